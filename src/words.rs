@@ -26,6 +26,11 @@ pub fn counted(number: impl Into<u128>, noun: &str) -> String {
     format!("{} {noun}{ending}", grouped(number))
 }
 
+/// The last part of a path that has `/` between its parts.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
 /// Nanoseconds in a fitting unit, to three or four digits.
 pub fn duration(nanoseconds: u64) -> String {
     let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];

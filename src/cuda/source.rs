@@ -22,7 +22,9 @@ pub struct Source(Arc<str>);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Include<'a> {
-    Named(&'a str),
+    /// Looked for beside its includer before anywhere else.
+    Quoted(&'a str),
+    Angled(&'a str),
     /// Named by a macro, so it may be any file.
     Computed,
 }
@@ -38,9 +40,11 @@ impl Source {
     }
 
     pub fn includes(&self) -> impl Iterator<Item = Include<'_>> {
-        INCLUDE
-            .captures_iter(&self.0)
-            .map(|found| found.get(1).or(found.get(2)).map_or(Include::Computed, |name| Include::Named(name.as_str())))
+        INCLUDE.captures_iter(&self.0).map(|found| match (found.get(1), found.get(2)) {
+            (Some(name), _) => Include::Quoted(name.as_str()),
+            (_, Some(name)) => Include::Angled(name.as_str()),
+            _ => Include::Computed,
+        })
     }
 
     fn without_literals(&self) -> std::borrow::Cow<'_, str> {
@@ -172,7 +176,7 @@ mod tests {
         let source = source(
             "\u{feff}#include \"a.h\"\r\n// #include \"b.h\"\n/*\n#include \"c.h\"\n*/ # include <d//e.h>\n#include NAME\n",
         );
-        assert_eq!(source.includes().collect::<Vec<_>>(), [Include::Named("a.h"), Include::Computed]);
+        assert_eq!(source.includes().collect::<Vec<_>>(), [Include::Quoted("a.h"), Include::Computed]);
     }
 
     #[test]

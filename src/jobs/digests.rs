@@ -23,7 +23,8 @@ pub struct Digest {
 
 pub struct Code {
     pub source: Source,
-    pub included: Vec<String>,
+    /// Each with whether it is in quotes.
+    pub included: Vec<(String, bool)>,
     pub has_computed_include: bool,
     pub is_ascii: bool,
 }
@@ -34,7 +35,8 @@ impl Digest {
         let (mut included, mut has_computed_include) = (Vec::new(), false);
         for include in source.includes() {
             match include {
-                Include::Named(name) => included.push(name.to_owned()),
+                Include::Quoted(name) => included.push((name.to_owned(), true)),
+                Include::Angled(name) => included.push((name.to_owned(), false)),
                 Include::Computed => has_computed_include = true,
             }
         }

@@ -14,6 +14,7 @@ use crate::cuda::build_files::{self, MAKEFILES};
 use crate::cuda::diagnostics::normalised;
 use crate::cuda::source::Sources;
 use crate::finding::{Failure, Result};
+use crate::words::file_name;
 
 /// What unsaved files would hold, by name.
 pub type Edits = BTreeMap<String, Vec<u8>>;
@@ -42,10 +43,6 @@ pub struct Snapshot {
 
 pub fn folder_of(name: &str) -> &str {
     name.rsplit_once('/').map_or(".", |(folder, _)| folder)
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 impl Project {
@@ -177,12 +174,12 @@ impl Project {
             }
             let Digest { hash, code: Some(code) } = &*digest(&name)? else { continue };
             let (mut includes, mut namesakes) = (Vec::new(), Vec::new());
-            for included in &code.included {
+            for &(ref included, is_quoted) in &code.included {
                 let found = resolved
-                    .entry((folder_of(&name).to_owned(), included.clone()))
-                    .or_insert_with(|| self.resolve(&name, included, &searched).filter(is_ours));
-                // No search path comes before the includer's own folder.
-                if found.as_ref().is_none_or(|found| folder_of(found) != folder_of(&name)) {
+                    .entry((folder_of(&name).to_owned(), included.clone(), is_quoted))
+                    .or_insert_with(|| self.resolve(&name, included, is_quoted, &searched).filter(is_ours));
+                // In quotes, no search path comes before the includer's own folder.
+                if !is_quoted || found.as_ref().is_none_or(|found| folder_of(found) != folder_of(&name)) {
                     namesakes.extend(by_file_name.get(file_name(included)).into_iter().flatten().copied().cloned());
                 }
                 includes.extend(found.clone());
@@ -201,10 +198,12 @@ impl Project {
     }
 
     /// The file that `#include name` means in `includer`, if this computer has it.
-    fn resolve(&self, includer: &str, name: &str, searched: &[String]) -> Option<String> {
-        let folders = std::iter::once(folder_of(includer)).chain(searched.iter().map(String::as_str));
-        let folders =
-            folders.filter(|_| !name.starts_with('/') && !name.contains(|c: char| c == '\\' || c.is_control()));
+    fn resolve(&self, includer: &str, name: &str, is_quoted: bool, searched: &[String]) -> Option<String> {
+        let mut folders: Vec<_> = searched.iter().map(String::as_str).collect();
+        folders.insert(if is_quoted { 0 } else { folders.len() }, folder_of(includer));
+        let folders = folders
+            .into_iter()
+            .filter(|_| !name.starts_with('/') && !name.contains(|c: char| c == '\\' || c.is_control()));
         folders
             .filter_map(|folder| self.name_of(&format!("{folder}/{name}")))
             .find(|name| self.folder.join(name).is_file())

@@ -213,6 +213,19 @@ fn a_header_that_only_a_flag_leads_to_is_followed_too() {
 }
 
 #[test]
+fn a_header_in_angle_brackets_is_not_taken_for_its_namesake_beside_the_source() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write_all("p", &[("a.cpp", "#include <x.h>\nint main() { return X; }\n"), ("x.h", "#define X 9\n")]);
+    for (setting, header) in [("flags = ['-Ilib']", "p/lib/x.h"), ("include = ['../outside']", "outside/x.h")] {
+        computer.write("p/kernelpad.toml", setting);
+        for value in [1, 2] {
+            computer.write(header, format!("#define X {value}\n"));
+            computer.json(&["run", "p"]).expect(value);
+        }
+    }
+}
+
+#[test]
 fn the_twelve_builds_used_last_are_kept() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     let compiled = |edit| {
