@@ -7,7 +7,12 @@
 #ifdef __CUDACC__
 #include "interface.h"
 
+// Optimising the hooks would cost every build some 50 ms, and save a launch a few nanoseconds.
+#ifdef __clang__
 #define KERNELPAD_SHARED extern "C" __attribute__((weak, visibility("hidden")))
+#else
+#define KERNELPAD_SHARED extern "C" __attribute__((weak, visibility("hidden"), optimize("O0")))
+#endif
 #define KERNELPAD_REAL(Result, name, parameters) \
     extern "C" Result kernelpad_real_##name parameters __asm__(#name)
 // `name` is expanded here, so that the per-thread-stream variants get hooks of their own.

@@ -12,9 +12,7 @@ pub fn measure(wanted: &str) {
     println!("{}", computer.kernelpad(&["target", "test", "box"]).expect(0).stderr.trim());
     let parts = [("quiet", quiet_kernels as fn(&Computer)), ("latency", latency), ("across", across), ("flood", flood)];
     parts.iter().filter(|part| part.0.contains(wanted)).for_each(|part| part.1(&computer));
-    if "run".contains(wanted) {
-        crate::run::measure(&computer, "hello");
-    }
+    crate::run::measure(&computer, wanted);
 }
 
 fn program(name: &str) -> String {

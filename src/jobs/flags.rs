@@ -57,6 +57,15 @@ impl Inputs<'_> {
         !numbers.is_empty() && !numbers.iter().any(|number| fitting.contains(number))
     }
 
+    /// From CUDA 11.2, nvcc can preprocess for the host and the device at once. With several architectures it would
+    /// compile them all at once too, which a small board has no memory for.
+    pub fn threads_flag(&self) -> Option<String> {
+        let decides =
+            |flag: &String| ["-t", "--threads", "-gencode", "--generate-code"].iter().any(|it| flag.starts_with(it));
+        let is_open = self.architectures().len() <= 1 && !self.settings.flags.iter().any(decides);
+        (self.machine.cuda >= 11_020 && is_open).then(|| "--threads=2".into())
+    }
+
     pub fn defines(&self) -> impl Iterator<Item = String> {
         self.settings.defines.iter().map(|define| format!("-D{define}"))
     }

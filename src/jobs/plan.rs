@@ -10,6 +10,7 @@ use super::snapshot::Snapshot;
 use super::{Job, key_of};
 use crate::finding::{Failure, Result};
 use crate::host::Script;
+use crate::words::file_name;
 
 pub struct Step {
     pub key: String,
@@ -82,7 +83,7 @@ pub fn sources(snapshot: &Snapshot, request: &Request, job: &Job) -> Result<Vec<
 
 impl Inputs<'_> {
     pub fn plan(&self, sources: &[String]) -> Plan {
-        let stem = sources[0].rsplit('/').next().and_then(|name| name.rsplit_once('.')).map_or("", |(stem, _)| stem);
+        let stem = file_name(&sources[0]).rsplit_once('.').map_or("", |(stem, _)| stem);
         let name = if matches!(stem, "" | "log" | "done" | "claimed" | "unprobed") { "program" } else { stem };
         let cuda_files = sources.iter().filter(|name| extension(name) == "cu").count();
         let common = self.architecture_flags().into_iter().chain(self.configuration.flags().map(str::to_owned));
@@ -94,6 +95,7 @@ impl Inputs<'_> {
         let by_flags = self.snapshot.read_by_flags(&self.settings.flags);
         let compile = |source: &String, ending: &[String], output: &str| {
             let mut arguments = common.clone();
+            arguments.extend(self.threads_flag().filter(|_| extension(source) == "cu"));
             // nvcc would end the value at a comma.
             arguments.extend(self.defines().map(|define| define.replace(',', r"\,")));
             arguments.extend(self.settings.include.iter().map(|folder| format!("-I{folder}")));
