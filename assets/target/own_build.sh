@@ -154,7 +154,6 @@ own_build() {
     grep -i warning "$home/log" | log_as "$key"
     echo "reused $key"
   else
-    built=yes
     wait_for_starts
     rm -f "$home/done" "$home/ok" && list_copy >"$home/before" || exit
     stand_in_for_compilers "$support"

@@ -5,7 +5,7 @@
 # shellcheck disable=SC2034
 export LC_ALL=C
 
-name_copy() { root=$1 project=$1/$2 side=$3 copy=${3}src sent=${3}sent; }
+name_copy() { root=$1 project=$1/$2 side=$3 copy=${3}src sent=${3}sent scratch=; }
 
 # Enters the project's folder, which only Kernelpad may have made, and waits for other builds of it.
 open_project() {
@@ -142,11 +142,20 @@ claim_and_build() {
 
 require_done() { [ -e "$build/$1/done" ] || { finish failed; exit; }; }
 
+# An nvcc that is ended leaves files in the temporary folder, and builds ahead are ended all the time.
+use_scratch() {
+  [ -z "$scratch" ] && scratch=$(mktemp -d 2>/dev/null) || return
+  export TMPDIR="$scratch"
+  trap 'trap "" HUP PIPE TERM; rm -rf "$scratch"' EXIT
+  trap exit HUP PIPE TERM
+}
+
 run_plan() {
   missing=0 phase=replay
   "$1"
   [ "$missing" -gt 0 ] || return
-  built=yes phase=claim_and_build workers=
+  use_scratch
+  phase=claim_and_build workers=
   [ "$missing" -gt 1 ] && cores=$(nproc) && [ "$missing" -gt "$cores" ] && missing=$cores
   while [ $((missing -= 1)) -ge 0 ]; do
     "$1" &

@@ -58,6 +58,35 @@ fn debug_this_thread_stops_at_its_printf_in_its_launch() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn a_kernel_that_was_built_ahead_prints_and_stops_in_the_users_file() {
+    let computer = Computer::with_gpu();
+    let source = |value| {
+        format!(
+            "#include <stdio.h>\n__global__ void k(int value)\n{{\n    printf(\"value %d\\n\", value);\n}}\n\
+             int main() {{ k<<<1, 2>>>({value}); cudaDeviceSynchronize(); }}\n"
+        )
+    };
+    let mut screen = Screen::on_project(&computer, &[("a.cu", &source(1))]);
+    screen.toggle_breakpoint(4);
+    screen.click("Break in main");
+    screen.click("Debug");
+    screen.wait_for("value = 1");
+    screen.click("Stop");
+    screen.wait_for("▸ Stopped");
+    screen.retype("a.cu", &source(2));
+    screen.wait_for("Built ahead");
+    screen.click("Debug");
+    ["Frame k a.cu:4", "value = 2"].into_iter().for_each(|text| screen.wait_for(text));
+    screen.click("Build log");
+    assert!(screen.shows("Up to date"));
+    screen.click("Continue");
+    screen.wait_for("Finished");
+    screen.click("Kernel output");
+    screen.wait_for("0,0,0  1,0,0  4  value 2");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_hung_kernel_shows_how_far_it_got_and_an_endless_one_stops() {
     let computer = Computer::with_gpu();
     let mut screen = Screen::open(&computer, Some(&fixture("behaviour.cu")));

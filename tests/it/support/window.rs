@@ -152,6 +152,14 @@ impl Screen {
         self.0.run_steps(3);
     }
 
+    /// Replaces all of a file's text in the editor.
+    pub fn retype(&mut self, file: &str, text: &str) {
+        self.go(file);
+        self.press(Modifiers::COMMAND, Key::A);
+        self.0.event(egui::Event::Paste(text.into()));
+        self.0.step();
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.texts().iter().any(|shown| shown == name)
     }

@@ -14,6 +14,7 @@ fn watched_nvcc(computer: &Computer, flags: &str) {
     let (folder, real) = (computer.path("").display().to_string(), toolkit(NEW_CUDA));
     let script = format!(
         "#!/bin/sh\ncase $* in *' a.cpp '*)\n  echo \"$$ $(nice)\" >>{folder}/compiled\n  \
+         mktemp >>{folder}/temporary\n  \
          case $PWD in *ahead*) while [ -e {folder}/gate ]; do sleep 0.05; done ;; esac\nesac\n\
          exec {real}/bin/nvcc {flags} \"$@\"\n"
     );
@@ -25,13 +26,6 @@ fn compilings(computer: &Computer) -> Vec<(String, i32)> {
     let parse = |(process, nice): (&str, &str)| (process.into(), nice.parse().unwrap());
     let noted = fs::read_to_string(computer.path("compiled")).unwrap_or_default();
     noted.lines().filter_map(|line| line.split_once(' ')).map(parse).collect()
-}
-
-fn retype(screen: &mut Screen, file: &str, text: &str) {
-    screen.go(file);
-    screen.press(Modifiers::COMMAND, Key::A);
-    screen.0.event(egui::Event::Paste(text.into()));
-    screen.0.step();
 }
 
 /// Several pauses long, for what must not happen.
@@ -64,7 +58,7 @@ fn watched_project() -> (Computer, Sshd, Screen) {
 fn a_stale_program_never_runs() {
     let (computer, _sshd, mut screen) = watched_project();
     let ahead = |screen: &mut Screen, word| {
-        retype(screen, "a.cpp", &saying(word));
+        screen.retype("a.cpp", &saying(word));
         screen.wait_for("Built ahead");
     };
     run(&mut screen, "one 1 0");
@@ -80,13 +74,13 @@ fn a_stale_program_never_runs() {
     computer.write("gate", "");
     let held = |screen: &mut Screen, word| {
         let before = compilings(&computer).len();
-        retype(screen, "a.cpp", &saying(word));
+        screen.retype("a.cpp", &saying(word));
         screen.wait_until("a build ahead", |_| compilings(&computer).len() > before);
         compilings(&computer).remove(before).0
     };
     let (first, second) = (held(&mut screen, "four"), held(&mut screen, "five"));
     assert!(!is_running(&first) && is_running(&second));
-    retype(&mut screen, "a.cpp", &saying("six"));
+    screen.retype("a.cpp", &saying("six"));
     run(&mut screen, "six 2 1");
     assert!(!is_running(&second));
 
@@ -97,6 +91,8 @@ fn a_stale_program_never_runs() {
     linger(&mut screen);
     fs::remove_file(computer.path("gate")).unwrap();
     screen.wait_until("its output", |screen| screen.has("seven 2 1") && screen.shows("▸ "));
+    let is_gone = |name: &str| !fs::exists(name).unwrap();
+    screen.wait_until("nvcc's temporary files to go", |_| computer.read("temporary").lines().all(is_gone));
     assert_eq!(compilings(&computer).len(), before);
 
     fs::remove_file(computer.path("p/kernelpad.toml")).unwrap();
@@ -114,12 +110,12 @@ fn typing_is_compiled_after_the_first_build_but_not_during_a_run_or_when_switche
     let waits = format!("#include <stdio.h>\nint main() {{ fopen({mark:?}, \"w\"); puts(\"waits\"); getchar(); }}\n");
     screen.go(">Clean");
     screen.wait_for("Cleaned");
-    retype(&mut screen, "a.cpp", &saying("early"));
+    screen.retype("a.cpp", &saying("early"));
     linger(&mut screen);
     assert_eq!(compilings(&computer), []);
     run(&mut screen, "early 1 0");
 
-    retype(&mut screen, "a.cpp", "\n\n\n\n\n\n\n\nint main() { return nothing; }\n");
+    screen.retype("a.cpp", "\n\n\n\n\n\n\n\nint main() { return nothing; }\n");
     screen.wait_for("1 error as typed");
     screen.press(Modifiers::COMMAND, Key::Home);
     screen.key(Key::Enter);
@@ -127,7 +123,7 @@ fn typing_is_compiled_after_the_first_build_but_not_during_a_run_or_when_switche
     screen.click("a.cpp:");
     screen.wait_for("Line 10, column 1");
 
-    retype(&mut screen, "a.cpp", &waits);
+    screen.retype("a.cpp", &waits);
     screen.wait_for("Built ahead");
     screen.wait_for("No problems");
     assert_eq!((computer.read("p/a.cpp"), mark.exists()), (saying("early"), false));
@@ -135,16 +131,16 @@ fn typing_is_compiled_after_the_first_build_but_not_during_a_run_or_when_switche
     assert!(before.last().unwrap().1 > before[0].1, "{before:?}");
     screen.click("Run");
     screen.wait_until("its output", |screen| screen.has("waits"));
-    retype(&mut screen, "a.cpp", &saying("during"));
+    screen.retype("a.cpp", &saying("during"));
     linger(&mut screen);
     assert_eq!(compilings(&computer), before);
     screen.click("Stop");
     screen.wait_for("Built ahead");
 
     screen.go(">Turn off build ahead");
-    retype(&mut screen, "a.cpp", &saying("off"));
+    screen.retype("a.cpp", &saying("off"));
     linger(&mut screen);
-    retype(&mut screen, "a.cpp", &saying("early"));
+    screen.retype("a.cpp", &saying("early"));
     run(&mut screen, "early 1 0");
     assert_eq!(compilings(&computer).len(), before.len() + 1);
 }
@@ -161,11 +157,11 @@ fn a_program_built_ahead_is_debugged_in_the_users_own_files() {
     screen.wait_for("▸ Stopped");
     // The copy for builds ahead is left with other text than the program's.
     for text in [source(21), "mistake".into()] {
-        retype(&mut screen, "a.cu", &text);
+        screen.retype("a.cu", &text);
         screen.wait_for(if text == "mistake" { "as typed" } else { "Built ahead" });
     }
     screen.go(">Turn off build ahead");
-    retype(&mut screen, "a.cu", &source(21));
+    screen.retype("a.cu", &source(21));
     screen.click("Debug");
     screen.wait_for("Frame main a.cu:4");
     screen.click("Build log");
@@ -185,7 +181,7 @@ fn a_cluster_builds_ahead_only_when_asked() {
     let mut screen = Screen::on_project(&computer, &[("a.cpp", "int main() {}\n")]);
     screen.click("Build on box");
     screen.wait_for("Built; 1 file sent");
-    retype(&mut screen, "a.cpp", "mistake");
+    screen.retype("a.cpp", "mistake");
     linger(&mut screen);
     assert!(!screen.shows("as typed") && !screen.shows("Building ahead"));
     screen.go(">Turn on build ahead");
