@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::diagnostics::pattern;
+use crate::words::file_name;
 
 pub const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 pub fn is_build_file(name: &str) -> bool {
-    let file = name.rsplit('/').next().unwrap_or(name);
+    let file = file_name(name);
     file == "CMakeLists.txt"
         || MAKEFILES.contains(&file)
         || [".cmake", ".mk", ".sh"].iter().any(|it| file.ends_with(it))

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::build_log::AHEAD_COPY;
 pub use super::build_log::Locator;
 use super::builder::{Builder, Programs};
 use super::flags::host_compiler_flags;
@@ -49,7 +48,7 @@ impl Built {
     pub fn copy_alias(&self) -> [String; 2] {
         let levels = "/..".repeat(self.snapshot.nesting.len() + 1);
         let project = normalised(&format!("{}{levels}", self.locator.folder));
-        [AHEAD_COPY, "/src"].map(|copy| normalised(&format!("{project}{copy}")))
+        [sync::AHEAD_PREFIX, ""].map(|prefix| normalised(&format!("{project}/{prefix}src")))
     }
 
     /// Where its shared libraries are looked for first.

@@ -5,12 +5,10 @@ use std::collections::{HashMap, HashSet};
 use super::plan::Plan;
 use super::project::relative;
 use super::snapshot::Snapshot;
+use super::sync::AHEAD_PREFIX;
 use super::{Event, Job};
 use crate::cuda::diagnostics::{self, Diagnostic, normalised};
 use crate::finding::Severity;
-
-/// Beside `src`, in the project's folder on the target.
-pub const AHEAD_COPY: &str = "/kernelpad-ahead.src/";
 
 /// Maps the paths that a target's tools print to the project's own names.
 #[derive(Clone)]
@@ -27,7 +25,8 @@ impl Locator {
 
     pub fn in_project(&self, path: &str) -> Option<String> {
         // A program that was built ahead names the copy that it was built in.
-        let unaliased = |path: &str| format!("{}/", normalised(path)).replacen(AHEAD_COPY, "/src/", 1);
+        let unaliased =
+            |path: &str| format!("{}/", normalised(path)).replacen(&format!("/{AHEAD_PREFIX}src/"), "/src/", 1);
         let whole = if path.starts_with('/') { unaliased(path) } else { unaliased(&format!("{}/{path}", self.folder)) };
         Some(relative(&whole, &unaliased(&self.folder))).filter(|name| self.names.contains(name)).or_else(|| {
             // Make may have been in a folder below.

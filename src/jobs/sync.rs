@@ -20,6 +20,8 @@ use crate::finding::{Failure, Result};
 use crate::host::{Script, Shell};
 
 const SURVEY_LIMIT: Duration = Duration::from_secs(300);
+/// Of the files that builds ahead keep beside the project's own, `src` among them.
+pub const AHEAD_PREFIX: &str = "kernelpad-ahead.";
 
 /// A copy of a project on the target.
 pub struct Destination {
@@ -31,7 +33,7 @@ pub struct Destination {
 impl Destination {
     /// What its files' names begin with, within the project's folder.
     fn prefix(&self) -> &'static str {
-        if self.is_ahead { "kernelpad-ahead." } else { "" }
+        if self.is_ahead { AHEAD_PREFIX } else { "" }
     }
 
     pub fn name(&self) -> String {

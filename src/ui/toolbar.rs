@@ -7,6 +7,7 @@ use super::project::commands::ProjectCommand;
 use super::theme::palette;
 use super::widgets::{self, from_right};
 use crate::cuda::Configuration;
+use crate::words::file_name;
 use crate::workbench::debugging::Debug;
 use crate::workbench::setup::Change;
 use crate::workbench::targets::TargetChange;
@@ -89,7 +90,7 @@ fn what_to_run(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
         return;
     }
     let program = workbench.preferred_programs().into_iter().find(|name| run.is_none() && programs.contains(name));
-    let title = run.as_deref().or(program.as_deref()).map_or("Default", |name| name.rsplit('/').next().unwrap_or(name));
+    let title = run.as_deref().or(program.as_deref()).map_or("Default", file_name);
     widgets::menu(ui, &title.chars().take(18).collect::<String>(), |ui| {
         let mut entry = |ui: &mut Ui, name: &str, is_chosen, change| {
             actions.extend(ui.selectable_label(is_chosen, name).clicked().then_some(Action::Setup(change)))

@@ -5,14 +5,13 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::unbounded;
 
-use super::tasks::DIAGNOSTIC;
+use super::tasks::{DIAGNOSTIC, errors_of_failed_build, problem_of};
 use super::{Message, Tone, Work, Workbench};
 use crate::cancel::Cancel;
 use crate::cuda::Configuration;
-use crate::finding::{Finding, Result, Severity};
+use crate::finding::{Finding, Result};
 use crate::jobs::{self, Event, Job};
 use crate::text::Version;
-use crate::words::counted;
 
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -122,7 +121,7 @@ impl Workbench {
                 }
                 Ok(())
             }))),
-            Event::Diagnostic(diagnostic) => drop(found.send(super::tasks::problem_of(diagnostic))),
+            Event::Diagnostic(diagnostic) => drop(found.send(problem_of(diagnostic))),
             _ => {}
         });
         let build = move || {
@@ -141,10 +140,9 @@ impl Workbench {
     }
 
     fn take_build_ahead(&mut self, outcome: Result<Option<bool>>, found: Vec<Finding>, moments: &[(String, usize)]) {
-        let errors = found.iter().filter(|problem| problem.severity == Severity::Error).count().max(1);
         self.ahead.verdict = match &outcome {
             Ok(Some(true)) => Some((Tone::Good, "Built ahead".into())),
-            Ok(Some(false)) => Some((Tone::Bad, format!("{} as typed", counted(errors as u64, "error")))),
+            Ok(Some(false)) => Some((Tone::Bad, format!("{} as typed", errors_of_failed_build(&found)))),
             Err(failure) if !failure.is_cancelled() => {
                 Some((Tone::Bad, format!("Not built ahead: {}", failure.message)))
             }

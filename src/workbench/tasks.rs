@@ -68,6 +68,11 @@ pub(super) fn problem_of(Diagnostic { severity, file, line, message }: Diagnosti
     Finding { file, line, ..Finding::new(severity, DIAGNOSTIC, message, "") }
 }
 
+pub(super) fn errors_of_failed_build(problems: &[Finding]) -> String {
+    let errors = problems.iter().filter(|problem| problem.severity == Severity::Error && problem.code == DIAGNOSTIC);
+    counted(errors.count().max(1) as u64, "error")
+}
+
 impl Workbench {
     pub(super) fn spawn_task<T: Send + 'static>(
         &mut self,
@@ -296,18 +301,11 @@ impl Workbench {
     }
 
     fn built(&mut self, ok: bool, sent: usize, compiled: usize) {
-        let errors = self
-            .build
-            .problems
-            .iter()
-            .filter(|problem| problem.severity == Severity::Error && problem.code == DIAGNOSTIC)
-            .count()
-            .max(1);
         let outcome = if compiled == 0 { "Up to date" } else { "Built" };
         self.status = match ok {
             true if sent == 0 => (Tone::Good, outcome.into()),
             true => (Tone::Good, format!("{outcome}; {} sent", counted(sent as u64, "file"))),
-            false => (Tone::Bad, format!("The build failed with {}", counted(errors as u64, "error"))),
+            false => (Tone::Bad, format!("The build failed with {}", errors_of_failed_build(&self.build.problems))),
         };
         self.log(self.status.1.clone());
         self.task.iter().for_each(|task| self.ahead.note_build(task.target.clone()));

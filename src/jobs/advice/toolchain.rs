@@ -15,6 +15,7 @@ use crate::finding::{Finding, Severity};
 use crate::jobs::Job;
 use crate::jobs::session::Session;
 use crate::remedy::{Remedy, Setting, Step};
+use crate::words::file_name;
 
 pub fn check(case: &Case, session: &Session, job: &Job) -> Vec<Finding> {
     if case.errors.is_empty() {
@@ -50,7 +51,7 @@ fn absent_library(case: &Case, session: &Session, job: &Job) -> Option<Finding> 
     static ABSENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"cannot find -l([\w.+-]+)"));
     let name = &ABSENT.captures(case.log)?[1];
     let files = ["so", "a"].map(|kind| format!("lib{name}.{kind}"));
-    let own = case.snapshot.hashes.keys().find(|path| files.iter().any(|file| path.rsplit('/').next() == Some(file)));
+    let own = case.snapshot.hashes.keys().find(|path| files.iter().any(|file| file_name(path) == *file));
     let own = own.map(|path| crate::jobs::snapshot::folder_of(path).to_owned());
     let message = format!("The linker did not find the library {name}.");
     Some(match own.or_else(|| folders_with(session, &files[0], None, job).into_iter().next()) {

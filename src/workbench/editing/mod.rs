@@ -9,7 +9,7 @@ use super::{Tone, Workbench};
 use crate::jobs::project::{is_compiled, is_header};
 use crate::syntax::{Highlighter, Language, brackets};
 use crate::text::{Buffer, MOST_CURSORS, Motion};
-use crate::words::grouped;
+use crate::words::{file_name, grouped};
 use completion::Completion;
 use find::{Find, FindStep};
 use names::Names;
@@ -61,7 +61,7 @@ pub struct Editing {
 }
 
 fn language_of(name: &str) -> Option<Language> {
-    let lower = name.rsplit('/').next().unwrap_or(name).to_lowercase();
+    let lower = file_name(name).to_lowercase();
     match lower.rsplit_once('.').unwrap_or((&lower, "")) {
         _ if is_compiled(name) || is_header(name) => Some(Language::Cuda),
         ("cmakelists", "txt") | (_, "cmake") => Some(Language::CMake),
