@@ -40,6 +40,13 @@ ask_gpu() {
 *}"
 }
 
+describe_nvcc() {
+  say nvcc "$nvcc"
+  say nvcc-stamp "$(stat -Lc '%s %Y' "$nvcc")"
+  say version "$("$nvcc" --version | grep release)"
+  say accepts "$("$nvcc" --list-gpu-code 2>/dev/null | tr '\n' ' ')"
+}
+
 describe() {
   root=$(under_home "$2")
   say root "$root"
@@ -47,18 +54,14 @@ describe() {
   [ -r /proc/device-tree/compatible ] && say compatible "$(tr '\0' ' ' </proc/device-tree/compatible)"
   [ -r /proc/device-tree/model ] && say model "$(tr -d '\0' </proc/device-tree/model)"
   [ -r /etc/nv_tegra_release ] && say release "$(head -n 1 /etc/nv_tegra_release)"
+  find_nvcc "$(under_home "$1")" || nvcc=
+  [ -z "$nvcc" ] || describe_nvcc &
+  describing=$!
   gpu=$(ask_gpu name,compute_cap || ask_gpu name)
+  wait "$describing"
   say gpu "$gpu"
-  if find_nvcc "$(under_home "$1")"; then
-    say nvcc "$nvcc"
-    say nvcc-stamp "$(stat -Lc '%s %Y' "$nvcc")"
-    say version "$("$nvcc" --version | grep release)"
-    say accepts "$("$nvcc" --list-gpu-code 2>/dev/null | tr '\n' ' ')"
-    # Older drivers cannot name the architecture; the toolkit can ask the GPU.
-    case $gpu in *,* | '') ;; *) say queried "$("${nvcc%/*}/__nvcc_device_query" 2>/dev/null)" ;; esac
-  else
-    nvcc=
-  fi
+  # Older drivers cannot name the architecture; the toolkit can ask the GPU.
+  case ${nvcc:+$gpu} in *,* | '') ;; *) say queried "$("${nvcc%/*}/__nvcc_device_query" 2>/dev/null)" ;; esac
   for mark in "$root"/kernelpad-support-*/is-*; do
     [ -f "$mark" ] && say support "${mark#"$root"/}"
   done

@@ -25,7 +25,11 @@ each_in() { tr '\n' '\0' <"$1" | (shift && cd "$copy" && xargs -0 -r "$@" -- 2>/
 
 # Differs whenever anything has touched the listed files. Times are compared for equality only.
 states_of() { each_in "$1" stat --printf '\t%n\t%s %.9Y %.9Z\n'; }
-stamp() { { cat "${side}upload-name" 2>/dev/null; printf %s "$states"; } | cksum; }
+stamp() {
+  upload=
+  { read -r upload <"${side}upload-name"; } 2>/dev/null
+  printf %s "$upload$states" | cksum
+}
 
 # It needs no lock: a build that comes between changes the upload's name, and so the stamp.
 look_over() { states=$({ cd "$project" && states_of "$sent"; } 2>/dev/null); }
@@ -69,21 +73,18 @@ receive() {
 
 # New names are listed before their files exist, so that a full disk leaves no stray.
 unpack() {
-  tar -xmof upload.tar "${side}upload-name" added deleted && cat added >>"$sent" || return
+  tar -xmof upload.tar "${side}upload-name" added deleted folders && cat added >>"$sent" || return
   # A folder that has become a link would lead to files that are not the copy's. Outer ones sort first.
-  sed -n ':up
-    s,/[^/]*$,,p
-    t up' added deleted | sort -u | while IFS= read -r name; do [ ! -L "$copy/$name" ] || rm "$copy/$name"; done
+  while IFS= read -r name; do [ ! -L "$copy/$name" ] || rm "$copy/$name"; done <folders
   while IFS= read -r name; do
     rm -f "$copy/$name"
     case $name in */*) (cd "$copy" && rmdir -p -- "${name%/*}" 2>/dev/null) ;; esac
   done <deleted
-  tar -xmof upload.tar && cat added deleted >touched || return
+  tar -xmof upload.tar || return
   # Only these are looked at again, so they move to the end of both lists.
-  { grep -vxFf touched "$sent" || [ $? = 1 ]; } >sent.new && cat added >>sent.new || return
-  sed 's/.*/\t&\t/' touched >touched.states || return
-  states=$(printf %s "$states" | grep -vFf touched.states; states_of added)
-  mv sent.new "$sent" && rm upload.tar added deleted touched touched.states && touch "${side}upload-name"
+  { grep -vxF -f added -f deleted "$sent" || [ $? = 1 ]; } >sent.new && cat added >>sent.new || return
+  states=$(printf %s "$states" | grep -vFf touched; states_of added)
+  mv sent.new "$sent" && rm upload.tar added deleted folders touched && touch "${side}upload-name"
 }
 
 # Takes the probe's sources out of the upload. Several projects may race to do so.

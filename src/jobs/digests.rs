@@ -26,7 +26,7 @@ pub struct Code {
     /// Each with whether it is in quotes.
     pub included: Vec<(String, bool)>,
     pub has_computed_include: bool,
-    pub is_ascii: bool,
+    pub is_suspect: bool,
 }
 
 impl Digest {
@@ -40,7 +40,8 @@ impl Digest {
                 Include::Computed => has_computed_include = true,
             }
         }
-        let code = Code { source, included, has_computed_include, is_ascii: bytes.is_ascii() };
+        let is_suspect = !bytes.is_ascii() || ["pause", "PAUSE", "Pause"].iter().any(|it| source.code().contains(it));
+        let code = Code { source, included, has_computed_include, is_suspect };
         Self { hash: hex(&Sha256::digest(bytes)), code: Some(code) }
     }
 }

@@ -117,12 +117,9 @@ impl Inputs<'_> {
                 let objects: Vec<_> =
                     sources.iter().map(|source| compile(source, &["-c".into()], "object.o")).collect();
                 let inputs = objects.iter().map(|step| self.output(&step.key, "object.o"));
-                let last = self.step(
-                    name,
-                    common.iter().cloned().chain(inputs).chain(linking).collect(),
-                    by_flags.clone(),
-                    name,
-                );
+                // All that a link compiles is nvcc's own start-up code, and optimising that takes longer than the rest.
+                let unoptimised = common.iter().filter(|flag| *flag != "-O2").cloned();
+                let last = self.step(name, unoptimised.chain(inputs).chain(linking).collect(), by_flags.clone(), name);
                 (objects, last)
             }
         };

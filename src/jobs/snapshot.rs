@@ -33,8 +33,8 @@ pub struct Snapshot {
     has_computed_include: bool,
     /// Folders that the build files name outside the project.
     pub outside_folders: Vec<String>,
-    /// Sources that are not plain ASCII, and so may hold what a compiler misreads.
-    pub unusual: Vec<String>,
+    /// Sources that are not plain ASCII or may call Windows' `pause`, and so may need a fix even if they compile.
+    pub suspects: BTreeSet<String>,
     /// Paths and patterns of kernelpad.toml that name no file.
     pub unmatched: Vec<String>,
     /// The folders that the copy is put in, so that `../` stays inside it.
@@ -188,7 +188,7 @@ impl Project {
             let headers = includes.iter().chain(namesakes.iter().filter(|it| file_name(it).contains('.')));
             unread.extend(headers.filter(|it| !snapshot.hashes.contains_key(*it)).cloned());
             snapshot.has_computed_include |= code.has_computed_include;
-            snapshot.unusual.extend((!code.is_ascii).then(|| name.clone()));
+            snapshot.suspects.extend(code.is_suspect.then(|| name.clone()));
             snapshot.namesakes.extend((!namesakes.is_empty()).then(|| (name.clone(), namesakes)));
             snapshot.includes.extend((!includes.is_empty()).then(|| (name.clone(), includes)));
             snapshot.hashes.insert(name.clone(), hash.clone());

@@ -1,6 +1,6 @@
 //! Works out what a target's copy of a project lacks, and packs it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::time::Duration;
@@ -120,23 +120,16 @@ pub fn pack(session: &Session, contents: &Contents, to: &Destination, copy: &Rem
         differing.extend(snapshot.compiled.iter().filter(reads_one).collect::<Vec<_>>());
     }
     let changed: Vec<_> = named.iter().filter(|(name, ..)| differing.contains(name)).collect();
-    let deleted: String =
-        copy.hashes.keys().filter(|name| !hashes.contains_key(*name)).flat_map(|name| [name, "\n"]).collect();
+    let deleted: Vec<_> = copy.hashes.keys().filter(|name| !hashes.contains_key(*name)).map(String::as_str).collect();
     let support = if session.support.has(BUILT) { &[] } else { SOURCES };
 
     let mut archive = SpooledTempFile::new(16 << 20);
     let unpackable = |cause| Failure::unwritable(&std::env::temp_dir(), cause);
     if !(changed.is_empty() && deleted.is_empty() && support.is_empty()) {
         let mut builder = tar::Builder::new(&mut archive);
-        let added: String = changed.iter().flat_map(|(_, remote, _)| [remote, "\n"]).collect();
-        let lists = [
-            (format!("{}upload-name", to.prefix()), &*fastrand::u128(..).to_string()),
-            ("added".into(), &added),
-            ("deleted".into(), &deleted),
-        ];
-        for (name, text) in
-            lists.into_iter().chain(support.iter().map(|(name, text)| (format!("support/{name}"), *text)))
-        {
+        let added: Vec<_> = changed.iter().map(|(_, remote, _)| remote.as_str()).collect();
+        let support = support.iter().map(|(name, text)| (format!("support/{name}"), (*text).to_owned()));
+        for (name, text) in lists(to, &added, &deleted).into_iter().chain(support) {
             append(&mut builder, &name, text.len() as u64, false, text.as_bytes()).map_err(unpackable)?;
         }
         for (name, remote, hash) in &changed {
@@ -163,6 +156,21 @@ pub fn pack(session: &Session, contents: &Contents, to: &Destination, copy: &Rem
     let bytes = archive.stream_position().map_err(unpackable)?;
     archive.rewind().map_err(unpackable)?;
     Ok(Some(Upload { archive, bytes, sent: changed.len(), hashes }))
+}
+
+/// What `unpack` goes by. They are made here, since each command on the target delays the run.
+fn lists(to: &Destination, added: &[&str], deleted: &[&str]) -> [(String, String); 5] {
+    let touched = || added.iter().chain(deleted);
+    let folders: BTreeSet<_> = touched().flat_map(|name| name.match_indices('/').map(|(at, _)| &name[..at])).collect();
+    let lines = |names: &[&str]| names.iter().flat_map(|name| [name, "\n"]).collect();
+    [
+        (format!("{}upload-name", to.prefix()), fastrand::u128(..).to_string()),
+        ("added".into(), lines(added)),
+        ("deleted".into(), lines(deleted)),
+        ("folders".into(), lines(&Vec::from_iter(folders))),
+        // As `states_of` writes their names.
+        ("touched".into(), touched().flat_map(|name| ["\t", name, "\t\n"]).collect()),
+    ]
 }
 
 fn append(

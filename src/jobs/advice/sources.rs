@@ -13,9 +13,7 @@ pub fn check(case: &Case) -> Vec<Finding> {
     let (snapshot, failed) = (case.snapshot, !case.errors.is_empty());
     let mut findings = Vec::new();
     for (name, source) in &snapshot.sources.0 {
-        let is_suspect = snapshot.unusual.contains(name)
-            || ["pause", "PAUSE", "Pause"].iter().any(|word| source.code().contains(word))
-            || (failed && source.code().contains("declspec"));
+        let is_suspect = snapshot.suspects.contains(name) || (failed && source.code().contains("declspec"));
         if let Some(file) = is_suspect.then(|| File::read(case, name)).flatten() {
             findings.extend([file.encoding(), file.pause()].into_iter().flatten());
             findings.extend([file.characters(), file.exports()].into_iter().flatten().filter(|_| failed));
