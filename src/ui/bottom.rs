@@ -65,12 +65,17 @@ impl Bottom {
         let mut tail: Vec<_> = record.host_lines.begun().map(|(stream, text)| (text, colour(ui, stream))).collect();
         if let Some(ending) = record.ending {
             let printed = format!("; kernels printed {}", counted(record.store.len() as u64, "line"));
-            let text =
-                format!("▸ {}{}", ending.describe(), if record.store.launch_count() > 0 { &printed } else { "" });
+            let text = format!("▸ {}{}", ending.describe(), if record.store.len() > 0 { &printed } else { "" });
             tail.push((
                 text,
                 if ending.is_success() || ending.stopped { palette(ui).accent_text } else { palette(ui).error },
             ));
+        }
+        if record.host.is_empty() && tail.is_empty() {
+            return padded(ui, |ui| {
+                ui.add_space(4.0);
+                widgets::muted(ui, "The host has printed nothing.");
+            });
         }
         lines(ui, "console", record.host.len() + tail.len(), |ui, index| match record.host.get(index) {
             Some((stream, text)) => (shortened(text), colour(ui, *stream)),

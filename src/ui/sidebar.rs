@@ -1,6 +1,6 @@
 //! Targets and files.
 
-use egui::{Sense, Ui, pos2, vec2};
+use egui::{Rect, Sense, Ui, pos2, vec2};
 
 use super::search::SearchPanel;
 use super::theme::{self, palette};
@@ -49,17 +49,27 @@ impl Sidebar {
 }
 
 fn target_row(ui: &mut Ui, workbench: &Workbench, target: Target, actions: &mut Vec<Action>) {
-    let (palette, row) = (palette(ui), ui.allocate_response(vec2(ui.available_width(), 42.0), Sense::click()));
+    let palette = palette(ui);
+    let summary = workbench.workspace.machines.get(&target.name).map_or(target.place(), |known| &known.summary);
+    let font = egui::FontId::proportional(11.0);
+    let width = ui.painter().layout_no_wrap(summary.into(), font.clone(), palette.muted).size().x;
+    // The device gets a line of its own, rather than pushing the toolkit and the architecture out of sight.
+    let split = summary.split_once(" · ").filter(|_| width > ui.available_width() - 34.0);
+    let details = split.map_or(vec![summary], |(device, rest)| vec![device, rest]);
+    let row = ui.allocate_response(vec2(ui.available_width(), 26.0 + 16.0 * details.len() as f32), Sense::click());
     let rect = row_background(ui, &row, &format!("Target {}", target.name), workbench.targets.current() == target);
-    let (upper, lower) = rect.shrink2(vec2(0.0, 4.0)).with_min_x(rect.left() + 15.0).split_top_bottom_at_fraction(0.53);
+    let (upper, lower) =
+        rect.shrink2(vec2(0.0, 4.0)).with_min_x(rect.left() + 15.0).split_top_bottom_at_y(rect.top() + 22.0);
     ui.painter().circle_filled(
         pos2(rect.left() + 4.0, upper.center().y),
         4.0,
         if workbench.is_connected(&target) { palette.accent } else { palette.faint },
     );
     text_in(ui, upper.with_max_x(upper.right() - 22.0), &target.name, theme::body(), palette.text);
-    let summary = workbench.workspace.machines.get(&target.name).map_or(target.place(), |known| &known.summary);
-    text_in(ui, lower.with_max_x(lower.right() + 10.0), summary, egui::FontId::proportional(11.0), palette.muted);
+    for (index, detail) in details.into_iter().enumerate() {
+        let line = Rect::from_min_size(lower.min + vec2(0.0, 16.0 * index as f32), vec2(lower.width() + 10.0, 16.0));
+        text_in(ui, line, detail, font.clone(), palette.muted);
+    }
     actions.extend(row.clicked().then(|| Action::Target(TargetChange::Choose(target.name.clone()))));
 
     if target.is_preview() {

@@ -1,4 +1,4 @@
-use egui::Ui;
+use egui::{Align, Layout, Ui};
 
 use crate::study::check::Checked;
 use crate::ui::list::{List, Rows};
@@ -66,11 +66,11 @@ impl Panel {
             map::legend(ui, cells);
             let Some(thread) = studies.thread.filter(|_| workbench.flaw_site().is_some()) else { return };
             ui.horizontal(|ui| {
-                muted(ui, cells.shape.describe(thread));
-                let button = from_right(ui, |ui| {
-                    ui.add_enabled(workbench.task.is_none(), egui::Button::new("Debug this thread"))
-                });
-                actions.extend(button.clicked().then_some(Action::Look(Look::DebugThread)));
+                from_right(ui, |ui| {
+                    let button = ui.add_enabled(workbench.task.is_none(), egui::Button::new("Debug this thread"));
+                    actions.extend(button.clicked().then_some(Action::Look(Look::DebugThread)));
+                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| muted(ui, cells.shape.describe(thread)));
+                })
             });
         });
     }
