@@ -106,6 +106,8 @@ jobs:
     steps:
       - uses: actions/download-artifact@v5
         with: {path: packages, merge-multiple: true}
+      - name: Check that the tag is the packages' version
+        run: ls "packages/kernelpad-${GITHUB_REF_NAME#v}-macos.dmg"
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes packages/*
         env:
           GH_TOKEN: ${{ github.token }}

@@ -12,6 +12,7 @@ InstallDir "$LOCALAPPDATA\Programs\Kernelpad"
 !include WinMessages.nsh
 
 !define UNINSTALL "Software\Microsoft\Windows\CurrentVersion\Uninstall\Kernelpad"
+InstallDirRegKey HKCU "${UNINSTALL}" InstallLocation
 !define MUI_ICON "../../assets/icon/kernelpad.ico"
 !define MUI_UNICON "${MUI_ICON}"
 !define MUI_FINISHPAGE_RUN "$INSTDIR\Kernelpad.exe"
@@ -58,6 +59,7 @@ Section
   WriteRegStr HKCU "${UNINSTALL}" DisplayName Kernelpad
   WriteRegStr HKCU "${UNINSTALL}" DisplayVersion "${VERSION}"
   WriteRegStr HKCU "${UNINSTALL}" DisplayIcon "$INSTDIR\Kernelpad.exe"
+  WriteRegStr HKCU "${UNINSTALL}" InstallLocation "$INSTDIR"
   WriteRegStr HKCU "${UNINSTALL}" UninstallString '"$INSTDIR\Uninstall.exe"'
 
   ; Offered under "Open with"; what a double click opens stays as it is.
