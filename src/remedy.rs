@@ -25,6 +25,7 @@ pub enum Mending {
     UnixLineEnds,
     NoPause,
     NoCutil,
+    DeviceCalls,
     ExportsOnlyOnWindows,
 }
 

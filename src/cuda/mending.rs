@@ -99,6 +99,14 @@ fn pauses(text: &str) -> Vec<Flaw> {
     in_code(&SEARCH, text).map(flaw).collect()
 }
 
+/// Their successors have been there since CUDA 4.
+fn thread_calls(text: &str) -> Vec<Flaw> {
+    static SEARCH: LazyLock<Regex> =
+        LazyLock::new(|| search_for(r"\bcudaThread(?:Synchronize|Exit|[GS]etLimit|[GS]etCacheConfig)\b"));
+    let successor = |name: &str| name.replace("Thread", "Device").replace("Exit", "Reset");
+    in_code(&SEARCH, text).map(|found| Flaw { range: found.range(), replacement: successor(found.as_str()) }).collect()
+}
+
 /// Nothing is found in a file that already tells Windows from other systems.
 pub fn flaws(mending: Mending, text: &str) -> Vec<Flaw> {
     static CUTIL: LazyLock<Regex> = LazyLock::new(|| search_for(r#"#[ \t]*include[ \t]*[<"]cutil(?:_inline)?\.h[>"]"#));
@@ -112,6 +120,7 @@ pub fn flaws(mending: Mending, text: &str) -> Vec<Flaw> {
         Mending::NoCutil => in_code(&CUTIL, text)
             .map(|found| Flaw { range: whole_line(text, &found.range()), replacement: String::new() })
             .collect(),
+        Mending::DeviceCalls => thread_calls(text),
         Mending::NoPause if !knows_windows() => pauses(text),
         Mending::ExportsOnlyOnWindows if !knows_windows() => in_code(&EXPORT, text)
             .map(|found| Flaw { range: found.range(), replacement: format!("WINDOWS_ONLY({})", found.as_str()) })
@@ -166,6 +175,11 @@ mod tests {
             (NoPause, "// system(\"pause\");\nmysystem(\"pause\");", "// system(\"pause\");\nmysystem(\"pause\");"),
             (NoPause, "#ifdef _WIN32\nsystem(\"pause\");\n#endif", "#ifdef _WIN32\nsystem(\"pause\");\n#endif"),
             (NoCutil, "#include <a.h>\n#include \"cutil.h\" // old\nint a;", "#include <a.h>\nint a;"),
+            (
+                DeviceCalls,
+                "cudaThreadExit(); cudaThreadExchangeStreamCaptureMode(m); // cudaThreadExit",
+                "cudaDeviceReset(); cudaThreadExchangeStreamCaptureMode(m); // cudaThreadExit",
+            ),
             (UnixLineEnds, "a\r\nb\n", "a\nb\n"),
         ] {
             assert_eq!(mended(mending, text), expected);

@@ -47,6 +47,13 @@ fn pasted_characters_and_encodings() {
 }
 
 #[test]
+fn calls_that_cuda_13_has_dropped() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write("p/a.cu", OK.replace("puts", "cudaThreadSynchronize(); cudaThreadExit(); puts"));
+    check(&computer, "removed-call", "CUDA 13");
+}
+
+#[test]
 fn windows_habits() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     computer.write("p/a.cpp", "#include <stdio.h>\n#include <stdlib.h>\n#include <cutil.h>\nint main() {\nputs(\"ok\");\nsystem(\"pause\");\n}\n");

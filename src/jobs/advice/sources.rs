@@ -11,12 +11,16 @@ use crate::words::counted;
 
 pub fn check(case: &Case) -> Vec<Finding> {
     let (snapshot, failed) = (case.snapshot, !case.errors.is_empty());
+    let misses_thread_calls = case.errors.iter().any(|error| error.message.contains("cudaThread"));
     let mut findings = Vec::new();
     for (name, source) in &snapshot.sources.0 {
-        let is_suspect = snapshot.suspects.contains(name) || (failed && source.code().contains("declspec"));
+        let is_suspect = snapshot.suspects.contains(name)
+            || (failed && source.code().contains("declspec"))
+            || (misses_thread_calls && source.code().contains("cudaThread"));
         if let Some(file) = is_suspect.then(|| File::read(case, name)).flatten() {
             findings.extend([file.encoding(), file.pause()].into_iter().flatten());
             findings.extend([file.characters(), file.exports()].into_iter().flatten().filter(|_| failed));
+            findings.extend(file.thread_calls().filter(|_| misses_thread_calls));
         }
     }
     // The shell's own complaint, such as "not found", names another cause.
@@ -117,6 +121,13 @@ impl<'a> File<'a> {
         let message = "__declspec(dllexport) and dllimport exist only on Windows.";
         let words = [message, "A Linux library exports its functions without them.", "Use them only on Windows"];
         Some(self.finding(Severity::Error, "windows-export", self.first(mending)?, words, mending))
+    }
+
+    fn thread_calls(&self) -> Option<Finding> {
+        let message = "CUDA 13 has dropped cudaThreadSynchronize, cudaThreadExit and their kin.";
+        let fix = "cudaDeviceSynchronize, cudaDeviceReset and the like do the same, with old toolkits too.";
+        let (mending, words) = (Mending::DeviceCalls, [message, fix, "Use the current names"]);
+        Some(self.finding(Severity::Error, "removed-call", self.first(mending)?, words, mending))
     }
 
     fn line_ends(&self) -> Option<Finding> {
