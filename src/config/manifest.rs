@@ -84,16 +84,14 @@ fn misread(text: &str, error: &toml::de::Error) -> Failure {
     mistake(number + 1, error.message().trim_end(), fix)
 }
 
-fn is_name(text: &str) -> bool {
-    !text.is_empty()
-        && !text.starts_with(char::is_numeric)
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
 impl Manifest {
     /// A folder with no such file has the defaults.
     pub fn load(folder: &Path) -> Result<Self> {
-        Self::parse(&files::read_stored(&folder.join(FILE))?.unwrap_or_default())
+        let as_mistake = |failure: Failure| match failure.code {
+            "damaged-settings" => Failure { code: "bad-project-file", ..failure },
+            _ => failure,
+        };
+        Self::parse(&files::read_stored(&folder.join(FILE)).map_err(as_mistake)?.unwrap_or_default())
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -141,7 +139,7 @@ impl Manifest {
             first(&self.libraries, is_library, "is not a library's name", "Write it without -l, such as cublas."),
             first(
                 self.defines.iter().chain(variants().flat_map(|it| &it.defines)),
-                |define| is_name(macro_name(define)),
+                |define| super::is_variable_name(macro_name(define)),
                 "is not a macro",
                 "Write it without -D, as NAME or NAME=value.",
             ),
@@ -159,7 +157,7 @@ impl Manifest {
             ),
             first(
                 self.run.values().flat_map(|run| run.environment.keys()),
-                is_name,
+                super::is_variable_name,
                 "is not a variable's name",
                 "Use letters, digits and _.",
             ),
@@ -283,6 +281,13 @@ fn without_places(mut item: Item) -> Item {
 mod tests {
     use super::*;
     use proptest::prelude::*;
+
+    #[test]
+    fn a_stored_command_is_read() {
+        let stored = Manifest::parse(include_str!("../../tests/fixtures/formats/kernelpad-1-command.toml")).unwrap();
+        assert_eq!((stored.build, &*stored.command), (Some(System::Command), "./build.sh fast"));
+        assert_eq!(stored.options, ["-DFAST=ON"]);
+    }
 
     #[test]
     fn a_configurations_define_replaces_an_earlier_one() {

@@ -14,3 +14,9 @@ pub mod targets;
 pub mod workspace;
 
 pub use folders::Folders;
+
+fn is_variable_name(text: &str) -> bool {
+    !text.is_empty()
+        && !text.starts_with(char::is_numeric)
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

@@ -80,12 +80,14 @@ impl Target {
 }
 
 /// The parser knows no `Match`, and would give such a block's settings to the `Host` above it, in included files too.
-fn flattened(path: &Path, folder: &Path, depth: usize) -> Result<String> {
+fn flattened(path: &Path, folder: &Path, host_line: &str, depth: usize) -> Result<String> {
     let (mut flat, mut is_in_match) = (String::new(), false);
-    for line in read_text(path)?.unwrap_or_default().lines() {
+    let (text, mut host_line) = (read_text(path)?.unwrap_or_default(), host_line);
+    for line in text.lines() {
         let (word, rest) = line.trim().split_once([' ', '\t', '=']).unwrap_or((line, ""));
         let word = word.to_lowercase();
         is_in_match = word == "match" || (is_in_match && word != "host");
+        host_line = if word == "host" { line } else { host_line };
         if word == "include" && !is_in_match && depth < DEEPEST_INCLUDE {
             for pattern in shlex::split(rest.trim_start_matches([' ', '='])).unwrap_or_default() {
                 let pattern =
@@ -93,7 +95,8 @@ fn flattened(path: &Path, folder: &Path, depth: usize) -> Result<String> {
                 for path in
                     glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().filter(|path| path.is_file())
                 {
-                    flat += &flattened(&path, folder, depth + 1)?;
+                    // An included file's last block ends with that file.
+                    flat += &format!("{}{host_line}\n", flattened(&path, folder, host_line, depth + 1)?);
                 }
             }
         } else if !is_in_match && KEPT.contains(&&*word) {
@@ -109,7 +112,7 @@ fn read_config(folder: &Path) -> Result<SshConfig> {
     SshConfig::default()
         .home_dir(folder.parent().unwrap_or(folder))
         .parse(
-            &mut flattened(&path, folder, 0)?.as_bytes(),
+            &mut flattened(&path, folder, "Host *", 0)?.as_bytes(),
             ParseRule::ALLOW_UNKNOWN_FIELDS | ParseRule::ALLOW_UNSUPPORTED_FIELDS,
         )
         .map_err(|cause| Failure {
@@ -151,7 +154,13 @@ pub fn configured_hosts(folder: &Path) -> Result<Vec<(String, Result<Target>)>> 
             name: name.clone(),
             address: address(settings.user.as_deref(), &host, settings.port.map(|port| port.to_string()).as_deref()),
             key: settings.identity_file.into_iter().flatten().find(|key| key.is_file()),
-            jumps: settings.proxy_jump.into_iter().flatten().filter(|jump| jump != "none").collect(),
+            jumps: settings
+                .proxy_jump
+                .into_iter()
+                .flatten()
+                .filter(|jump| jump != "none")
+                .map(|jump| jump.replace("ssh://", ""))
+                .collect(),
             ..Target::default()
         };
         target.validate().map(|()| target)

@@ -17,23 +17,33 @@ pub enum Purpose {
     Passphrase,
 }
 
+impl Purpose {
+    /// Part of the names in users' keychains.
+    fn word(self) -> &'static str {
+        match self {
+            Self::Password => "Password",
+            Self::Passphrase => "Passphrase",
+        }
+    }
+}
+
 /// Secrets that have worked since Kernelpad started.
 #[derive(Default)]
 pub struct Secrets(Mutex<HashMap<String, Secret>>);
 
 /// The address is part of it, so that an edited target never sends its old secret to a new host.
-fn account(target: &Target, purpose: impl std::fmt::Debug) -> String {
-    format!("{} ({}) {purpose:?}", target.name, target.address)
+fn account(target: &Target, purpose: &str) -> String {
+    format!("{} ({}) {purpose}", target.name, target.address)
 }
 
 fn keychain_entry(target: &Target, purpose: Purpose) -> keyring::Result<keyring::Entry> {
-    keyring::Entry::new("Kernelpad", &account(target, purpose))
+    keyring::Entry::new("Kernelpad", &account(target, purpose.word()))
 }
 
 impl Secrets {
     /// A locked or missing keychain only means that the user is asked.
     pub fn recall(&self, target: &Target, purpose: Purpose) -> Option<Secret> {
-        let remembered = locked(&self.0).get(&account(target, purpose)).cloned();
+        let remembered = locked(&self.0).get(&account(target, purpose.word())).cloned();
         remembered.or_else(|| {
             target
                 .keychain
@@ -53,7 +63,7 @@ impl Secrets {
     }
 
     pub fn remember(&self, target: &Target, purpose: Purpose, secret: Secret) -> Result<()> {
-        locked(&self.0).insert(account(target, purpose), secret.clone());
+        locked(&self.0).insert(account(target, purpose.word()), secret.clone());
         if !target.keychain {
             return Ok(());
         }
@@ -68,5 +78,19 @@ pub fn forget(target: &Target) {
     for purpose in [Purpose::Password, Purpose::Passphrase].into_iter().filter(|_| target.keychain) {
         // Most targets have only one of the two.
         keychain_entry(target, purpose).and_then(|entry| entry.delete_credential()).ok();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn released_names_in_the_keychain_stay() {
+        let target = Target { name: "orin".into(), address: "me@orin:2".into(), ..Target::default() };
+        assert_eq!(
+            [Purpose::Password, Purpose::Passphrase].map(|purpose| account(&target, purpose.word())),
+            ["orin (me@orin:2) Password", "orin (me@orin:2) Passphrase"]
+        );
     }
 }

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::cuda::diagnostics::pattern;
 use crate::finding::{Failure, Result};
 
 pub const LOCAL: &str = "local";
@@ -137,19 +138,14 @@ impl Target {
         {
             return Err(invalid(format!("{arch} is not a GPU architecture."), "Write it as nvcc does, such as sm_87."));
         }
-        if let Some(trust) = self.trust.as_ref().filter(|trust| !trust.starts_with("SHA256:")) {
+        if let Some(trust) = self.trust.as_ref().filter(|trust| !pattern("^SHA256:[A-Za-z0-9+/]{43}$").is_match(trust))
+        {
             let fix =
                 "Copy the SHA256:… part of `ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub`, run on the target.";
             return Err(invalid(format!("{trust} is not a host key's fingerprint."), fix));
         }
-        let is_variable = |entry: &&String| {
-            entry.split_once('=').is_some_and(|(name, _)| {
-                !name.starts_with(char::is_numeric)
-                    && !name.is_empty()
-                    && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            })
-        };
-        if let Some(index) = self.environment.iter().position(|entry| !is_variable(&entry)) {
+        let is_variable = |entry: &String| entry.split_once('=').is_some_and(|(name, _)| super::is_variable_name(name));
+        if let Some(index) = self.environment.iter().position(|entry| !is_variable(entry)) {
             return Err(invalid(
                 format!("Variable {} of the environment has no plain name.", index + 1),
                 "Write it as NAME=value.",
@@ -181,6 +177,10 @@ impl std::str::FromStr for Address {
             Some((user, place)) => (user.to_owned(), place),
             None => (whoami::username().unwrap_or_default(), text.trim()),
         };
+        if user.contains(':') {
+            let fix = "Write it as user@host. Kernelpad asks for the password when it connects.";
+            return Err(invalid("The address has a password in it, which would be stored as plain text.".into(), fix));
+        }
         let (host, port) = match place.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             Some((host, "")) => (host, "22"),
             Some((host, rest)) => (host, rest.strip_prefix(':').unwrap_or("")),
@@ -236,6 +236,7 @@ mod tests {
             ("me@orin:0", "port"),
             ("me@orin:x", "port"),
             ("me@a b", "no host"),
+            ("me:secret@orin", "a password"),
         ] {
             assert!(text.parse::<Address>().unwrap_err().message.contains(fault), "{text}");
         }

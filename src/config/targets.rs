@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::files::Settings;
-use super::target::{LOCAL, PREVIEW, Target};
+use super::target::{Address, LOCAL, PREVIEW, Target};
 use crate::finding::{Failure, Result};
 
 /// The saved targets.
@@ -17,6 +17,14 @@ pub struct Targets {
 impl Settings for Targets {
     const FILE: &str = "targets.toml";
     const VERSION: u32 = 1;
+}
+
+fn built_in(name: &str) -> Failure {
+    Failure::new(
+        "invalid-target",
+        format!("{name} is built in, and cannot be changed or removed."),
+        "Add a target of your own.",
+    )
 }
 
 impl Targets {
@@ -86,7 +94,13 @@ impl Targets {
 
     /// Adds a target, or with `replacing` puts it in that one's place.
     pub fn save(&mut self, target: Target, replacing: Option<&str>) -> Result<()> {
+        if let Some(name) = replacing.filter(|name| Target::built_in(name).is_built_in()) {
+            return Err(built_in(name));
+        }
         target.validate()?;
+        for jump in target.jumps.iter().filter(|jump| self.saved.iter().all(|saved| saved.name != **jump)) {
+            jump.parse::<Address>()?;
+        }
         if replacing != Some(&target.name) && self.named(&target.name).is_ok() {
             let message = format!("A target named {} exists already.", target.name);
             return Err(Failure::new("invalid-target", message, "Choose another name, or edit or remove that target."));
@@ -94,6 +108,9 @@ impl Targets {
         if replacing.is_some() && self.chosen.as_deref() == replacing {
             self.chosen = Some(target.name.clone());
         }
+        // An old name would be taken for a host's.
+        let jumps = self.saved.iter_mut().flat_map(|saved| &mut saved.jumps);
+        jumps.filter(|jump| Some(jump.as_str()) == replacing).for_each(|jump| jump.clone_from(&target.name));
         match self.saved.iter_mut().find(|saved| Some(saved.name.as_str()) == replacing) {
             Some(place) => {
                 if (&place.name, &place.address, true) != (&target.name, &target.address, target.keychain) {
@@ -114,11 +131,11 @@ impl Targets {
     pub fn remove(&mut self, name: &str) -> Result<()> {
         let target = self.named(name)?;
         if target.is_built_in() {
-            return Err(Failure::new(
-                "invalid-target",
-                format!("{name} is built in and cannot be removed."),
-                "Choose another target instead.",
-            ));
+            return Err(built_in(name));
+        }
+        if let Some(user) = self.saved.iter().find(|it| it.name != name && it.jumps.contains(&target.name)) {
+            let message = format!("{} is reached through {name}.", user.name);
+            return Err(Failure::new("invalid-target", message, "Change that target's jump hosts first."));
         }
         super::secrets::forget(&target);
         self.saved.retain(|target| target.name != name);

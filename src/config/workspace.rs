@@ -93,3 +93,23 @@ impl Settings for Workspace {
     const FILE: &str = "window.toml";
     const VERSION: u32 = 1;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stored_choices_of_a_run_are_read() {
+        let stored: Workspace =
+            toml::from_str(include_str!("../../tests/fixtures/formats/window-1-runs.toml")).unwrap();
+        let expected = ProjectSettings {
+            detach: true,
+            detached_on: vec!["orin".into()],
+            program: Some("main.cu".into()),
+            run: Some("small".into()),
+            configuration: Some("fast".into()),
+            ..ProjectSettings::default()
+        };
+        assert_eq!(stored.projects["PROJECT"], expected);
+    }
+}

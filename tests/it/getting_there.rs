@@ -99,6 +99,16 @@ fn hosts_are_imported_with_their_includes_defaults_and_jumps() {
 }
 
 #[test]
+fn settings_after_an_include_belong_to_the_block_that_has_it() {
+    let computer = Computer::new();
+    let config = "Include lab\nUser alice\nHost orin\n  Include lab\n  Port 2\n";
+    computer.write_all(".ssh", &[("config", config), ("lab", "Host lab\n  HostName ::1\n")]);
+    computer.json(&["target", "import"]).unremarkable();
+    let listed = computer.json(&["target", "list"]).events("target");
+    assert_eq!([&listed[0]["address"], &listed[1]["address"]], ["alice@::1", "alice@orin:2"]);
+}
+
+#[test]
 fn every_setting_is_saved_changed_and_cleared_without_connecting() {
     let computer = Computer::new();
     let options = "--usb --gpu 1 --sudo run,profile --env A=1 --env B=2 --debugger-arg -nw --partition p --srun-option --account=lab";
