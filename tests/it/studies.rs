@@ -167,3 +167,14 @@ fn a_gpus_reports_are_gathered_by_line_and_thread() {
     assert!(check.events("finding").iter().all(|it| it["launch"] == 2), "{}", check.stdout);
     assert_eq!(check.event("checked")["findings"], 5);
 }
+
+#[test]
+fn what_one_tool_found_is_shown_when_a_later_one_cannot_run() {
+    let (computer, _sshd) = with_recorded_sanitizer();
+    let script = computer.read("bin/compute-sanitizer");
+    computer.write("bin/compute-sanitizer", script.replacen('\n', "\n[ \"$2\" = memcheck ] || exit\n", 1));
+    let check = computer.json(&["check", "flawed.cu", "--", "all"]).expect(1);
+    let codes: Vec<_> = check.events("finding").iter().map(|it| it["code"].clone()).collect();
+    assert_eq!(codes, ["check-failed", "out-of-bounds"]);
+    assert_eq!(check.event("checked")["tools"], json!(["memcheck"]));
+}

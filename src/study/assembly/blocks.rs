@@ -43,6 +43,10 @@ fn value(text: &str, code: &str, depth: usize) -> Option<u32> {
     if !text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') || text.starts_with(char::is_numeric) {
         return text.trim_end_matches(['u', 'U']).parse().ok();
     }
+    // A default that the build's flags may replace.
+    if Regex::new(&format!(r"(?:#\s*ifndef\s+|\bdefined\s*\(?\s*){text}\b")).ok()?.is_match(code) {
+        return None;
+    }
     let setting = format!(
         r"#define\s+{text}[ \t]+([^\n]+)|\bdim3\s+(?:[^;]*?,\s*)?{text}\s*([({{][^;]*?[)}}])\s*[,;]|\b{text}(?:\.[xyz])?\s*(?:=\s*([^=;,(]+(?:\([^;]*?\))?)|[-+*/<>]+=|\+\+|--)"
     );
@@ -60,9 +64,12 @@ pub fn launched_with(sources: &Sources, kernel: &str) -> Vec<(String, u32, u32)>
             let threads = value(parts(&code[found.end()..]).get(1)?, code, DEEPEST)?;
             Some((file.clone(), code[..found.start()].matches('\n').count() as u32 + 1, threads))
         };
-        launch.find_iter(code).filter_map(sized).collect::<Vec<_>>()
+        launch.find_iter(code).map(sized).collect::<Vec<_>>()
     };
-    sources.0.iter().map(|(file, source)| (file, source.code())).flat_map(in_file).collect()
+    let launches: Vec<_> = sources.0.iter().map(|(file, source)| (file, source.code())).flat_map(in_file).collect();
+    // Which instance of a template a launch means is beyond this reading.
+    let agree = launches.iter().all(|it| it.as_ref().map(|it| it.2) == launches[0].as_ref().map(|it| it.2));
+    launches.into_iter().flatten().filter(|_| agree || !kernel.contains('<')).collect()
 }
 
 #[cfg(test)]
@@ -79,10 +86,19 @@ mod tests {
             ("int n = 32; n = 64; k<<<1, n>>>();", None),
             ("int n = 32; n *= 2; k<<<1, n>>>();", None),
             ("dim3 b(4); b.y = 2; k<<<1, b>>>();", None),
+            ("#ifndef T\n#define T 32\n#endif\nk<<<1, T>>>();", None),
+            ("k<1><<<1, 32>>>(); k<2><<<1, 64>>>();", None),
+            ("k<1><<<1, 64>>>(); k<2><<<1, 64>>>();", Some(64)),
             ("int n = n; k<<<1, n>>>(); k<<<1, 32 + 1>>>(); k<<<1, (2) * (3) + (1)>>>();", None),
         ] {
             let sources = Sources([("a.cu".into(), Source::new(code.as_bytes()))].into());
-            assert_eq!(launched_with(&sources, "k").first().map(|launch| launch.2), threads, "{code}");
+            assert_eq!(
+                launched_with(&sources, if code.contains("k<1>") { "k<1>" } else { "k" })
+                    .first()
+                    .map(|launch| launch.2),
+                threads,
+                "{code}"
+            );
         }
     }
 }

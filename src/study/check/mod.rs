@@ -44,6 +44,7 @@ impl Tool {
 pub struct Checked {
     /// compute-sanitizer or cuda-memcheck.
     pub by: &'static str,
+    /// Those that ran to their end.
     pub tools: Vec<Tool>,
     pub flaws: Vec<Flaw>,
     /// Of the first run.
@@ -108,7 +109,7 @@ pub fn check(session: &Session, request: &run::Request, tools: &[Tool], job: &Jo
         reports: 0,
         trouble: None,
     }));
-    let mut first_exit = None;
+    let (mut first_exit, mut finished) = (None, Vec::new());
     for &tool in tools {
         job.emit(Event::Stage(format!("Checking with {}", tool.name())));
         let mut arguments =
@@ -149,12 +150,23 @@ pub fn check(session: &Session, request: &run::Request, tools: &[Tool], job: &Jo
         if first_exit.is_none() {
             job.emit(Event::Started(run::about(session, &built)));
         }
-        first_exit.get_or_insert(pass.run(job, hear)?.0);
-        conclude(by, tool, &mut locked(&listener), job)?;
+        let ran = pass.run(job, hear).map(|(exit, _)| _ = first_exit.get_or_insert(exit));
+        let listener = &mut *locked(&listener);
+        match ran.and_then(|()| conclude(by, tool, listener, job)) {
+            Ok(()) => finished.push(tool),
+            Err(failure) if failure.is_cancelled() || finished.is_empty() || listener.flaws.found.is_empty() => {
+                return Err(failure);
+            }
+            // What the tools before it found still stands.
+            Err(failure) => {
+                job.emit(Event::Finding(failure.into()));
+                break;
+            }
+        }
     }
     let mut flaws = std::mem::take(&mut locked(&listener).flaws.found);
     flaws.sort_by_key(|flaw| (flaw.finding.file.is_none(), flaw.finding.file.clone(), flaw.finding.line));
-    Ok(first_exit.map(|exit| Checked { by, tools: tools.into(), flaws, exit }))
+    Ok(first_exit.map(|exit| Checked { by, tools: finished, flaws, exit }))
 }
 
 /// A run that the tool did not see through must never pass for a clean one.
