@@ -143,4 +143,7 @@ pub struct Show {
     pub order: Order,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Print the host's lines instead
+    #[arg(long, conflicts_with_all = ["filter", "order", "format"])]
+    pub host: bool,
 }

@@ -67,7 +67,11 @@ impl Reports {
             Report::Array(location, values) => {
                 printer.result(
                     &json!({"event": "array", "expression": location.expression, "values": values}),
-                    &format!("{} = {values:?}", location.expression),
+                    &format!(
+                        "{} = [{}]",
+                        location.expression,
+                        values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+                    ),
                 )?;
             }
             // While the program runs, gdb only narrates what the other events tell.

@@ -1,6 +1,7 @@
 //! `kernelpad debug`: a command a line from stdin, each once the program has stopped.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,18 +10,19 @@ use crossbeam_channel::{Receiver, Sender, unbounded};
 use super::debug_reports::{Reports, refusal};
 use super::printer::Printer;
 use super::program_arguments::Debug;
-use super::{INTERRUPTED, usage};
+use super::{INTERRUPTED, existing, usage};
 use crate::cancel::Cancel;
 use crate::config::breakpoint::{Breakpoint, Triggers};
 use crate::cuda::diagnostics::{normalised, pattern};
 use crate::debug::{self, Command, Focus, Link, Location, Report, Resume, Scope, Topic};
 use crate::finding::{Failure, Result};
+use crate::jobs::project::relative;
 use crate::jobs::session::Sessions;
 use crate::output::{Dim, Site};
 
 pub const COMMANDS: &str = "Commands: continue, next, step, finish, until FILE:LINE, print EXPR, across [warp|block] EXPR, focus BLOCK THREAD, \
     break FILE:LINE [block B] [thread T] [if EXPR], delete FILE:LINE, locals, where, frame N, threads, thread N, gpu, registers, \
-    memory EXPR, array COUNT EXPR, gdb COMMAND, quit.";
+    memory [--gpu] EXPR, array COUNT [--gpu] EXPR, gdb COMMAND, quit.";
 
 /// `FILE:LINE [block B] [thread T] [if CONDITION]`
 pub fn parse_breakpoint(text: &str) -> Result<Breakpoint, String> {
@@ -38,8 +40,20 @@ pub fn parse_breakpoint(text: &str) -> Result<Breakpoint, String> {
     })
 }
 
+/// A file may also be named by its whole path.
+fn within(folder: &Path, breakpoint: Breakpoint) -> Breakpoint {
+    let whole = Some(Path::new(&breakpoint.file))
+        .filter(|path| path.is_absolute())
+        .and_then(|path| dunce::canonicalize(path).ok());
+    let plain = |path: &Path| path.to_string_lossy().replace('\\', "/");
+    Breakpoint {
+        file: whole.map_or(breakpoint.file.clone(), |whole| relative(&plain(&whole), &plain(folder))),
+        ..breakpoint
+    }
+}
+
 /// `None` to quit.
-fn parse_command(line: &str, breakpoints: &mut Vec<Breakpoint>) -> Result<Option<Command>, String> {
+fn parse_command(line: &str, folder: &Path, breakpoints: &mut Vec<Breakpoint>) -> Result<Option<Command>, String> {
     fn split(text: &str) -> (&str, &str) {
         text.trim().split_once(char::is_whitespace).map_or((text.trim(), ""), |(word, rest)| (word, rest.trim()))
     }
@@ -54,12 +68,16 @@ fn parse_command(line: &str, breakpoints: &mut Vec<Breakpoint>) -> Result<Option
         ("next" | "n", "") => Command::Resume(Resume::Over),
         ("step" | "s", "") => Command::Resume(Resume::Into),
         ("finish", "") => Command::Resume(Resume::Out),
-        ("until", place) => parse_breakpoint(place)
-            .map(|it| Command::Resume(Resume::To(Site { file: it.file.into(), line: it.line })))?,
+        ("until", place) => match within(folder, parse_breakpoint(place)?) {
+            it if it != Breakpoint::at(&*it.file, it.line) => {
+                return Err("until takes only FILE:LINE; break takes more".into());
+            }
+            it => Command::Resume(Resume::To(Site { file: it.file.into(), line: it.line })),
+        },
         ("print" | "p", expression) if !expression.is_empty() => Command::Print(expression.into()),
         ("across", rest) if !rest.is_empty() => Command::Across(Some(match split(rest) {
-            ("warp", expression) if expression.starts_with(char::is_alphabetic) => (expression.into(), Scope::Warp),
-            ("block", expression) if expression.starts_with(char::is_alphabetic) => (expression.into(), Scope::Block),
+            ("warp", expression) if !expression.is_empty() => (expression.into(), Scope::Warp),
+            ("block", expression) if !expression.is_empty() => (expression.into(), Scope::Block),
             _ => (rest.into(), Scope::Grid),
         })),
         ("focus", rest) => {
@@ -67,7 +85,7 @@ fn parse_command(line: &str, breakpoints: &mut Vec<Breakpoint>) -> Result<Option
             Command::Focus(Focus::Thread { block: split(&tidy).0.parse()?, thread: split(&tidy).1.parse()? })
         }
         (verb @ ("break" | "b" | "delete"), place) => {
-            let new = parse_breakpoint(place)?;
+            let new = within(folder, parse_breakpoint(place)?);
             breakpoints.retain(|old| (&old.file, old.line) != (&new.file, new.line));
             breakpoints.extend((verb != "delete").then_some(new));
             Command::SetBreakpoints(breakpoints.clone())
@@ -90,6 +108,7 @@ fn parse_command(line: &str, breakpoints: &mut Vec<Breakpoint>) -> Result<Option
 fn read_commands(
     ready: &Receiver<()>,
     commands: &Sender<Command>,
+    folder: &Path,
     mut breakpoints: Vec<Breakpoint>,
     printer: &Printer,
 ) -> Option<()> {
@@ -98,10 +117,10 @@ fn read_commands(
             if io::stdin().is_terminal() {
                 eprint!("(kernelpad) ");
             }
-            let line = io::stdin().lines().next()?.ok()?;
-            match Some(line.trim_start_matches('\u{feff}'))
+            let bytes = io::stdin().lock().split(b'\n').next()?.ok()?;
+            match Some(encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0)
                 .filter(|line| !line.trim().is_empty())
-                .map(|line| parse_command(line, &mut breakpoints))
+                .map(|line| parse_command(&line, folder, &mut breakpoints))
             {
                 Some(Ok(command)) => break command?,
                 Some(Err(mistake)) => printer.finding(&refusal(&mistake, COMMANDS)),
@@ -114,8 +133,10 @@ fn read_commands(
 }
 
 pub fn debug(arguments: &Debug, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let run = arguments.start.request(arguments.program.request(&arguments.config)?, false)?;
-    if let Some(stray) = arguments.breakpoints.iter().find(|it| !run.build.project.folder.join(&it.file).is_file()) {
+    let run = arguments.capture.of(arguments.start.request(arguments.program.request(&arguments.config)?, false)?)?;
+    let folder = run.build.project.folder.clone();
+    let breakpoints: Vec<_> = arguments.breakpoints.iter().map(|it| within(&folder, it.clone())).collect();
+    if let Some(stray) = breakpoints.iter().find(|it| !folder.join(&it.file).is_file()) {
         return Err(usage(
             format!("The project has no file {}.", stray.file),
             "Give --break a path within the project's folder.",
@@ -123,7 +144,7 @@ pub fn debug(arguments: &Debug, sessions: &Sessions, printer: &Arc<Printer>) -> 
     }
     let (input, stdin) = unbounded();
     if let Some(path) = &arguments.stdin {
-        std::fs::read(path)
+        std::fs::read(existing(path)?)
             .map_err(|cause| Failure::unreadable(path, cause))?
             .chunks(64 << 10)
             .for_each(|chunk| drop(input.send(chunk.to_vec())));
@@ -134,7 +155,7 @@ pub fn debug(arguments: &Debug, sessions: &Sessions, printer: &Arc<Printer>) -> 
         kernel_launch: arguments.break_on_launch,
         api_error: arguments.break_on_api_error,
     };
-    let request = debug::Request { run, triggers, breakpoints: arguments.breakpoints.clone(), goal: None };
+    let request = debug::Request { run, triggers, breakpoints, goal: None };
 
     let ((commands, incoming), (became_ready, ready)) = (unbounded(), unbounded());
     let (pausing, quit) = (Arc::new(AtomicBool::new(false)), Cancel::default());
@@ -147,7 +168,7 @@ pub fn debug(arguments: &Debug, sessions: &Sessions, printer: &Arc<Printer>) -> 
     let has_quit = Cancel::default();
     let quitting = has_quit.clone();
     std::thread::spawn(move || {
-        read_commands(&ready, &commands, breakpoints, &reader_printer);
+        read_commands(&ready, &commands, &folder, breakpoints, &reader_printer);
         quitting.cancel();
         quit.cancel();
     });
@@ -162,7 +183,7 @@ pub fn debug(arguments: &Debug, sessions: &Sessions, printer: &Arc<Printer>) -> 
         }
         shown.borrow_mut().print(report, printer).ok();
     };
-    let status = arguments.start.recorded(printer, || {
+    let status = arguments.capture.recorded(printer, || {
         debug::debug(&session, request, &Link { commands: incoming, report: &report, stdin }, &job)
     })?;
     Ok(if status == INTERRUPTED && has_quit.check().is_err() { 0 } else { status })

@@ -14,7 +14,7 @@ mod studies;
 mod target_arguments;
 mod targets;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Parser;
@@ -41,6 +41,9 @@ pub fn run() -> Outcome {
     let Arguments { command, path, json } = Arguments::parse();
     let printer = Arc::new(Printer::new(json));
     let outcome = Folders::of_this_user().and_then(|folders| match command {
+        Some(_) if path.is_some() => {
+            Err(usage("A path comes after the command.", "`kernelpad --help` shows the forms."))
+        }
         Some(command) => execute(command, &Sessions::new(folders), &printer).map(Outcome::Exit),
         None => match path {
             Some(path) if !path.exists() => Err(usage(
@@ -50,23 +53,34 @@ pub fn run() -> Outcome {
             path => Ok(Outcome::OpenWindow(folders, path)),
         },
     });
-    outcome.unwrap_or_else(|failure| Outcome::Exit(fail(&printer, failure)))
+    let outcome = outcome.unwrap_or_else(|failure| Outcome::Exit(fail(&printer, failure)));
+    printer.write_failure().map_or(outcome, |failure| Outcome::Exit(report(failure)))
 }
 
-/// For a failure that comes before any command, such as a window that cannot open.
+/// For a failure that stdout cannot carry, or that comes before any command, such as a window that cannot open.
 pub fn report(failure: Failure) -> u8 {
     fail(&Printer::new(false), failure)
 }
 
 fn fail(printer: &Printer, failure: Failure) -> u8 {
-    let status = match failure.code {
+    let status = status_of(&failure);
+    printer.finding(&failure.into());
+    status
+}
+
+fn status_of(failure: &Failure) -> u8 {
+    match failure.code {
         "cancelled" => INTERRUPTED,
         "bad-project-file" => FAILED,
         "usage" | "invalid-target" | "unknown-target" | "bad-project" | "several-programs" => WRONG_USAGE,
         _ => COULD_NOT,
-    };
-    printer.finding(&failure.into());
-    status
+    }
+}
+
+fn existing(path: &Path) -> Result<&Path> {
+    Some(path)
+        .filter(|path| path.exists())
+        .ok_or_else(|| usage(format!("There is no file {}.", path.display()), "Check the path."))
 }
 
 fn usage(message: impl Into<String>, fix: &str) -> Failure {
@@ -90,7 +104,7 @@ fn execute(command: Command, sessions: &Sessions, printer: &Arc<Printer>) -> Res
         Command::Profile(arguments) => studies::profile(&arguments, sessions, printer),
         Command::Asm(arguments) => studies::asm(&arguments, sessions, printer),
         Command::Show(arguments) => runs::show(&arguments, printer),
-        Command::Compare { first, second } => runs::compare(&first, &second, printer),
+        Command::Compare { first, second } => runs::compare_files(&first, &second, printer),
     }
 }
 
@@ -99,16 +113,27 @@ fn printing_job(printer: &Arc<Printer>) -> Job {
 }
 
 /// A job that prints its events. Ctrl-C stops it properly, unless `absorbs` has a use for it, and
-/// a second one at once.
+/// a second one at once. SIGTERM and SIGHUP always stop it.
 fn job_with(printer: &Arc<Printer>, cancel: Cancel, absorbs: impl Fn() -> bool + Send + 'static) -> Job {
     let on_signal = cancel.clone();
-    let handler = move || match on_signal.check() {
-        Ok(()) if absorbs() => {}
+    let stop = move || match on_signal.check() {
         Ok(()) => on_signal.cancel(),
         Err(_) => std::process::exit(INTERRUPTED.into()),
     };
-    // Without the handler Ctrl-C closes the connection, which ends the run as well.
-    ctrlc::set_handler(handler).ok();
+    // Without the handlers a signal closes the connection, which ends the run as well.
+    #[cfg(unix)]
+    if let Ok(mut signals) =
+        signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM, signal_hook::consts::SIGHUP])
+    {
+        let stop = stop.clone();
+        std::thread::spawn(move || signals.forever().for_each(|_| stop()));
+    }
+    ctrlc::set_handler(move || {
+        if !absorbs() {
+            stop()
+        }
+    })
+    .ok();
     let (printer, on_closed_output) = (printer.clone(), cancel.clone());
     Job::new(cancel, move |event| {
         if printer.event(event).is_err() {

@@ -3,14 +3,15 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::sync::Mutex;
+use std::path::Path;
+use std::sync::{Mutex, OnceLock};
 
 use serde::Serialize;
 use serde_json::json;
 
 use crate::cancel::locked;
 use crate::cuda::machine::{Machine, version_text};
-use crate::finding::Finding;
+use crate::finding::{Failure, Finding};
 use crate::jobs::Event;
 use crate::output::export::labelled;
 use crate::output::json::{Json, write_line};
@@ -24,6 +25,7 @@ const MOST_LAUNCHES_ANNOUNCED: u32 = 20;
 pub struct Printer {
     pub json: bool,
     state: Mutex<State>,
+    write_failure: OnceLock<Failure>,
 }
 
 #[derive(Default)]
@@ -45,7 +47,19 @@ pub struct Named<'a, Body> {
 
 impl Printer {
     pub fn new(json: bool) -> Self {
-        Self { json, state: Mutex::default() }
+        Self { json, state: Mutex::default(), write_failure: OnceLock::new() }
+    }
+
+    /// Keeps a failure to write for the end of the command. A reader that has seen enough, such as `head`, is none.
+    pub fn noted(&self, written: io::Result<()>) -> io::Result<()> {
+        if let Some(cause) = written.as_ref().err().filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
+            self.write_failure.get_or_init(|| Failure::unwritable(Path::new("The output"), cause));
+        }
+        written
+    }
+
+    pub fn write_failure(&self) -> Option<Failure> {
+        self.write_failure.get().cloned()
     }
 
     pub fn start_recording(&self) {
@@ -58,16 +72,16 @@ impl Printer {
 
     /// A command's result: the object with `--json`, else the text.
     pub fn result(&self, object: &impl Serialize, text: &str) -> io::Result<()> {
-        if self.json {
+        self.noted(if self.json {
             write_line(&mut io::stdout().lock(), object)
         } else {
             writeln!(io::stdout(), "{}", printable(text))
-        }
+        })
     }
 
     /// Something beside the result: the object with `--json`, else the text on stderr.
     pub fn aside(&self, object: &impl Serialize, text: &str) -> io::Result<()> {
-        if self.json { write_line(&mut io::stdout().lock(), object) } else { self.remark(text) }
+        if self.json { self.result(object, text) } else { self.remark(text) }
     }
 
     fn remark(&self, text: &str) -> io::Result<()> {
@@ -80,23 +94,14 @@ impl Printer {
 
     pub fn event(&self, event: Event) -> io::Result<()> {
         let mut state = locked(&self.state);
-        if let Some(record) = &mut state.recording {
-            match &event {
-                Event::Started(about) => record.about = about.clone(),
-                Event::State(state) => record.state = Some(state.clone()),
-                Event::Output(items) => items.iter().for_each(|item| record.add(item.clone())),
-                Event::Finding(finding) => record.findings.push(finding.clone()),
-                Event::Ended(ending) => record.ending = Some(*ending),
-                _ => {}
-            }
-        }
+        state.recording.iter_mut().for_each(|record| event.add_to(record));
         match event {
             Event::Stage(stage) if io::stderr().is_terminal() => self.remark(&format!("{stage}…")),
             Event::Ask(question, reply) => {
                 reply.send(super::prompts::answer(&question)).ok();
                 Ok(())
             }
-            Event::Output(items) => self.output(&mut state, &items),
+            Event::Output(items) => self.noted(self.output(&mut state, &items)),
             Event::Finding(finding) => {
                 self.end_host_lines(&mut state)?;
                 self.aside(&Json::Finding(Cow::Borrowed(&finding)), &finding_text(&finding))
@@ -111,7 +116,7 @@ impl Printer {
 
     fn end_host_lines(&self, state: &mut State) -> io::Result<()> {
         for (stream, text) in std::mem::take(&mut state.host_lines).begun() {
-            write_line(&mut io::stdout().lock(), &Json::HostLine { stream, text: text.into() })?;
+            self.result(&Json::HostLine { stream, text: text.into() }, "")?;
         }
         if io::stdout().is_terminal() && std::mem::take(&mut state.stdout_is_mid_line) {
             writeln!(io::stdout())?;

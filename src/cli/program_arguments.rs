@@ -8,6 +8,8 @@ use super::arguments::Place;
 use crate::config::breakpoint::Breakpoint;
 use crate::jobs::run::detached::KEPT_MEGABYTES;
 
+const ONLY_AT_START: [&str; 8] = ["arguments", "env", "cwd", "run", "config", "program", "plain", "tagged"];
+
 #[derive(Args)]
 pub struct Program {
     #[command(flatten)]
@@ -40,15 +42,19 @@ pub struct Start {
     /// The working folder on the target [default: the project's copy]
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<String>,
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Capture {
     /// Carry kernel output through CUDA's own printf, as on old boards
     #[arg(long)]
     pub tagged: bool,
     /// Save the run, for `show`, `compare` and the window
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
-    /// The program's arguments
-    #[arg(last = true, value_name = "ARGS")]
-    pub arguments: Vec<String>,
 }
 
 #[derive(Args)]
@@ -63,6 +69,8 @@ pub struct Run {
     pub build: Build,
     #[command(flatten)]
     pub start: Start,
+    #[command(flatten)]
+    pub capture: Capture,
     /// Leave the program running on the target, with no input, and return at once
     #[arg(long, conflicts_with_all = ["attach", "stop", "save"])]
     pub detach: bool,
@@ -70,10 +78,10 @@ pub struct Run {
     #[arg(long, value_name = "MB", requires = "detach", default_value_t = KEPT_MEGABYTES, value_parser = clap::value_parser!(u32).range(1..))]
     pub keep: u32,
     /// Show the project's detached run from its start, and follow it; Ctrl-C leaves it running
-    #[arg(long, conflicts_with_all = ["stop", "arguments", "env", "cwd"])]
+    #[arg(long, conflicts_with = "stop", conflicts_with_all = ONLY_AT_START)]
     pub attach: bool,
     /// End the project's detached run, and show it
-    #[arg(long, conflicts_with_all = ["arguments", "env", "cwd"])]
+    #[arg(long, conflicts_with_all = ONLY_AT_START)]
     pub stop: bool,
 }
 
@@ -122,6 +130,8 @@ pub struct Debug {
     /// The program's input [default: none]
     #[arg(long, value_name = "FILE")]
     pub stdin: Option<PathBuf>,
+    #[command(flatten)]
+    pub capture: Capture,
     #[command(flatten)]
     pub start: Start,
 }

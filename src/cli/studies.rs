@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::printer::{Named, Printer, finding_text};
 use super::program_arguments::{Build, Start};
-use super::{FAILED, printing_job, usage};
+use super::{FAILED, printing_job, programs, usage};
 use crate::finding::Result;
 use crate::jobs::session::Sessions;
 use crate::output::Dim;
@@ -99,26 +99,28 @@ pub fn profile(
     sessions: &Sessions,
     printer: &Arc<Printer>,
 ) -> Result<u8> {
+    if build.program.plain {
+        return Err(usage(
+            "Profile takes its times from the probe's hooks, which change no kernel.",
+            "Leave --plain out.",
+        ));
+    }
     let (request, job) = (start.request(build.request()?, false)?, printing_job(printer));
     let session = build.program.place.target.session(sessions, &job)?;
-    start.recorded(printer, || {
-        let Some(profile) = profile::profile(&session, &sessions.folders, &request, !no_counters, &job)? else {
-            return Ok(None);
-        };
-        for span in profile.spans.iter().filter(|_| printer.json) {
-            printer.result(&Named { event: "span", body: span }, "").ok();
-        }
-        let width = profile.totals.iter().map(|it| it.name.chars().count()).max().unwrap_or(0).min(48);
-        let heading =
-            row(width, "", ["count", "total", "mean", "change", "occupancy", "compute", "memory"].map(str::to_owned));
-        printer
-            .result(&json!({"event": "profiled", "method": METHOD}), &format!("GPU time, by {METHOD}:\n{heading}"))
-            .ok();
-        for total in &profile.totals {
-            printer.result(&Named { event: "gpu_time", body: total }, &row(width, &total.name, cells(total))).ok();
-        }
-        Ok(Some(profile.ending))
-    })
+    let Some(profile) = profile::profile(&session, &sessions.folders, &request, !no_counters, &job)? else {
+        return Ok(FAILED);
+    };
+    for span in profile.spans.iter().filter(|_| printer.json) {
+        printer.result(&Named { event: "span", body: span }, "").ok();
+    }
+    let width = profile.totals.iter().map(|it| it.name.chars().count()).max().unwrap_or(0).min(48);
+    let heading =
+        row(width, "", ["count", "total", "mean", "change", "occupancy", "compute", "memory"].map(str::to_owned));
+    printer.result(&json!({"event": "profiled", "method": METHOD}), &format!("GPU time, by {METHOD}:\n{heading}")).ok();
+    for total in &profile.totals {
+        printer.result(&Named { event: "gpu_time", body: total }, &row(width, &total.name, cells(total))).ok();
+    }
+    Ok(programs::status_of(Some(profile.ending)))
 }
 
 fn cells(total: &Total) -> [String; 7] {

@@ -21,6 +21,9 @@ pub fn execute(command: TargetCommand, sessions: &Sessions, printer: &Arc<Printe
     let named = |name: &str| Targets::load(&sessions.folders.own)?.named(name);
     match command {
         TargetCommand::Add { name, address, usb, options } => {
+            if usb && address.trim_end_matches('@').contains('@') {
+                return Err(super::usage("With --usb, the address is the cable's.", "Give only the user's name."));
+            }
             let address = if usb { format!("{}@{USB_ADDRESS}", address.trim_end_matches('@')) } else { address };
             let target = options.applied_to(Target { name, address, ..Target::default() })?;
             update(&|targets| targets.save(target.clone(), None))?;

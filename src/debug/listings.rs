@@ -5,6 +5,7 @@ use super::gdb::{Gdb, Trouble, console, evaluate, text_of};
 use super::variables::{is_pointer, type_in, type_question};
 use super::{Context, Entry, Focus, Location, Topic};
 use crate::jobs::build::Locator;
+use crate::mi::printed::Number;
 use crate::mi::{Value, expression, printed};
 use crate::output::{Dim, WARP_SIZE};
 use crate::words::grouped;
@@ -149,7 +150,7 @@ fn address_of(gdb: &mut Gdb, context: &Context, location: &Location) -> Result<(
 }
 
 /// Each array's elements as numbers. `format` is gdb's, such as `/d`.
-fn numbers(gdb: &mut Gdb, format: &str, arrays: impl Iterator<Item = String>) -> Result<Vec<f64>, Trouble> {
+fn numbers(gdb: &mut Gdb, format: &str, arrays: impl Iterator<Item = String>) -> Result<Vec<Number>, Trouble> {
     let requests = arrays.map(|array| console(&format!("output{format} {array}")));
     let mut replies = gdb.peek(
         ["-gdb-set print elements 0".into()].into_iter().chain(requests).chain(["-gdb-set print elements 200".into()]),
@@ -165,17 +166,18 @@ fn numbers(gdb: &mut Gdb, format: &str, arrays: impl Iterator<Item = String>) ->
 fn memory(gdb: &mut Gdb, context: &Context, location: &Location) -> Result<Vec<Entry>, Trouble> {
     let (address, space) = address_of(gdb, context, location)?;
     let bytes = numbers(gdb, "/u", [format!("*({space} unsigned char *){address:#x}@{MEMORY_BYTES}")].into_iter())?;
-    let row = |(bytes, offset): (&[f64], u64)| {
-        let hexadecimal: String = bytes.iter().map(|&byte| format!("{:02x} ", byte as u8)).collect();
+    let bytes: Vec<_> = bytes.into_iter().map(|byte| byte.rounded() as u8).collect();
+    let row = |(bytes, offset): (&[u8], u64)| {
+        let hexadecimal: String = bytes.iter().map(|byte| format!("{byte:02x} ")).collect();
         let text: String =
-            bytes.iter().map(|&byte| Some(byte as u8).filter(u8::is_ascii_graphic).map_or('.', char::from)).collect();
+            bytes.iter().map(|&byte| Some(byte).filter(u8::is_ascii_graphic).map_or('.', char::from)).collect();
         line(format!("{:012x}  {hexadecimal} {text}", address.wrapping_add(offset)))
     };
     Ok(bytes.chunks(8).zip((0..).step_by(8)).map(row).collect())
 }
 
 /// The first `count` numbers of an array or behind a pointer, however many dimensions it has.
-pub fn array(gdb: &mut Gdb, context: &Context, location: &Location, count: usize) -> Result<Vec<f64>, Trouble> {
+pub fn array(gdb: &mut Gdb, context: &Context, location: &Location, count: usize) -> Result<Vec<Number>, Trouble> {
     if count > MOST_ELEMENTS {
         return Err(format!("At most {} elements can be shown.", grouped(MOST_ELEMENTS as u64)).into());
     }

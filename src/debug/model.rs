@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::config::breakpoint::{Breakpoint, Triggers};
 use crate::jobs::run;
+use crate::mi::printed::Number;
 use crate::output::{Dim, Shape, Site, ThreadId};
 
 #[derive(Debug, Clone)]
@@ -212,7 +213,7 @@ pub enum Report {
         remaining: u64,
     },
     Listing(Topic, Vec<Entry>),
-    Array(Location, Vec<f64>),
+    Array(Location, Vec<Number>),
     Console(String),
     /// A command could not be done; the session goes on.
     Refused(String),

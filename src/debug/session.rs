@@ -11,7 +11,7 @@ use crate::jobs::build::Built;
 use crate::jobs::runner::Runner;
 use crate::jobs::session::Session;
 use crate::jobs::{Event, Job};
-use crate::mi::{Value, expression, quoted};
+use crate::mi::{Value, expression, needs_terminal, quoted};
 use crate::output::signal_number;
 
 /// Each may be unknown to some version, which is fine.
@@ -28,9 +28,6 @@ const SETTINGS: [&str; 8] = [
 const PROBE_FILES: [&str; 6] =
     ["hooks.h", "hooks_generated_code.h", "device_printf.h", "device_printf_98.h", "device_record.h", "conversion.h"];
 /// These read further lines, which would swallow Kernelpad's own requests.
-const MULTI_LINE_COMMANDS: [&str; 11] =
-    ["commands", "define", "document", "if", "while", "python-interactive", "pi", "actions", "explore", "edit", "tui"];
-
 pub enum End {
     Exited { by_signal: bool, number: u8 },
     Obstructed(Obstacle),
@@ -370,9 +367,7 @@ impl<'a> Debugger<'a> {
 
     fn console(&mut self, line: &str) -> Result<(), Trouble> {
         let words: Vec<_> = line.split_whitespace().collect();
-        if words.first().is_some_and(|word| MULTI_LINE_COMMANDS.contains(word))
-            || matches!(words[..], ["python" | "py" | "shell" | "guile" | "compile"])
-        {
+        if needs_terminal(&words) {
             return Err(format!("`{}` needs a terminal; this console takes one line at a time.", words[0]).into());
         }
         if let ["q" | "quit" | "exit" | "kill" | "detach"] = words[..] {

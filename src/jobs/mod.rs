@@ -39,7 +39,7 @@ use crate::cuda::machine::Machine;
 use crate::cuda::state::State;
 use crate::finding::Finding;
 use crate::host::ssh::{Answer, Question};
-use crate::output::record::About;
+use crate::output::record::{About, Record};
 use crate::output::{Ending, Item};
 
 pub enum Event {
@@ -62,6 +62,20 @@ pub enum Event {
     Output(Vec<Item>),
     Finding(Finding),
     Ended(Ending),
+}
+
+impl Event {
+    /// Keeps what a saved run holds of it.
+    pub fn add_to(&self, record: &mut Record) {
+        match self {
+            Self::Started(about) => record.about = about.clone(),
+            Self::State(state) => record.state = Some(state.clone()),
+            Self::Output(items) => items.iter().for_each(|item| record.add(item.clone())),
+            Self::Finding(finding) => record.findings.push(finding.clone()),
+            Self::Ended(ending) => record.ending = Some(*ending),
+            _ => {}
+        }
+    }
 }
 
 #[derive(Clone)]

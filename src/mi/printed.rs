@@ -52,11 +52,45 @@ pub fn address(value: &str) -> Option<u64> {
     u64::from_str_radix(value.split_once("0x")?.1.split(' ').next()?, 16).ok()
 }
 
+/// An `f64` would round a 64-bit integer.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(untagged)]
+pub enum Number {
+    Signed(i64),
+    Unsigned(u64),
+    Real(f64),
+}
+
+impl Number {
+    fn of(value: &str) -> Self {
+        let whole = value.parse().map(Self::Signed).or_else(|_| value.parse().map(Self::Unsigned));
+        whole.ok().filter(|_| value != "-0").unwrap_or_else(|| Self::Real(number(value).unwrap_or(f64::NAN)))
+    }
+
+    pub fn rounded(self) -> f64 {
+        match self {
+            Self::Signed(number) => number as f64,
+            Self::Unsigned(number) => number as f64,
+            Self::Real(number) => number,
+        }
+    }
+}
+
+impl std::fmt::Display for Number {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Signed(number) => write!(out, "{number}"),
+            Self::Unsigned(number) => write!(out, "{number}"),
+            Self::Real(number) => write!(out, "{number:?}"),
+        }
+    }
+}
+
 /// Every number in a value, however nested. What is not one counts as NaN.
-pub fn flattened(value: &str, numbers: &mut Vec<f64>) {
+pub fn flattened(value: &str, numbers: &mut Vec<Number>) {
     match members(value) {
         Some(members) => members.into_iter().for_each(|(_, member)| flattened(member, numbers)),
-        None => numbers.push(number(value).unwrap_or(f64::NAN)),
+        None => numbers.push(Number::of(value)),
     }
 }
 
@@ -107,10 +141,10 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn nested_arrays_flatten_in_order(rows in prop::collection::vec(prop::collection::vec(any::<i32>(), 1..5), 1..5)) {
+        fn nested_arrays_flatten_in_order(rows in prop::collection::vec(prop::collection::vec(any::<i64>(), 1..5), 1..5)) {
             let mut numbers = Vec::new();
             flattened(&format!("{rows:?}").replace('[', "{").replace(']', "}"), &mut numbers);
-            prop_assert_eq!(numbers, rows.concat().into_iter().map(f64::from).collect::<Vec<_>>());
+            prop_assert_eq!(numbers, rows.concat().into_iter().map(Number::Signed).collect::<Vec<_>>());
         }
     }
 }

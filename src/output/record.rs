@@ -23,9 +23,12 @@ pub struct About {
     pub machine: String,
 }
 
+/// What the machine of a preview's run begins with, in saved runs too.
+pub const PREVIEW_MACHINE: &str = "CPU preview";
+
 impl About {
     pub fn is_preview(&self) -> bool {
-        self.machine.starts_with("CPU preview")
+        self.machine.starts_with(PREVIEW_MACHINE)
     }
 }
 
@@ -92,6 +95,12 @@ impl Record {
         }
     }
 
+    /// Whether the program's kernels may have printed more than this holds.
+    pub fn lacks_kernel_lines(&self) -> bool {
+        let is_gap = |it: &Finding| ["lines-lost", "output-dropped", "probe-off"].contains(&&*it.code);
+        self.ending.is_none_or(|ending| ending.stopped) || self.findings.iter().chain(&self.overflow()).any(is_gap)
+    }
+
     /// What did not fit, if anything.
     pub fn overflow(&self) -> Option<Finding> {
         let parts = [
@@ -105,7 +114,9 @@ impl Record {
             "A run keeps {} kernel lines (1 GiB), {} launches and {} host lines. `kernelpad run --json` has no limit.",
             limits[0], limits[1], limits[2]
         );
+        let is_hosts = self.store.dropped_lines + self.store.dropped_launches == 0;
+        let code = if is_hosts { "host-output-dropped" } else { "output-dropped" };
         (!parts.is_empty())
-            .then(|| Finding::new(Severity::Warning, "output-dropped", format!("Not kept: {}.", parts.join(", ")), fix))
+            .then(|| Finding::new(Severity::Warning, code, format!("Not kept: {}.", parts.join(", ")), fix))
     }
 }

@@ -1,4 +1,4 @@
-//! Saved runs: a header, then the events of `kernelpad run --json`, one a line.
+//! Saved runs: a header, then the events of [`Json`], one a line.
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, Read, Write};
@@ -16,9 +16,15 @@ const VERSION: u32 = 1;
 const LONGEST_LINE: u64 = 128 << 20;
 
 #[derive(Serialize, Deserialize)]
-struct Header {
+struct Kind {
     format: String,
     version: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    #[serde(flatten)]
+    kind: Kind,
     /// How many events follow, so that a file that was cut short is noticed.
     events: usize,
     #[serde(flatten)]
@@ -42,7 +48,7 @@ pub fn write(out: &mut dyn Write, record: &Record) -> io::Result<()> {
         .collect();
     let events = store.launch_count() + store.len() + closing.len();
     let (about, state) = (record.about.clone(), record.state.clone());
-    write_line(out, &Header { format: FORMAT.into(), version: VERSION, events, about, state })?;
+    write_line(out, &Header { kind: Kind { format: FORMAT.into(), version: VERSION }, events, about, state })?;
     store.launches().try_for_each(|it| write_line(out, &Json::Launch(Cow::Borrowed(&it.launch))))?;
     (0..store.len() as u32).try_for_each(|row| write_line(out, &Json::from(&store.unpacked(row))))?;
     closing.iter().try_for_each(|event| write_line(out, event))
@@ -62,12 +68,12 @@ pub fn read(mut input: impl BufRead) -> Result<Record, String> {
             return Ok(Some((number, text.into_owned())));
         }
     };
-    let header = next_line()?.and_then(|(_, text)| serde_json::from_str::<Header>(&text).ok());
-    let header =
-        header.filter(|header| header.format == FORMAT).ok_or("it is not a run as Kernelpad saves it, in UTF-8")?;
-    if header.version > VERSION {
+    let (_, first) = next_line()?.unwrap_or_default();
+    let kind = serde_json::from_str::<Kind>(&first).ok().filter(|kind| kind.format == FORMAT);
+    if kind.ok_or("it is not a run as Kernelpad saves it, in UTF-8")?.version > VERSION {
         return Err("it was saved by a newer Kernelpad".into());
     }
+    let header: Header = serde_json::from_str(&first).map_err(|_| "its first line is damaged")?;
     let (mut record, mut events) = (Record::default(), 0);
     (record.about, record.state) = (header.about, header.state);
     while let Some((number, text)) = next_line()? {
@@ -82,6 +88,11 @@ pub fn read(mut input: impl BufRead) -> Result<Record, String> {
     } else {
         Ok(record)
     }
+}
+
+/// Whether a file that begins so is a saved run, of any version.
+pub fn is_start_of_run(bytes: &[u8]) -> bool {
+    memchr::memmem::find(bytes, format!(r#""format":"{FORMAT}""#).as_bytes()).is_some_and(|at| at < 8)
 }
 
 fn could_run(Shape { grid, block }: Shape) -> bool {

@@ -299,7 +299,9 @@ impl Workbench {
             Report::Listing(topic, entries) if Some(&topic) == debugging.topic().as_ref() => {
                 debugging.listing = entries
             }
-            Report::Array(location, values) if location == debugging.array.0 => debugging.array_values = values.into(),
+            Report::Array(location, values) if location == debugging.array.0 => {
+                debugging.array_values = Arc::new(values.into_iter().map(|value| value.rounded()).collect())
+            }
             Report::Console(text) => debugging.print(&text),
             Report::Refused(reason) => {
                 debugging.print(&format!("{reason}\n"));

@@ -111,7 +111,7 @@ fn the_program_can_be_looked_at_in_every_way() {
         assert_eq!(refusals(&session), [""; 0]);
         let pair = session.events("variable").into_iter().find(|it| it["name"] == "pair").unwrap();
         assert_eq!((&pair["value"], &pair["type"]), (&json!("{index = 3, value = 1.5}"), &json!("Pair")));
-        assert_eq!(session.event("array")["values"], json!([1.0, 2.0, 3.0, 4.0, 5.0, 6.0]));
+        assert_eq!(session.event("array")["values"], json!([1, 2, 3, 4, 5, 6]));
         let entries = session.texts("entry").join("\n");
         assert!(
             ["03 00 00 00 00 00 c0 3f", "rip ", "in main at stepping.cu:21"].iter().all(|text| entries.contains(text)),
@@ -173,6 +173,39 @@ fn a_crash_stops_at_its_line_and_input_stays_apart() {
         (vec!["breakpoint main:4".into(), "signal main:5".into()], vec!["x".into()])
     );
     assert_eq!(session.events("finding").iter().find(|it| it["code"] == "host-signal").unwrap()["line"], 5);
+}
+
+#[test]
+fn a_whole_path_long_integers_and_odd_commands_are_taken_for_what_they_are() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let source =
+        computer.write("a.cpp", "unsigned long big[] = {9007199254740993, ~0ul};\nint main() {\nreturn 0;\n}\n");
+    let mut session = Live::start(&mut computer.command(&[
+        "--json",
+        "debug",
+        "a.cpp",
+        "--no-break-main",
+        "--break",
+        &format!("{source}:3"),
+    ]));
+    session.send(b"caf\xe9\ngdb comm\nuntil a.cpp:4 if 0\narray 2 big\n");
+    let session = session.finish().expect(0);
+    assert_eq!((session.stops(), refusals(&session).len()), (vec!["breakpoint main:3".into()], 3));
+    assert_eq!(session.event("array")["values"], json!([9007199254740993_u64, u64::MAX]));
+}
+
+#[test]
+fn being_told_to_end_is_no_pause() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    for signal in ["TERM", "HUP"] {
+        let (mut session, processes) = live(&computer, &["loop", "on"]);
+        session.send("continue\n");
+        session.wait_for("^done");
+        session.signal(signal);
+        session.wait_for("\"stopped\":true");
+        session.finish().expect(130);
+        assert!(!processes.iter().any(|process| is_running(process)));
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod architecture;
 mod bad_days;
 mod building;
+mod command_line;
 mod debugging;
 mod fixing;
 mod getting_there;

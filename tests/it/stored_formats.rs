@@ -96,6 +96,6 @@ fn damaged_or_newer_files_are_reported_and_left_alone() {
     }
     computer.write("settings/targets.toml", "version = 1\nchosen = \"mistyped\"\n");
     computer.json(&["build", &computer.write("a.cu", "")]).expect(2).finding("unknown-target", "mistyped");
-    let newer = computer.write("a.kprun", stored("run-1.kprun").replace("\"version\":1", "\"version\":2"));
+    let newer = computer.write("a.kprun", r#"{"format":"kernelpad-run","version":2}"#);
     computer.json(&["show", &newer]).expect(125).finding("unreadable-file", "newer");
 }

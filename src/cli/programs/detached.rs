@@ -12,8 +12,8 @@ use crate::jobs::project::Project;
 use crate::jobs::run::detached;
 use crate::jobs::session::Sessions;
 
-pub fn start(Run { build, start, keep, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let (request, job) = (start.request(build.request()?, false)?, printing_job(printer));
+pub fn start(Run { build, start, capture, keep, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
+    let (request, job) = (capture.of(start.request(build.request()?, false)?)?, printing_job(printer));
     let session = build.program.place.target.session(sessions, &job)?;
     if !detached::start(&session, &request, *keep, &job)? {
         return Ok(FAILED);
@@ -22,13 +22,14 @@ pub fn start(Run { build, start, keep, .. }: &Run, sessions: &Sessions, printer:
     Ok(0)
 }
 
-pub fn attach(Run { build, start, stop, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
+pub fn attach(Run { build, capture, stop, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
+    capture.check()?;
     let (project, job) = (Project::open(&build.program.place.path)?, printing_job(printer));
     let session = build.program.place.target.session(sessions, &job)?;
     if *stop {
         detached::stop(&session, &project, &job)?;
     }
-    match start.recorded(printer, || detached::follow(&session, &project, &job).map(Some)) {
+    match capture.recorded(printer, || detached::follow(&session, &project, &job).map(Some)) {
         Err(failure) if failure.is_cancelled() => {
             left(&session.target.name, printer);
             Ok(INTERRUPTED)

@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, bounded};
 
 use super::arguments::TargetChoice;
 use super::printer::Printer;
-use super::program_arguments::{Build, Program, Run, Start};
+use super::program_arguments::{Build, Capture, Program, Run, Start};
 use super::{FAILED, INTERRUPTED, printing_job, usage};
 use crate::config::files::Settings;
 use crate::config::manifest::Manifest;
@@ -43,10 +43,10 @@ pub fn run(arguments: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Resu
     }
 }
 
-fn run_attached(Run { build, start, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let request = start.request(build.request()?, std::io::stdin().is_terminal())?;
+fn run_attached(Run { build, start, capture, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
+    let request = capture.of(start.request(build.request()?, std::io::stdin().is_terminal())?)?;
     let (target, job) = (build.program.place.target.find(sessions)?, printing_job(printer));
-    start.recorded(printer, || sessions.run(&target, &request, forward_stdin(), &job))
+    capture.recorded(printer, || sessions.run(&target, &request, forward_stdin(), &job))
 }
 
 fn forward_stdin() -> Receiver<Vec<u8>> {
@@ -109,7 +109,17 @@ impl Start {
         let environment = self.env.iter().map(variable).collect::<Result<_>>()?;
         let invocation =
             Invocation { arguments: self.arguments.clone(), environment, folder: self.cwd.clone(), interactive };
-        jobs::run::Request { build, invocation, tagged: self.tagged }.over_named_run(self.run.as_deref())
+        jobs::run::Request { build, invocation, tagged: false }.over_named_run(self.run.as_deref())
+    }
+}
+
+impl Capture {
+    pub fn of(&self, request: jobs::run::Request) -> Result<jobs::run::Request> {
+        self.check().map(|()| jobs::run::Request { tagged: self.tagged, ..request })
+    }
+
+    fn check(&self) -> Result<()> {
+        self.save.as_deref().map_or(Ok(()), saved_runs::check_place)
     }
 
     /// Runs `job`, saves what it printed if asked to, even after a lost link, and gives the exit status.
@@ -128,7 +138,7 @@ impl Start {
     }
 }
 
-fn status_of(ending: Option<Ending>) -> u8 {
+pub fn status_of(ending: Option<Ending>) -> u8 {
     match ending {
         Some(Ending { stopped: true, .. }) => INTERRUPTED,
         None | Some(Ending { code: Some(0), failed: true, .. }) => FAILED,

@@ -12,14 +12,14 @@ use super::{forward_stdin, status_of};
 use crate::cancel::locked;
 use crate::cli::printer::{Printer, side_note};
 use crate::cli::program_arguments::Run;
-use crate::cli::{COULD_NOT, INTERRUPTED, printing_job, runs, usage};
+use crate::cli::{printing_job, runs, usage};
 use crate::config::files::Settings;
 use crate::config::target::Target;
 use crate::config::targets::Targets;
-use crate::finding::{Failure, Finding, Result};
+use crate::finding::{Finding, Result};
 use crate::jobs::run::several::{self, MOST_TARGETS};
 use crate::jobs::session::Sessions;
-use crate::jobs::{Event, saved_runs};
+use crate::jobs::{self, Event, saved_runs};
 use crate::output::export::labelled;
 use crate::output::json::Json;
 use crate::output::record::{HostLines, Record};
@@ -40,8 +40,15 @@ struct Labelled<'a, Body> {
     target: &'a str,
 }
 
-pub fn run(Run { build, start, targets, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
+pub fn run(
+    Run { build, start, capture, targets, .. }: &Run,
+    sessions: &Sessions,
+    printer: &Arc<Printer>,
+) -> Result<u8> {
     let (request, targets) = (start.request(build.request()?, false)?, find(&targets.0, sessions)?);
+    let request = jobs::run::Request { tagged: capture.tagged, ..request };
+    let file_of = |target: &str| capture.save.as_deref().map(|base| file_for(base, target));
+    targets.iter().filter_map(|target| file_of(&target.name)).try_for_each(|file| saved_runs::check_place(&file))?;
     let lane = |target: &Target| {
         let (host_lines, record) = Default::default();
         Mutex::new(Lane { target: target.name.clone(), printer: printer.clone(), host_lines, record })
@@ -56,28 +63,26 @@ pub fn run(Run { build, start, targets, .. }: &Run, sessions: &Sessions, printer
         }
     });
 
-    let scratch = tempfile::tempdir().map_err(|cause| Failure::unwritable(&std::env::temp_dir(), cause))?;
-    let base = start.save.clone().unwrap_or_else(|| scratch.path().join("run.kprun"));
     let (mut statuses, mut ended) = (Vec::new(), Vec::new());
     for (lane, result) in lanes.iter().zip(results) {
         let mut lane = locked(lane);
         statuses.push(result.map(status_of).unwrap_or_else(|failure| {
-            let status = if failure.is_cancelled() { INTERRUPTED } else { COULD_NOT };
+            let status = crate::cli::status_of(&failure);
             lane.take(Event::Finding(failure.into())).ok();
             status
         }));
         lane.record.overflow().map(|overflow| lane.take(Event::Finding(overflow)));
-        if !lane.record.about.program.is_empty() {
-            let file = file_for(&base, &lane.target);
-            saved_runs::save(&file, &lane.record)?;
-            ended.extend(lane.record.ending.is_some_and(|it| !it.stopped).then(|| (lane.target.clone(), file)));
+        let record = std::mem::take(&mut lane.record);
+        if let Some(file) = file_of(&lane.target).filter(|_| !record.about.program.is_empty()) {
+            saved_runs::save(&file, &record)?;
         }
+        ended.extend(record.ending.is_some_and(|it| !it.stopped).then(|| (lane.target.clone(), record)));
     }
-    for (second, file) in ended.iter().skip(1) {
-        let (first, first_file) = &ended[0];
+    for (second, record) in ended.iter().skip(1) {
+        let (first, first_record) = &ended[0];
         let object = json!({"event": "comparing", "first": first, "second": second});
         printer.result(&object, &format!("Comparing {first} (-) with {second} (+).")).ok();
-        statuses.push(runs::compare(first_file, file, printer)?);
+        statuses.push(runs::compare(first_record, record, printer));
     }
     Ok(statuses.into_iter().find(|&status| status != 0).unwrap_or(0))
 }
@@ -106,19 +111,11 @@ impl Lane {
         if let Some((object, text)) = side_note(&event) {
             self.aside(object, &text)?;
         }
+        event.add_to(&mut self.record);
         match event {
-            Event::Started(about) => {
-                self.record.about = about;
-                Ok(())
-            }
-            Event::State(state) => {
-                self.record.state = Some(state);
-                Ok(())
-            }
-            Event::Output(items) => items.into_iter().try_for_each(|item| self.output(item)),
+            Event::Output(items) => items.iter().try_for_each(|item| self.output(item)),
             Event::Finding(finding) => {
                 self.end_host_lines()?;
-                self.record.findings.push(finding.clone());
                 if self.printer.json {
                     return self.aside(Json::Finding(Cow::Owned(finding)), "");
                 }
@@ -127,15 +124,14 @@ impl Lane {
             }
             Event::Ended(ending) => {
                 self.end_host_lines()?;
-                self.record.ending = Some(ending);
                 self.aside(Json::Exit(ending), &ending.describe())
             }
             _ => Ok(()),
         }
     }
 
-    fn output(&mut self, item: Item) -> io::Result<()> {
-        match &item {
+    fn output(&mut self, item: &Item) -> io::Result<()> {
+        match item {
             Item::Unfinished(_) => {}
             Item::Launch(launch) => self.aside(Json::Launch(Cow::Borrowed(launch)), "")?,
             Item::Line(line) => self.result(Json::from(line), &labelled(line))?,
@@ -145,7 +141,6 @@ impl Lane {
                 lines.iter().try_for_each(|line| self.host_line(*stream, line))?;
             }
         }
-        self.record.add(item);
         Ok(())
     }
 

@@ -23,7 +23,7 @@ use crate::config::{Folders, files};
 use crate::cuda::diagnostics::{Diagnostic, pattern};
 use crate::finding::{Failure, Finding, Result};
 use crate::output::Ending;
-use crate::output::record::About;
+use crate::output::record::{About, PREVIEW_MACHINE};
 use compiler::Compiler;
 
 struct Program {
@@ -93,7 +93,7 @@ fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Progra
     let about = About {
         program: sources[0].clone(),
         target: PREVIEW.into(),
-        machine: format!("CPU preview, built by {}", compiler.name()),
+        machine: format!("{PREVIEW_MACHINE}, built by {}", compiler.name()),
     };
     Ok(path.map(|path| Program { path, about, snapshot }))
 }

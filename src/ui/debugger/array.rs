@@ -152,7 +152,9 @@ fn table(ui: &mut Ui, list: &mut List, values: &[f64]) {
 /// Names the value at `index` beside the pointer.
 fn tell(response: egui::Response, values: &[f64], index: Option<usize>) {
     if let Some((index, value)) = index.and_then(|index| Some((index, values.get(index)?))) {
-        response.on_hover_text_at_pointer(format!("[{index}] = {value}"));
+        // Beyond this, the last digits of an integer have been rounded away.
+        let text = if value.abs() < 9e15 { value.to_string() } else { number_text(*value) };
+        response.on_hover_text_at_pointer(format!("[{index}] = {text}"));
     }
 }
 

@@ -145,6 +145,9 @@ fn run_row(ui: &mut Ui, workbench: &Workbench, shown: &Run, actions: &mut Vec<Ac
         muted(
             ui,
             match launches {
+                0 if inspector.shown().into_iter().chain([other]).any(|run| run.record.lacks_kernel_lines()) => {
+                    format!("No line differs from {}, but one of the runs may lack some.", other.title())
+                }
                 0 => format!("Every thread printed the same as in {}.", other.title()),
                 _ => format!(
                     "Differs from {} in {} of {}.",

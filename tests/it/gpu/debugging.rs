@@ -102,7 +102,7 @@ fn shared_and_global_memory_registers_and_units_are_shown() {
     let session = in_reduce(&["--break", "reduce.cu:12 block 1 thread 7"], &commands);
     assert_eq!(session.stops(), ["breakpoint reduce:12 [1,0,0] [7,0,0]", "breakpoint main:32"]);
     let arrays: Vec<_> = session.events("array").iter().map(|array| array["values"].clone()).collect();
-    assert_eq!(arrays, [json!([64.0, 81.0, 0.0, 1.0]), json!([0.0, 1.0, 2.0]), json!([3560.0, 3620.0])]);
+    assert_eq!(arrays, [json!([64, 81, 0, 1]), json!([0, 1, 2]), json!([3560, 3620])]);
     let entries = session.texts("entry").join("\n");
     assert!(
         ["00 00 80 42 00 00 a2 42", "R0 ", "reduce<<<", "warp 3 ", "lane 7  thread (7,0,0) active"]
