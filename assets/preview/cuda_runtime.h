@@ -87,7 +87,9 @@ void trap(Site);
 
 #define KERNELPAD_HERE (::kernelpad::Site{__FILE__, __LINE__})
 #undef KERNELPAD_PRINTF
-#define KERNELPAD_PRINTF KERNELPAD_HERE
+// It begins with a name, so that a semicolon missing before it gets the usual error.
+inline kernelpad::Site kernelpad_printf(const char *file, int line) { return {file, line}; }
+#define KERNELPAD_PRINTF kernelpad_printf(__FILE__, __LINE__)
 #ifdef _MSC_VER
 #define KERNELPAD_SIGNATURE __FUNCSIG__
 #else

@@ -65,6 +65,14 @@ has_clock_gone_back() {
   }
 }
 
+# Make would keep its object, and link that still, or miss a header that it has noted.
+has_lost_a_source() {
+  cut -d ' ' -f 6- "$home/seen" 2>/dev/null | grep -iE '\.(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|hxx)$' | grep -qvxFf "$project/sent"
+}
+
+# Takes the with_… function. CMake follows its sources itself.
+must_start_afresh() { has_clock_gone_back || { [ "$1" != with_cmake ] && has_lost_a_source; }; }
+
 # A toolkit of links with compiler.sh for its compilers, for builds that look beside nvcc.
 stand_in_for_compilers() {
   real=${nvcc%/*}/.. toolkit=$home/toolkit
@@ -142,7 +150,7 @@ own_build() {
   key=$1 contents=$2 layout=$3 support=$4 home=$build/$1 keys="$keys $1"
   shift 4
   put_made_away "$home"
-  if [ "$(cat "$home/done" 2>/dev/null)" != "$contents" ] && has_clock_gone_back; then
+  if [ "$(cat "$home/done" 2>/dev/null)" != "$contents" ] && must_start_afresh "$1"; then
     put_made_away ''
     rm -rf "$home"
   fi

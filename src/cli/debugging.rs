@@ -41,15 +41,16 @@ pub fn parse_breakpoint(text: &str) -> Result<Breakpoint, String> {
 }
 
 /// A file may also be named by its whole path.
-fn within(folder: &Path, breakpoint: Breakpoint) -> Breakpoint {
+fn within(folder: &Path, breakpoint: Breakpoint) -> Result<Breakpoint, String> {
     let whole = Some(Path::new(&breakpoint.file))
         .filter(|path| path.is_absolute())
         .and_then(|path| dunce::canonicalize(path).ok());
     let plain = |path: &Path| path.to_string_lossy().replace('\\', "/");
-    Breakpoint {
-        file: whole.map_or(breakpoint.file.clone(), |whole| relative(&plain(&whole), &plain(folder))),
-        ..breakpoint
+    let file = whole.map_or(breakpoint.file.clone(), |whole| relative(&plain(&whole), &plain(folder)));
+    if !folder.join(&file).is_file() {
+        return Err(format!("The project has no file {file}"));
     }
+    Ok(Breakpoint { file, ..breakpoint })
 }
 
 /// `None` to quit.
@@ -68,7 +69,7 @@ fn parse_command(line: &str, folder: &Path, breakpoints: &mut Vec<Breakpoint>) -
         ("next" | "n", "") => Command::Resume(Resume::Over),
         ("step" | "s", "") => Command::Resume(Resume::Into),
         ("finish", "") => Command::Resume(Resume::Out),
-        ("until", place) => match within(folder, parse_breakpoint(place)?) {
+        ("until", place) => match within(folder, parse_breakpoint(place)?)? {
             it if it != Breakpoint::at(&*it.file, it.line) => {
                 return Err("until takes only FILE:LINE; break takes more".into());
             }
@@ -85,7 +86,7 @@ fn parse_command(line: &str, folder: &Path, breakpoints: &mut Vec<Breakpoint>) -
             Command::Focus(Focus::Thread { block: split(&tidy).0.parse()?, thread: split(&tidy).1.parse()? })
         }
         (verb @ ("break" | "b" | "delete"), place) => {
-            let new = within(folder, parse_breakpoint(place)?);
+            let new = within(folder, parse_breakpoint(place)?)?;
             breakpoints.retain(|old| (&old.file, old.line) != (&new.file, new.line));
             breakpoints.extend((verb != "delete").then_some(new));
             Command::SetBreakpoints(breakpoints.clone())
@@ -135,13 +136,9 @@ fn read_commands(
 pub fn debug(arguments: &Debug, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let run = arguments.capture.of(arguments.start.request(arguments.program.request(&arguments.config)?, false)?)?;
     let folder = run.build.project.folder.clone();
-    let breakpoints: Vec<_> = arguments.breakpoints.iter().map(|it| within(&folder, it.clone())).collect();
-    if let Some(stray) = breakpoints.iter().find(|it| !folder.join(&it.file).is_file()) {
-        return Err(usage(
-            format!("The project has no file {}.", stray.file),
-            "Give --break a path within the project's folder.",
-        ));
-    }
+    let breakpoints = arguments.breakpoints.iter().map(|it| within(&folder, it.clone())).collect::<Result<_, _>>();
+    let breakpoints = breakpoints
+        .map_err(|mistake| usage(format!("{mistake}."), "Give --break a path within the project's folder."))?;
     let (input, stdin) = unbounded();
     if let Some(path) = &arguments.stdin {
         std::fs::read(existing(path)?)

@@ -11,9 +11,14 @@ use crate::finding::{Failure, Result};
 
 /// A path as a person types or pastes it, made to hold from any working folder; `None` if empty.
 pub fn typed_path(typed: &str) -> Option<std::path::PathBuf> {
-    let typed = Path::new(typed.trim().trim_matches('"'));
+    typed_path_from(Path::new(""), typed)
+}
+
+/// The same, where a relative one starts at `folder`.
+pub fn typed_path_from(folder: &Path, typed: &str) -> Option<std::path::PathBuf> {
+    let typed = Path::new(Some(typed.trim().trim_matches('"')).filter(|typed| !typed.is_empty())?);
     let under_home = typed.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-    under_home.or_else(|| std::path::absolute(typed).ok())
+    under_home.or_else(|| std::path::absolute(folder.join(typed)).ok())
 }
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -52,7 +52,10 @@ static UNPLACED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
 });
 /// Lines that tie a complaint about someone else's header to the code that led there.
 static CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"instantiation of .* at line (?<line>\d+) of (?<file>.+?)\s*$|^(?<file2>\S.*)\((?<line2>\d+)\): here$")
+    pattern(concat!(
+        r"instantiation of .* at line (?<line>\d+) of (?<file>.+?)\s*$",
+        r"|^(?<file2>\S.*?)[(:](?<line2>\d+)(?:\): here$|:\d+: note: in expansion of macro)"
+    ))
 });
 
 /// `a/./b/../c` as `a/c`. A leading `..` stays.
@@ -195,6 +198,10 @@ mod tests {
             (
                 "CMake Error at a.cu:1 (project):\n  Too old.  You are\n  running 3.10\n\n  Details\n-- Configuring incomplete",
                 "error a.cu:1 Too old. You are running 3.10",
+            ),
+            (
+                "/cuda/t.h:9:2: error: expected ';'\na.cu:4:5: note: in expansion of macro 'M'",
+                "error a.cu:4 expected ';' (in /cuda/t.h:9)",
             ),
             ("/usr/bin/ld: cannot find -lfoo", "error :0 /usr/bin/ld: cannot find -lfoo"),
             (

@@ -8,6 +8,7 @@ pub mod libraries;
 pub mod machine;
 pub mod mending;
 pub mod source;
+pub mod spelling;
 pub mod state;
 
 use serde::{Deserialize, Serialize};

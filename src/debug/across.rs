@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use super::context::switch_to;
-use super::gdb::{Gdb, evaluate, text_of};
-use super::{Context, Report, Residents, Sample, Scope};
+use super::gdb::{Gdb, Trouble, evaluate, text_of};
+use super::{Context, Report, Residents, Sample, Scope, readable};
 use crate::config::breakpoint::Breakpoint;
 use crate::finding::Result;
 use crate::mi::{expression, printed};
@@ -15,6 +15,8 @@ const BATCH: usize = 256;
 
 pub struct Sweep {
     expression: String,
+    /// What gdb is asked in its place.
+    evaluated: String,
     shape: Shape,
     level: u32,
     left: VecDeque<Residents>,
@@ -34,8 +36,8 @@ pub fn first_thread_meeting(gdb: &mut Gdb, context: &Context, breakpoint: &Break
         .filter(|range| range.site.as_ref() == context.site())
         .flat_map(|range| range.ordinals.clone());
     let left = here.filter(is_named).map(|ordinal| Residents { ordinals: ordinal..ordinal + 1, site: None }).collect();
-    let mut sweep =
-        Sweep { expression: format!("!!({})", breakpoint.full_condition()), shape: kernel.shape, level: 0, left };
+    let evaluated = format!("!!({})", breakpoint.full_condition());
+    let mut sweep = Sweep { expression: String::new(), evaluated, shape: kernel.shape, level: 0, left };
     while !sweep.is_done() {
         if let Some(sample) =
             sweep.samples(gdb, context)?.iter().find(|sample| matches!(sample.value.as_deref(), Ok("1" | "true")))
@@ -47,12 +49,14 @@ pub fn first_thread_meeting(gdb: &mut Gdb, context: &Context, breakpoint: &Break
 }
 
 impl Sweep {
-    pub fn new(expression: String, scope: Scope, context: &Context) -> Result<Self, String> {
+    pub fn new(gdb: &mut Gdb, expression: String, scope: Scope, context: &Context) -> Result<Self, Trouble> {
         if let Some(effect) = expression::side_effect(&expression) {
-            return Err(format!("{expression} is not evaluated across threads: {effect}."));
+            return Err(format!("{expression} is not evaluated across threads: {effect}.").into());
         }
-        let kernel =
-            context.kernel.as_ref().ok_or("The focus is on the host. Stop in a kernel to look across its threads.")?;
+        let kernel = context
+            .kernel
+            .as_ref()
+            .ok_or("The focus is on the host. Stop in a kernel to look across its threads.".to_owned())?;
         let (focus, block_size) = (kernel.shape.ordinal(kernel.focus), u128::from(kernel.shape.block.volume()));
         let block = focus - u128::from(kernel.focus.thread);
         let warp = focus - u128::from(kernel.focus.thread % WARP_SIZE);
@@ -66,7 +70,8 @@ impl Sweep {
             site: range.site.clone(),
         };
         let left = kernel.residents.iter().map(within).filter(|range| !range.ordinals.is_empty()).collect();
-        Ok(Self { expression, shape: kernel.shape, level: context.level, left })
+        let evaluated = readable::past_reference(gdb, &expression)?;
+        Ok(Self { expression, evaluated, shape: kernel.shape, level: context.level, left })
     }
 
     pub fn is_done(&self) -> bool {
@@ -92,7 +97,7 @@ impl Sweep {
             let (block, thread) = self.shape.indices(id);
             [switch_to(block, thread)].into_iter().chain((level > 0).then(|| format!("-stack-select-frame {level}")))
         };
-        let questions = batch.iter().flat_map(|(id, _)| visit(*id, self.level).chain([evaluate(&self.expression)]));
+        let questions = batch.iter().flat_map(|(id, _)| visit(*id, self.level).chain([evaluate(&self.evaluated)]));
         let replies =
             gdb.peek(questions.chain(context.kernel.iter().flat_map(|kernel| visit(kernel.focus, context.level))))?;
         let samples =

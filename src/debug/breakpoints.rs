@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::gdb::Gdb;
 use super::{Binding, Report};
 use crate::config::breakpoint::Breakpoint;
+use crate::cuda::spelling;
 use crate::finding::Result;
 use crate::jobs::build::Built;
 use crate::mi::{Value, quoted};
@@ -20,6 +21,8 @@ struct Placed {
     /// gdb refuses a condition that names a kernel's symbols until the kernel is loaded, so it
     /// gets this one at the first hit.
     lacks_condition: bool,
+    /// gdb has switched a location off, because the condition means nothing there.
+    has_unusable_condition: bool,
     /// Set for the session's own purposes, and gone after the next stop.
     is_passing: bool,
 }
@@ -38,15 +41,25 @@ fn is_for_gpu(built: &Built, breakpoint: &Breakpoint) -> bool {
 }
 
 /// gdb matches a path's end, so `../` is left out.
-fn insertion(built: &Built, breakpoint: &Breakpoint) -> String {
-    let (file, condition) = (breakpoint.file.trim_start_matches("../"), breakpoint.full_condition());
+fn name_in_gdb(gdb: &mut Gdb, built: &Built, breakpoint: &Breakpoint) -> Result<String> {
+    let file = breakpoint.file.trim_start_matches("../");
+    if is_for_gpu(built, breakpoint) {
+        return Ok(spelling::on_gpu(file));
+    }
+    let respelled = spelling::on_host(file);
+    let is_respelled = respelled != file && gdb.call(format!("-symbol-list-lines {}", quoted(&respelled)))?.is_ok();
+    Ok(if is_respelled { respelled } else { file.into() })
+}
+
+fn insertion(gdb: &mut Gdb, built: &Built, breakpoint: &Breakpoint) -> Result<String> {
+    let (file, condition) = (name_in_gdb(gdb, built, breakpoint)?, breakpoint.full_condition());
     let quote = if file.contains('\'') { '"' } else { '\'' };
     let condition = if condition.is_empty() || is_for_gpu(built, breakpoint) {
         String::new()
     } else {
         format!("-c {} ", quoted(&condition))
     };
-    format!("-break-insert -f {condition}{}", quoted(&format!("{quote}{file}{quote}:{}", breakpoint.line)))
+    Ok(format!("-break-insert -f {condition}{}", quoted(&format!("{quote}{file}{quote}:{}", breakpoint.line))))
 }
 
 impl Breakpoints {
@@ -60,7 +73,8 @@ impl Breakpoints {
     }
 
     pub fn insert(&mut self, gdb: &mut Gdb, built: &Built, wanted: &[&Breakpoint], is_passing: bool) -> Result<()> {
-        let replies = gdb.batch(wanted.iter().map(|breakpoint| insertion(built, breakpoint)).collect())?;
+        let insertions = wanted.iter().map(|breakpoint| insertion(gdb, built, breakpoint)).collect::<Result<_>>()?;
+        let replies = gdb.batch(insertions)?;
         for (&wanted, reply) in wanted.iter().zip(replies) {
             let device_function = built.snapshot.sources.device_function_at(&wanted.file, wanted.line);
             // Some versions answer a bad condition with a warning and no breakpoint.
@@ -80,6 +94,7 @@ impl Breakpoints {
                 device_function,
                 lines: Vec::new(),
                 lacks_condition,
+                has_unusable_condition: false,
                 is_passing,
             });
             reply.iter().for_each(|fields| self.note(built, fields));
@@ -107,13 +122,10 @@ impl Breakpoints {
         let in_file = |location: &&Value| {
             built.locator.in_project(location.text("fullname")).as_ref() == Some(&placed.wanted.file)
         };
-        let lines: Vec<_> = fields
-            .items()
-            .chain(main.get("locations").items())
-            .filter(is_live)
-            .filter(in_file)
-            .filter_map(|location| location.parsed("line"))
-            .collect();
+        let locations = || fields.items().chain(main.get("locations").items());
+        placed.has_unusable_condition = locations().any(|location| location.text("enabled") == "N");
+        let lines: Vec<_> =
+            locations().filter(is_live).filter(in_file).filter_map(|location| location.parsed("line")).collect();
         // A kernel's locations come and go as its module is loaded, moved and unloaded.
         if !lines.is_empty() {
             placed.lines = lines;
@@ -140,6 +152,9 @@ impl Breakpoints {
             (_, Some(function)) => {
                 let line = placed.lines.iter().find(|line| self.gpu_is_up && function.contains(line));
                 line.map_or(unbound("It binds when its kernel is loaded."), |&line| Binding::Bound(line))
+            }
+            (_, None) if placed.has_unusable_condition && placed.lines.is_empty() => {
+                unbound("Its condition is no valid expression at this line.")
             }
             (_, None) => {
                 placed.lines.first().map_or(unbound("No code is loaded for this line."), |&line| Binding::Bound(line))

@@ -3,7 +3,7 @@
 use super::context::{kernel_name, site_of};
 use super::gdb::{Gdb, Trouble, console, evaluate, text_of};
 use super::variables::{is_pointer, type_in, type_question};
-use super::{Context, Entry, Focus, Location, Topic};
+use super::{Context, Entry, Focus, Location, Topic, readable};
 use crate::jobs::build::Locator;
 use crate::mi::printed::Number;
 use crate::mi::{Value, expression, printed};
@@ -181,6 +181,7 @@ pub fn array(gdb: &mut Gdb, context: &Context, location: &Location, count: usize
     if count > MOST_ELEMENTS {
         return Err(format!("At most {} elements can be shown.", grouped(MOST_ELEMENTS as u64)).into());
     }
+    let location = &Location { expression: readable::past_vector(gdb, &location.expression)?, ..*location };
     let first = type_of(gdb, &format!("({})[0]", location.expression))?;
     let element: Vec<_> =
         first.split('[').next().unwrap_or_default().split_whitespace().filter(|word| !word.starts_with('@')).collect();

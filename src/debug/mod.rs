@@ -6,6 +6,7 @@ mod context;
 mod gdb;
 mod listings;
 mod model;
+mod readable;
 mod session;
 mod stops;
 mod trouble;

@@ -177,6 +177,8 @@ pub struct Variable {
     #[serde(skip)]
     pub has_members: bool,
     #[serde(skip)]
+    pub is_vector: bool,
+    #[serde(skip)]
     pub is_watch: bool,
 }
 

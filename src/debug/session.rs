@@ -4,7 +4,7 @@ use super::across::Sweep;
 use super::breakpoints::Breakpoints;
 use super::gdb::{Gdb, Trouble, console, evaluate, text_of};
 use super::trouble::{self, Obstacle};
-use super::{Command, Context, Focus, Link, Report, Request, Resume, context, listings, variables};
+use super::{Command, Context, Focus, Link, Report, Request, Resume, context, listings, readable, variables};
 use crate::config::breakpoint::{Breakpoint, Triggers};
 use crate::finding::{Failure, Result};
 use crate::jobs::build::Built;
@@ -27,7 +27,7 @@ const SETTINGS: [&str; 8] = [
 ];
 const PROBE_FILES: [&str; 6] =
     ["hooks.h", "hooks_generated_code.h", "device_printf.h", "device_printf_98.h", "device_record.h", "conversion.h"];
-/// These read further lines, which would swallow Kernelpad's own requests.
+
 pub enum End {
     Exited { by_signal: bool, number: u8 },
     Obstructed(Obstacle),
@@ -282,17 +282,22 @@ impl<'a> Debugger<'a> {
             Command::Peek(expression) => {
                 let value = match expression::side_effect(&expression) {
                     Some(effect) => Err(format!("Not evaluated: {effect}.")),
-                    None => text_of(gdb.peek([evaluate(&expression)])?.remove(0)),
+                    None => {
+                        let reply = gdb.peek([evaluate(&expression)])?.remove(0);
+                        variables::clarified(gdb, &expression, reply)?
+                    }
                 };
                 report(Report::Value { expression, value });
             }
             Command::Print(expression) => {
-                report(Report::Value { value: text_of(gdb.call(evaluate(&expression))?), expression })
+                let question = evaluate(&readable::past_reference(gdb, &expression)?);
+                let reply = gdb.call(question)?;
+                report(Report::Value { value: variables::clarified(gdb, &expression, reply)?, expression })
             }
             Command::Across(wanted) => {
                 self.sweep = None;
                 self.sweep =
-                    wanted.map(|(expression, scope)| Sweep::new(expression, scope, &self.context)).transpose()?;
+                    wanted.map(|(expression, scope)| Sweep::new(gdb, expression, scope, &self.context)).transpose()?;
             }
             Command::List(topic) => {
                 report(Report::Listing(topic.clone(), listings::list(gdb, &self.built.locator, &self.context, &topic)?))

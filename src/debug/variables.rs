@@ -4,12 +4,10 @@
 use std::collections::BTreeSet;
 
 use super::Variable;
-use super::gdb::{Gdb, console, evaluate, text_of};
+use super::gdb::{Gdb, Reply, console, evaluate, text_of};
+use super::readable::{self, SHOWN_ELEMENTS};
 use crate::finding::Result;
 use crate::mi::{expression, printed};
-
-/// Of an array too large for gdb to print whole.
-const SHOWN_ELEMENTS: usize = 200;
 
 pub fn type_question(expression: &str) -> String {
     console(&format!("whatis ({expression})"))
@@ -76,7 +74,7 @@ fn complete(gdb: &mut Gdb, mut rows: Vec<&mut Variable>) -> Result<()> {
         ]
     };
     let mut answers = gdb.peek(rows.iter().flat_map(questions).flatten())?.into_iter().map(text_of);
-    for row in rows {
+    for row in &mut rows {
         let value = if row.value.is_empty() { answers.next() } else { None };
         if row.type_name.is_empty() {
             row.type_name = type_in(&answers.next().and_then(Result::ok).unwrap_or_default()).into();
@@ -90,6 +88,12 @@ fn complete(gdb: &mut Gdb, mut rows: Vec<&mut Variable>) -> Result<()> {
         };
         row.value =
             value.map_or(std::mem::take(&mut row.value), |value| value.unwrap_or_else(|reason| format!("<{reason}>")));
+    }
+    let mut values: Vec<_> = rows.iter_mut().map(|row| (row.expression.as_str(), &mut row.value)).collect();
+    for vector in readable::clarify(gdb, &mut values)? {
+        rows[vector].is_vector = true;
+    }
+    for row in rows {
         let points_somewhere = is_pointer(&row.type_name)
             && !row.type_name.contains("void")
             && printed::address(&row.value).is_some_and(|address| address > 0);
@@ -98,15 +102,29 @@ fn complete(gdb: &mut Gdb, mut rows: Vec<&mut Variable>) -> Result<()> {
     Ok(())
 }
 
+/// gdb's answer for one expression, made readable.
+pub fn clarified(gdb: &mut Gdb, expression: &str, reply: Reply) -> Result<Result<String, String>> {
+    let mut value = text_of(reply);
+    if let (Ok(value), None) = (&mut value, expression::side_effect(expression)) {
+        readable::clarify(gdb, &mut [(expression, value)])?;
+    }
+    Ok(value)
+}
+
 fn members(parent: &Variable) -> Vec<Variable> {
     let is_plain = parent.expression.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c));
-    let base = if is_plain { parent.expression.clone() } else { format!("({})", parent.expression) };
+    let base = match &parent.expression {
+        vector if parent.is_vector => readable::vector_start(vector),
+        plain if is_plain => plain.clone(),
+        other => format!("({other})"),
+    };
     let member = |name: String, expression: String, value: &str, type_name: String| Variable {
         path: format!("{}/{name}", parent.path),
         depth: parent.depth + 1,
         value: value.into(),
         is_watch: parent.is_watch,
         has_members: false,
+        is_vector: false,
         name,
         expression,
         type_name,
@@ -117,6 +135,7 @@ fn members(parent: &Variable) -> Vec<Variable> {
     let element_type = parent
         .type_name
         .split_once('[')
+        .filter(|_| !parent.is_vector)
         .and_then(|(element, rest)| Some(format!("{element}{}", rest.split_once(']')?.1).trim().to_owned()));
     let is_array = element_type.is_some() || printed.iter().all(|(name, _)| name.is_none());
     let one = |(index, (name, value)): (usize, (Option<&str>, &str))| match name

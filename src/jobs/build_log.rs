@@ -8,6 +8,7 @@ use super::snapshot::Snapshot;
 use super::sync::AHEAD_PREFIX;
 use super::{Event, Job};
 use crate::cuda::diagnostics::{self, Diagnostic, normalised};
+use crate::cuda::spelling;
 use crate::finding::Severity;
 
 /// Maps the paths that a target's tools print to the project's own names.
@@ -28,7 +29,13 @@ impl Locator {
         let unaliased =
             |path: &str| format!("{}/", normalised(path)).replacen(&format!("/{AHEAD_PREFIX}src/"), "/src/", 1);
         let whole = if path.starts_with('/') { unaliased(path) } else { unaliased(&format!("{}/{path}", self.folder)) };
-        Some(relative(&whole, &unaliased(&self.folder))).filter(|name| self.names.contains(name)).or_else(|| {
+        let folder = unaliased(&self.folder);
+        let respelled = || {
+            let (is_plain, wanted) = (folder.is_ascii(), spelling::common_form(&whole));
+            let mut candidates = self.names.iter().filter(|name| !(is_plain && name.is_ascii()));
+            candidates.find(|name| spelling::common_form(&normalised(&format!("{folder}{name}"))) == wanted).cloned()
+        };
+        Some(relative(&whole, &folder)).filter(|name| self.names.contains(name)).or_else(respelled).or_else(|| {
             // Make may have been in a folder below.
             let ending = format!("/{}", normalised(path).trim_start_matches("../"));
             let mut fitting = self.names.iter().filter(|name| format!("/{name}").ends_with(&ending));

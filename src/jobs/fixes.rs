@@ -72,7 +72,7 @@ impl<'a> Fixes<'a> {
     }
 
     fn journal_folder(&self) -> PathBuf {
-        self.folders.own.join("fixes").join(key_of([self.project.folder.as_os_str().as_encoded_bytes()]))
+        self.folders.own.join("fixes").join(key_of([self.project.path().as_os_str().as_encoded_bytes()]))
     }
 
     /// Whether anything changed. Each step is in the journal before it is made.

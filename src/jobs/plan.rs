@@ -8,6 +8,7 @@ use super::flags::Inputs;
 use super::project::{INCLUDE_FOLDERS, extension, tame};
 use super::snapshot::Snapshot;
 use super::{Job, key_of};
+use crate::config::manifest;
 use crate::finding::{Failure, Result};
 use crate::host::Script;
 use crate::words::file_name;
@@ -59,6 +60,10 @@ pub fn sources(snapshot: &Snapshot, request: &Request, job: &Job) -> Result<Vec<
     let programs: Vec<_> =
         snapshot.compiled.iter().filter(|name| snapshot.sources.0[*name].defines_main()).cloned().collect();
     let main = request.choose(&programs, job)?;
+    if snapshot.compiled.is_empty() && !snapshot.manifest.sources.is_empty() {
+        let message = format!("sources in {} names no .cu or .cpp file.", manifest::FILE);
+        return Err(Failure::new("bad-project", message, "Write them from the project's folder, as in src/*.cu."));
+    }
     if snapshot.compiled.is_empty() {
         return Err(Failure::new(
             "bad-project",

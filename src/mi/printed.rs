@@ -37,6 +37,24 @@ pub fn members(value: &str) -> Option<Vec<(Option<&str>, &str)>> {
     Some(members)
 }
 
+/// Only the address of what it refers to.
+pub fn is_reference(value: &str) -> bool {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:\([^{]*\) )*@0x[0-9a-f]+$"));
+    ADDRESS.is_match(value)
+}
+
+/// libstdc++'s, other than `vector<bool>`.
+pub fn is_vector(value: &str) -> bool {
+    bare(value).starts_with("{<std::_Vector_base<")
+}
+
+/// What a `std::string` holds, in quotes.
+pub fn text_of_string(value: &str) -> Option<&str> {
+    let member = |value, wanted| Some(members(value)?.into_iter().find(|(name, _)| *name == Some(wanted))?.1);
+    let pointer = member(member(value.contains("_M_dataplus").then_some(value)?, "_M_dataplus")?, "_M_p")?;
+    Some(&pointer[pointer.find('"')?..])
+}
+
 /// A number, a truth value or an address.
 pub fn number(value: &str) -> Option<f64> {
     let value = bare(value);

@@ -2,12 +2,17 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use ropey::Rope;
+use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::history::{Edit, LineShift, State, Step};
 use super::motion;
 use super::selection::{Selection, tidied};
+
+/// After this, what is left counts as replaced whole.
+const COMPARING_LIMIT: Duration = Duration::from_millis(50);
 
 /// Changes that are made together are sorted and apart, and their ranges are in the text before any of them.
 pub struct Change {
@@ -113,21 +118,19 @@ impl Buffer {
         self.end_typing();
     }
 
-    /// Takes on other text as one edit that can be undone, touching only the part that differs.
+    /// Takes on other text as one edit that can be undone, touching only the lines that differ.
     pub fn set_text(&mut self, text: &str) {
-        let (cursor, old, new) = (self.cursor(), self.rope.len_chars(), text.chars().count());
-        let head = self.rope.chars().zip(text.chars()).take_while(|(one, other)| one == other).count();
-        let tail = self
-            .rope
-            .chars_at(old)
-            .reversed()
-            .zip(text.chars().rev())
-            .take(old.min(new) - head)
-            .take_while(|(one, other)| one == other)
-            .count();
-        let inserted: String = text.chars().skip(head).take(new - head - tail).collect();
+        let (cursor, before) = (self.cursor(), self.rope.to_string());
+        let [old, new] = [&*before, text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        let deadline = Some(Instant::now() + COMPARING_LIMIT);
+        let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
+        let change = |step: &DiffOp| {
+            let [start, end] = [step.old_range().start, step.old_range().end].map(|line| self.rope.line_to_char(line));
+            Change::new(start..end, new[step.new_range()].concat())
+        };
+        let changes = steps.iter().filter(|step| step.tag() != DiffTag::Equal).map(change).collect();
         self.end_typing();
-        self.commit(vec![Change::new(head..old - tail, inserted)], vec![Selection::new(cursor..cursor)]);
+        self.commit(changes, vec![Selection::new(cursor..cursor)]);
     }
 
     /// Makes the changes as one undo step. Selections stay with the text around them.
@@ -225,6 +228,16 @@ impl Buffer {
     /// Where a line of an earlier moment is now. A deleted line gives way to the next.
     pub fn line_now(&self, moment: usize, line: usize) -> usize {
         self.shifts[moment..].iter().fold(line, |line, shift| shift.follow(line))
+    }
+
+    /// The reverse of [`Self::line_now`]: the last line of that moment that now lies at `line` or above it.
+    pub fn line_then(&self, moment: usize, line: usize) -> usize {
+        let (mut low, mut high) = (0, u32::MAX as usize / 2);
+        while low < high {
+            let middle = (low + high).div_ceil(2);
+            (low, high) = if self.line_now(moment, middle) <= line { (middle, high) } else { (low, middle - 1) };
+        }
+        low
     }
 }
 

@@ -1,5 +1,6 @@
 //! The system's file dialogs, which run beside the window rather than holding it up.
 
+use std::path::Path;
 use std::pin::Pin;
 use std::time::{Duration, Instant};
 
@@ -13,15 +14,21 @@ use crate::workbench::{Action, Workbench};
 /// Nobody cancels this fast: the system has no file dialog to offer.
 const NEVER_OPENED: Duration = Duration::from_millis(400);
 
+fn free_name(folder: &Path, stem: &str, extension: &str) -> String {
+    let numbered = (2..1000).map(|number| format!("{stem}-{number}.{extension}"));
+    let mut names = std::iter::once(format!("{stem}.{extension}")).chain(numbered);
+    names.find(|name| !folder.join(name).exists()).unwrap_or_default()
+}
+
 /// The answer comes later, as an action of its own.
 pub fn ask(workbench: &Workbench, purpose: PathUse) -> Option<Action> {
     let folder = workbench.project.as_ref().map(|project| project.folder.clone()).unwrap_or_default();
     let name = match purpose {
         PathUse::OpenFile | PathUse::OpenFolder | PathUse::ChooseFolder => String::new(),
-        PathUse::SaveRun => format!("run.{EXTENSION}"),
-        PathUse::Export(Format::Text | Format::Raw) => "kernel-output.txt".into(),
-        PathUse::Export(Format::Csv) => "kernel-output.csv".into(),
-        PathUse::Export(Format::Jsonl) => "kernel-output.jsonl".into(),
+        PathUse::SaveRun => free_name(&folder, "run", EXTENSION),
+        PathUse::Export(Format::Text | Format::Raw) => free_name(&folder, "kernel-output", "txt"),
+        PathUse::Export(Format::Csv) => free_name(&folder, "kernel-output", "csv"),
+        PathUse::Export(Format::Jsonl) => free_name(&folder, "kernel-output", "jsonl"),
     };
     let (dialog, asked) = (AsyncFileDialog::new().set_directory(&folder), Instant::now());
     let answer: Pin<Box<dyn Future<Output = Option<FileHandle>> + Send>> = match purpose {

@@ -1,4 +1,4 @@
-//! Gives the keyboard back when a dialog closes.
+//! Gives the keyboard back when a dialog closes, and after a click in the toolbar.
 
 use egui::{Context, Id};
 
@@ -17,7 +17,13 @@ impl FocusKeeper {
     pub fn update(&mut self, context: &Context, workbench: &mut Workbench) {
         let focused = context.memory(|memory| memory.focused());
         let shown = workbench.documents.active().map(|document| document.name.clone());
+        let pointer = context.input(|input| {
+            input.pointer.interact_pos().filter(|_| input.pointer.any_pressed() || input.pointer.any_released())
+        });
+        let is_in_toolbar = pointer.is_some_and(|at| at.y < super::toolbar::HEIGHT) && self.before.0.is_some();
+        let is_in_its_menu = self.frames_to_wait.is_some() && egui::Popup::is_any_open(context);
         match self.frames_to_wait {
+            _ if is_in_toolbar || is_in_its_menu => self.frames_to_wait = Some(1),
             _ if workbench.dialog.is_some() || workbench.question.is_some() => self.frames_to_wait = Some(1),
             None => self.before = (focused, shown),
             Some(0) => {

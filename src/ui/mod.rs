@@ -175,7 +175,7 @@ impl Panels {
         let (width, layout) = (ui.available_width(), workbench.workspace.layout);
 
         Panel::top("toolbar")
-            .exact_size(46.0)
+            .exact_size(toolbar::HEIGHT)
             .resizable(false)
             .frame(bar(8))
             .show(ui, |ui| toolbar::show(ui, workbench, &mut actions));

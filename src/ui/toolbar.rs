@@ -13,6 +13,8 @@ use crate::workbench::setup::Change;
 use crate::workbench::targets::TargetChange;
 use crate::workbench::{Action, Workbench};
 
+pub const HEIGHT: f32 = 46.0;
+
 pub fn show(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
     ui.horizontal_centered(|ui| {
         let start = ui.cursor().left();

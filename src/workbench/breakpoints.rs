@@ -35,8 +35,21 @@ impl Workbench {
         self.debugging.send(Command::SetBreakpoints(self.breakpoints.iter().map(|it| self.as_built(it)).collect()));
     }
 
+    /// Puts the breakpoints of one file, or of all, where they are without the unsaved edits.
+    pub(super) fn breakpoints_as_saved(&mut self, only: Option<&str>) -> Vec<Breakpoint> {
+        self.follow_edits();
+        let as_saved = |it: &Breakpoint| {
+            let document = self.documents.named(&it.file).filter(|_| only.is_none_or(|file| file == it.file));
+            Breakpoint { line: document.map_or(it.line, |document| document.saved_line(it.line)), ..it.clone() }
+        };
+        let mut breakpoints: Vec<_> = self.breakpoints.iter().map(as_saved).collect();
+        breakpoints.dedup_by(|one, other| (&one.file, one.line) == (&other.file, other.line));
+        breakpoints
+    }
+
+    /// Recovered edits move them on from there.
     pub(super) fn store_breakpoints(&mut self) {
-        let breakpoints = self.breakpoints.clone();
+        let breakpoints = self.breakpoints_as_saved(None);
         if breakpoints != self.project_settings().breakpoints {
             self.remember_for_project(|settings| settings.breakpoints.clone_from(&breakpoints));
         }

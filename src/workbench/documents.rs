@@ -37,6 +37,7 @@ pub struct Document {
     pub encoding: Encoding,
     pub highlighter: Option<Highlighter>,
     saved_revision: u64,
+    saved_moment: usize,
     /// What the file held at that revision; `None` after recovering edits of a version that it no longer holds.
     pub(super) saved_text: Option<Rope>,
     on_disk: Option<Stamp>,
@@ -88,6 +89,7 @@ impl Document {
             encoding,
             highlighter: super::editing::highlighter_for(name),
             saved_revision: 0,
+            saved_moment: 0,
             on_disk,
             seen_on_disk: on_disk,
             has_new_conflict: false,
@@ -158,14 +160,14 @@ impl Document {
         Some(self.buffer.line_now(moment, problem.line?.saturating_sub(1) as usize))
     }
 
-    /// The reverse of [`Self::line_of`]: the last line that now lies at `line` or above it.
+    /// The reverse of [`Self::line_of`].
     pub fn built_line(&self, line: usize) -> u32 {
-        let (mut low, mut high) = (1, u32::MAX / 2);
-        while low < high {
-            let middle = (low + high).div_ceil(2);
-            (low, high) = if self.line_of(middle) <= line { (middle, high) } else { (low, middle - 1) };
-        }
-        low
+        self.buffer.line_then(self.built_moment, line) as u32 + 1
+    }
+
+    /// Where a line is in the file on disk. Both count from 1.
+    pub(super) fn saved_line(&self, line: u32) -> u32 {
+        self.buffer.line_then(self.saved_moment, line.saturating_sub(1) as usize) as u32 + 1
     }
 
     pub fn save(&mut self) -> Result<()> {
@@ -207,6 +209,7 @@ impl Document {
 
     fn mark_saved(&mut self, on_disk: Option<Stamp>) {
         self.buffer.end_typing();
+        self.saved_moment = self.buffer.moment();
         (self.saved_revision, self.on_disk) = (self.buffer.revision(), on_disk);
         (self.saved_text, self.seen_on_disk, self.has_new_conflict) =
             (Some(self.buffer.rope().clone()), on_disk, false);

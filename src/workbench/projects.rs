@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::dialog::{Dialog, Unsaved};
+use super::dialog::{Dialog, PathUse, Unsaved};
 use super::documents::Place;
 use super::listing::name_within;
 use super::{BuildResults, Tone, Workbench};
@@ -97,6 +97,11 @@ impl Workbench {
     }
 
     pub(super) fn show(&mut self, file: &str, line: Option<u32>) -> Result<()> {
+        let path = self.project.as_ref().map(|project| project.folder.join(file));
+        if let Some(run) = path.filter(|path| is_saved_run(path)) {
+            self.tree.select(file);
+            return self.open(run);
+        }
         self.bring_up(file, line, true)
     }
 
@@ -214,6 +219,7 @@ impl Workbench {
     fn go_on(&mut self, next: Unsaved) -> Result<()> {
         match next {
             Unsaved::CloseFile(name) => {
+                self.breakpoints = self.breakpoints_as_saved(Some(&name));
                 self.documents.close(&name);
                 if let Some(next) = self.documents.active().map(|document| document.name.clone()) {
                     self.show(&next, None)?;
@@ -237,9 +243,12 @@ impl Workbench {
     }
 
     pub(super) fn save_run(&mut self, path: PathBuf) {
-        if let Some(record) = self.inspector.shown().map(|run| run.record.clone()) {
-            let path = if is_saved_run(&path) { path } else { path.with_added_extension(saved::EXTENSION) };
-            self.write_in_background(path, move |path| saved_runs::save(path, &record));
+        let whole = if is_saved_run(&path) { path.clone() } else { path.with_added_extension(saved::EXTENSION) };
+        // The user has agreed to replace only the name that they gave.
+        if whole != path && whole.exists() {
+            self.dialog = Some(Dialog::TypePath(PathUse::SaveRun, whole.display().to_string()));
+        } else if let Some(record) = self.inspector.shown().map(|run| run.record.clone()) {
+            self.write_in_background(whole, move |path| saved_runs::save(path, &record));
         }
     }
 

@@ -123,6 +123,7 @@ impl Workbench {
     pub(super) fn leave_project(&mut self) {
         if self.project.is_some() && !self.should_quit {
             self.store_tabs();
+            self.store_breakpoints();
         }
         self.documents = Default::default();
         self.keep_drafts();

@@ -194,6 +194,47 @@ fn a_whole_path_long_integers_and_odd_commands_are_taken_for_what_they_are() {
     assert_eq!(session.event("array")["values"], json!([9007199254740993_u64, u64::MAX]));
 }
 
+pub const CONTAINERS: &str = "#include <string>\n#include <vector>\nstruct Both { std::vector<int> few; std::string name; };\n\
+    int look(int &count, const std::vector<float> &many, Both &both, std::vector<int> none) {\nreturn count;\n}\n\
+    int main() { int n = 3; Both both = {{4, 5}, \"a, b\"}; return look(n, std::vector<float>(50000, 1.5f), both, {}); }\n";
+
+#[test]
+fn references_vectors_and_strings_show_what_they_hold() {
+    for cuda in [OLD_CUDA, NEW_CUDA] {
+        let (computer, _sshd) = Computer::with_target(cuda);
+        let commands =
+            ["locals", "print count", "print both.few", "print both.name", "array 2 many", "print count += 1", "c"];
+        let options = [&*computer.write("a.cu", CONTAINERS), "--no-break-main", "--break", "a.cu:5"];
+        let session = computer.debug(&options, &commands).expect(4);
+        let local =
+            |name| session.events("variable").into_iter().find(|it| it["name"] == name).unwrap()["value"].clone();
+        let many = format!("{{{}...}}", ["1.5"; 200].join(", "));
+        assert_eq!(["count", "many", "none"].map(local), ["3", &many, "{}"], "{cuda}");
+        assert_eq!(session.values(), ["3", "{4, 5}", "\"a, b\"", "4"]);
+        assert_eq!(session.event("array")["values"], json!([1.5, 1.5]));
+    }
+}
+
+#[test]
+fn names_need_not_be_ascii() {
+    for cuda in [OLD_CUDA, NEW_CUDA] {
+        let (computer, _sshd) = Computer::with_target(cuda);
+        let main = "int one();\nint main() {\nint n = one();\nreturn n;\n}\n";
+        computer.write_all("实验", &[("dé/ré.cu", main), ("一.cpp", "int one() {\nreturn 1;\n}\n")]);
+        let session = computer.debug(&["实验", "--break", "dé/ré.cu:4", "--break", "一.cpp:2"], &["c"; 3]).expect(1);
+        assert_eq!(session.stops(), ["breakpoint main:3", "breakpoint one:2", "breakpoint main:4"], "{cuda}");
+        assert_eq!(session.events("stopped")[2]["file"], "dé/ré.cu");
+    }
+}
+
+#[test]
+fn a_breakpoint_that_cannot_stop_says_why() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let session = debug(&computer, &[], &["break stepping.cu:25 if nothing == 3", "break other.cu:3"]).expect(0);
+    assert!(session.stdout.contains("Its condition is no valid expression"), "{}", session.stdout);
+    assert_eq!(refusals(&session), ["The project has no file other.cu."]);
+}
+
 #[test]
 fn being_told_to_end_is_no_pause() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);

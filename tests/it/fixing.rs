@@ -175,6 +175,16 @@ fn a_target_without_cmake() {
 }
 
 #[test]
+fn lone_files_in_one_folder_undo_their_own_fixes() {
+    let computer = Computer::new();
+    for name in ["a.cu", "b.cu"] {
+        computer.json(&["fix", &computer.write(name, "int\u{a0}main() {}\n")]).expect(0);
+    }
+    computer.json(&["fix", "a.cu", "--undo"]).expect(0);
+    assert_eq!(["a.cu", "b.cu"].map(|name| computer.read(name).is_ascii()), [false, true]);
+}
+
+#[test]
 fn undo_never_loses_a_later_edit_and_reads_the_stored_journal() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     computer.write("p/a.cpp", "int\u{a0}main() {}\n");

@@ -69,6 +69,17 @@ fn make_builds_follow_configuration_probe_and_edits() {
 }
 
 #[test]
+fn make_never_links_the_object_of_a_deleted_source() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let makefile = "app: $(patsubst %.c,%.o,$(wildcard *.c))\n\tcc *.o -o app\n";
+    let main = "__attribute__((weak)) int status;\nint main() { return status; }\n";
+    computer.write_all("p", &[("Makefile", makefile), ("main.c", main), ("a.c", "int status = 3;\n")]);
+    computer.json(&["run", "p"]).expect(3);
+    std::fs::remove_file(computer.path("p/a.c")).unwrap();
+    computer.json(&["run", "p"]).expect(0);
+}
+
+#[test]
 fn a_command_builds_with_the_projects_settings() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     let script = "#!/bin/sh\nmkdir -p out\nnvcc main.cpp gpu/k.cu -o out/app\n";

@@ -131,6 +131,9 @@ fn what_it_lacks_is_refused_by_name_and_errors_name_the_users_line() {
     run_kernel(&computer, "__nanosleep(1);", "1, 1").expect(1).finding("preview-unsupported", "__nanosleep");
     let error = run_kernel(&computer, "\n\nnothing = 1;", "1, 1").expect(1).event("diagnostic");
     assert_eq!((&error["file"], &error["line"]), (&json!("a.cu"), &json!(5)));
+    let slip = run_kernel(&computer, "int n = 1\nprintf(\"%d\", n);", "1, 1").expect(1);
+    assert!(slip.event("diagnostic")["file"] == "a.cu" && !slip.stdout.contains("kernelpad::"), "{}", slip.stdout);
+    assert_eq!(run_kernel(&computer, "printf(\"%s\", __func__);", "1, 1").texts("kernel_line"), ["k"]);
     computer.debug(&["a.cu"], &[]).expect(125).finding("needs-real-target", "Jetson");
     let main = "#include \"cuda/own.h\"\nint main() { return Seven; }";
     computer.write_all("p", &[("main.cu", main), ("cuda/own.h", "const int Seven = 7;")]);

@@ -100,7 +100,7 @@ impl<'a> File<'a> {
         let message = format!("{} has characters that look like C++'s but are not: {listed}.", self.name);
         let fix =
             "Web pages and word processors put them in. Replace them with plain ones; comments and strings can stay.";
-        let words = [&*message, fix, "Replace them"];
+        let words = [&*message, fix, "Use plain characters"];
         Some(self.finding(
             Severity::Error,
             "odd-characters",
@@ -112,14 +112,14 @@ impl<'a> File<'a> {
 
     fn pause(&self) -> Option<Finding> {
         let message = "system(\"pause\") works only on Windows; elsewhere it prints that pause is not found.";
-        let words = [message, "Remove it. The output stays on the screen without it.", "Remove it"];
+        let words = [message, "Remove it. The output stays on the screen without it.", "Remove the pause"];
         Some(self.finding(Severity::Warning, "windows-pause", self.first(Mending::NoPause)?, words, Mending::NoPause))
     }
 
     fn exports(&self) -> Option<Finding> {
         let mending = Mending::ExportsOnlyOnWindows;
         let message = "__declspec(dllexport) and dllimport exist only on Windows.";
-        let words = [message, "A Linux library exports its functions without them.", "Use them only on Windows"];
+        let words = [message, "A Linux library exports its functions without them.", "Export only on Windows"];
         Some(self.finding(Severity::Error, "windows-export", self.first(mending)?, words, mending))
     }
 

@@ -89,7 +89,8 @@ fn host_compiler(case: &Case, session: &Session, job: &Job) -> Option<Finding> {
     }
     let install = too_new.map_or("an older one".into(), |version| format!("g++-{}", (version - 0.1).floor()));
     let flag = "-allow-unsupported-compiler";
-    let remedy = case.log.contains(flag).then(|| setting("Use it all the same".into(), Setting::Flag(flag.into())));
+    let remedy =
+        case.log.contains(flag).then(|| setting("Allow this host compiler".into(), Setting::Flag(flag.into())));
     let fix = format!(
         "Install {install} on the target and set it as the project's host compiler. A newer one is untested, but often works."
     );

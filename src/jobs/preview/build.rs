@@ -200,7 +200,10 @@ impl Build<'_> {
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
             Locator::new(self.snapshot),
         );
-        log.lines().for_each(|line| self.job.emit(Event::Log(line.into())));
+        // gcc would quote lines of the translated copy, which are not those that it numbers.
+        let about_the_copy = diagnostics::pattern(r"^ *\d* \||: In lambda function:$");
+        let shown = log.lines().filter(|line| !about_the_copy.is_match(line));
+        shown.for_each(|line| self.job.emit(Event::Log(line.into())));
         let mut errors = diagnostics::parse(&log, |path| locator.in_project(path));
         errors.retain(|it| it.severity == Severity::Error);
         if errors.is_empty() {

@@ -186,9 +186,16 @@ impl<'a> Translation<'a> {
             bounds = self.closing(name + 2..open, ["(", ")"]).map(|end| self.joined(name + 2..end)).unwrap_or_default();
         }
         if let Some(close) = self.closing(self.after(open), ["{", "}"]).filter(|_| self.text(open) == "{") {
+            // In the lambda, these would be "operator()".
+            let names: Vec<_> =
+                (open..close).filter(|&it| matches!(self.text(it), "__func__" | "__FUNCTION__")).collect();
+            let captured = if names.is_empty() { "=" } else { "=, kernelpad_name = __func__" };
+            names.into_iter().for_each(|name| self.replace(name, "kernelpad_name"));
             self.replace(
                 open,
-                format!("{{ ::kernelpad::run(KERNELPAD_SIGNATURE, ::kernelpad::bounds({bounds}), [=]() mutable {{"),
+                format!(
+                    "{{ ::kernelpad::run(KERNELPAD_SIGNATURE, ::kernelpad::bounds({bounds}), [{captured}]() mutable {{"
+                ),
             );
             self.replace(close, "}); }");
         }

@@ -4,11 +4,13 @@ mod files;
 mod question;
 mod target;
 
+use std::path::Path;
+
 use egui::{Frame, Id, Modal, Response, TextEdit, Ui};
 
 use super::theme::{self, palette};
 use super::widgets::{self, from_right, muted, primary};
-use crate::config::files::typed_path;
+use crate::config::files::typed_path_from;
 use crate::finding::Failure;
 use crate::host::ssh::Answer;
 use crate::workbench::debugging::Debug;
@@ -32,6 +34,7 @@ impl Dialogs {
         }
         let is_busy = workbench.task.is_some();
         self.palette.show(ui, workbench, actions);
+        let folder = workbench.project.as_ref().map_or(Path::new(""), |project| &project.folder);
         let Some(dialog) = workbench.dialog.as_mut().filter(|it| !matches!(it, Dialog::Palette(_))) else { return };
         actions.extend(modal(ui, "dialog", close, |ui| match dialog {
             Dialog::Target(form) => target::show(ui, form, is_busy),
@@ -40,7 +43,7 @@ impl Dialogs {
             Dialog::Name(form) => files::name(ui, form),
             Dialog::MoveToBin(entry) => files::move_to_bin(ui, entry),
             Dialog::Breakpoint(form) => breakpoint(ui, form),
-            Dialog::TypePath(purpose, typed) => type_path(ui, *purpose, typed),
+            Dialog::TypePath(purpose, typed) => type_path(ui, *purpose, typed, folder),
             Dialog::RemoveTarget(name) => {
                 explain(
                     ui,
@@ -98,12 +101,14 @@ pub(super) fn explain(ui: &mut Ui, title: &str, text: &str) {
     muted(ui, text);
 }
 
-/// The first is the usual choice.
+/// The first is the usual choice, unless it only cancels.
 pub(super) fn buttons<T>(ui: &mut Ui, choices: impl IntoIterator<Item = (&'static str, T)>) -> Option<T> {
     ui.add_space(4.0);
     let row = |ui: &mut Ui| {
         let clicked = |(index, (title, value))| {
-            ui.add(if index == 0 { primary(ui, title) } else { egui::Button::new(title) }).clicked().then_some(value)
+            ui.add(if index == 0 && title != "Cancel" { primary(ui, title) } else { egui::Button::new(title) })
+                .clicked()
+                .then_some(value)
         };
         choices.into_iter().enumerate().filter_map(clicked).last()
     };
@@ -161,20 +166,23 @@ fn breakpoint(ui: &mut Ui, form: &mut BreakpointForm) -> Option<Action> {
     }
 }
 
-fn type_path(ui: &mut Ui, purpose: PathUse, typed: &mut String) -> Option<Action> {
+fn type_path(ui: &mut Ui, purpose: PathUse, typed: &mut String, folder: &Path) -> Option<Action> {
     let is_opening = matches!(purpose, PathUse::OpenFile | PathUse::OpenFolder);
     ui.heading(if is_opening { "Open a folder, a .cu file or a saved run" } else { "Save as" });
     let field = widgets::add_field(ui, "Path", widgets::field(typed, "~/cuda/hello.cu"));
     focus_first(&field);
-    let path = typed_path(typed);
-    let verb = if is_opening {
-        "Open"
-    } else if path.as_ref().is_some_and(|path| path.exists()) {
-        "Replace"
-    } else {
-        "Save"
+    let path = typed_path_from(folder, typed);
+    let would_replace = !is_opening && path.as_ref().is_some_and(|path| path.exists());
+    if would_replace {
+        ui.colored_label(palette(ui).warning, "There is a file of that name already.");
+    }
+    let verb = match (is_opening, would_replace) {
+        (true, _) => "Open",
+        (_, true) => "Replace",
+        (_, false) => "Save",
     };
-    match buttons(ui, [(verb, true), ("Cancel", false)]).or(widgets::entered(&field).then_some(true))? {
+    let is_entered = widgets::entered(&field) && !would_replace;
+    match buttons(ui, [(verb, true), ("Cancel", false)]).or(is_entered.then_some(true))? {
         true => path.map(|path| purpose.action(path)),
         false => Some(close()),
     }

@@ -43,7 +43,7 @@ pub fn show(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Action>
 
     match &form.outcome {
         Some(Ok(found)) => {
-            ui.colored_label(palette(ui).accent_text, format!("✓ {found}"));
+            ui.colored_label(palette(ui).accent_text, format!("✓ Connected: {found}"));
             let install = Action::Target(TargetChange::InstallKey(form.fields.name.trim().into()));
             if form.offers_key {
                 muted(ui, "It asked for a password. With a key installed, it will not ask again.");

@@ -170,3 +170,22 @@ fn a_pause_inside_printf_shows_the_users_line_and_steps_leave_it() {
         assert_eq!((session.values(), &session.event("focus")["function"]), (vec!["true".into()], &json!("main")));
     }
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_reference_is_followed_in_a_file_whose_name_is_not_ascii() {
+    let computer = Computer::with_gpu();
+    let source = "__device__ __noinline__ void twice(int &n) {\nn *= 2;\n}\n\
+        __global__ void k(int *all) { all[threadIdx.x] = threadIdx.x + 5; twice(all[threadIdx.x]); }\n\
+        int main() { int *all; cudaMalloc(&all, 8); k<<<1, 2>>>(all); return cudaDeviceSynchronize(); }\n";
+    computer.write("实验/ré.cu", source);
+    let session =
+        computer.debug(&["实验", "--no-break-main", "--break", "ré.cu:2"], &["print n", "across n", "locals"]);
+    assert_eq!(
+        (&session.event("stopped")["file"], session.values()),
+        (&json!("ré.cu"), vec!["5".into(), "5".into(), "6".into()]),
+        "{}",
+        session.stdout
+    );
+    assert_eq!(session.event("variable")["value"], "5");
+}

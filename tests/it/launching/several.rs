@@ -24,7 +24,7 @@ fn each_event_names_its_target_and_the_runs_are_compared() {
     let same = Outcome::of(computer.command(&["run", "a.cpp", "--target", "box", "--target", "preview"]).stdin(input));
     let said = same.expect(0).stdout;
     assert!(
-        ["[box] got x\n", "[preview] got x\n", "printed the same"].iter().all(|part| said.contains(part)),
+        ["[box] got x\n", "[preview] got x\n", "Neither run has a launch"].iter().all(|part| said.contains(part)),
         "{said}"
     );
 

@@ -121,3 +121,17 @@ fn looking_never_runs_an_overloaded_operator() {
         }
     }
 }
+
+#[test]
+fn a_vector_unfolds_to_its_elements() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write("a.cu", crate::debugging::CONTAINERS);
+    let mut screen = Screen::open(&computer, Some("a.cu"));
+    screen.toggle_breakpoint(5);
+    screen.click("Break in main");
+    screen.click("Debug");
+    screen.click("both = ");
+    screen.wait_for("name = \"a, b\"");
+    screen.click("few = {4, 5}");
+    screen.wait_for("[1] = 5");
+}

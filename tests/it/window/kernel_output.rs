@@ -116,3 +116,24 @@ fn a_grid_of_billions_shows_its_few_printers() {
     screen.wait_for("thread (109,0,0) has no line");
     wait_until("the map rests", || screen.0.run_ok().is_some());
 }
+
+#[test]
+fn a_saved_run_opens_from_the_tree_and_is_not_replaced_unasked() {
+    let computer = Computer::new();
+    let run = std::fs::read_to_string(recording("dimensions")).unwrap();
+    let mut screen = Screen::on_project(&computer, &[("a.cu", ""), ("old.kprun", &run)]);
+    screen.click("File old.kprun");
+    screen.wait_for("5 of 6 threads printed");
+    computer.write("p/old.kprun", "other");
+    screen.click("old.kprun");
+    screen.click("Save this run…");
+    screen.fill("Path", "old");
+    for _ in 0..2 {
+        screen.key(Key::Enter);
+        screen.wait_for("There is a file of that name already.");
+    }
+    assert_eq!(computer.read("p/old.kprun"), "other");
+    screen.click("Replace");
+    screen.wait_for("Saved ");
+    computer.json(&["compare", "p/old.kprun", &recording("dimensions")]).expect(0);
+}

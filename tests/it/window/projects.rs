@@ -53,7 +53,7 @@ fn a_fix_is_one_click_runs_again_and_can_be_undone() {
     let mut screen = Screen::open(&computer, Some("a.cpp"));
     screen.click("Run");
     screen.wait_for("The build failed");
-    screen.click("Fix: Replace them");
+    screen.click("Fix: Use plain characters");
     screen.wait_until("the output", |screen| screen.texts().contains(&"mended run".into()));
     assert!(computer.read("a.cpp").is_ascii());
     screen.click("Undo the fix");

@@ -137,3 +137,34 @@ fn tabs_cursors_panels_and_zoom_come_back() {
     screen.press(Modifiers::CTRL, Key::Tab);
     screen.wait_for_line("b3");
 }
+
+#[test]
+fn breakpoints_stay_on_their_code_whether_edits_are_recovered_or_discarded() {
+    let computer = Computer::new();
+    let mut screen = Screen::on_project(&computer, &[("a.cu", "one\ntwo\nthree\nfour")]);
+    screen.key(Key::Enter);
+    screen.press(Modifiers::COMMAND, Key::End);
+    screen.type_text("!");
+    screen.toggle_breakpoint(4);
+    wait_until("there is a draft", || drafts(&computer) == 1);
+    drop(screen);
+
+    let mut again = Screen::open(&computer, None);
+    again.click("Debugger");
+    again.wait_for("Breakpoint a.cu:4");
+    again.press(Modifiers::COMMAND, Key::W);
+    again.click("Discard");
+    again.wait_for("Breakpoint a.cu:3");
+}
+
+#[test]
+fn the_editor_keeps_the_keyboard_after_a_click_in_the_toolbar() {
+    let computer = Computer::new();
+    let mut screen = typing(&computer, "a ");
+    for names in [&["Break in main"][..], &["Config: ", "Debug — -g -G"]] {
+        names.iter().for_each(|name| screen.click(name));
+        screen.0.run_steps(5);
+        screen.type_text("b ");
+    }
+    screen.wait_for_line("a b b old");
+}

@@ -1,0 +1,88 @@
+//! Values as users think of them. Over MI, gdb gives only a reference's address, and cuda-gdb
+//! prints the insides of libstdc++'s vectors and strings.
+
+use super::gdb::{Gdb, evaluate, text_of};
+use super::variables::{is_pointer, type_in, type_question};
+use crate::finding::Result;
+use crate::mi::printed;
+
+/// Of an array or a vector too large for gdb to print whole.
+pub const SHOWN_ELEMENTS: usize = 200;
+
+/// An expression, and what gdb printed for it.
+pub type Evaluated<'a> = (&'a str, &'a mut String);
+
+fn referent(expression: &str) -> String {
+    format!("*&({expression})")
+}
+
+pub fn vector_start(expression: &str) -> String {
+    format!("({expression})._M_impl._M_start")
+}
+
+fn type_of(gdb: &mut Gdb, expression: &str) -> Result<String> {
+    Ok(type_in(&text_of(gdb.peek([type_question(expression)])?.remove(0)).unwrap_or_default()).into())
+}
+
+/// What to evaluate in place of an expression that must not be evaluated twice.
+pub fn past_reference(gdb: &mut Gdb, expression: &str) -> Result<String> {
+    let type_name = type_of(gdb, expression)?;
+    let is_reference = type_name.rsplit_once('&').is_some_and(|(_, after)| !after.contains([')', '>', ',']));
+    Ok(if is_reference { referent(expression) } else { expression.into() })
+}
+
+/// A pointer to a vector's elements, or else the expression itself.
+pub fn past_vector(gdb: &mut Gdb, expression: &str) -> Result<String> {
+    // The member's own type is a typedef.
+    let start = format!("&{}[0]", vector_start(expression));
+    Ok(if is_pointer(&type_of(gdb, &start)?) { start } else { expression.into() })
+}
+
+/// gdb's answer to the question that `ask` puts about a value, for those about which it has one.
+fn answers(
+    gdb: &mut Gdb,
+    values: &[Evaluated],
+    ask: impl Fn(usize, &str, &str) -> Option<String>,
+) -> Result<Vec<(usize, String)>> {
+    let question = |(index, (expression, value)): (usize, &Evaluated)| Some((index, ask(index, expression, value)?));
+    let (indices, questions): (Vec<_>, Vec<_>) = values.iter().enumerate().filter_map(question).unzip();
+    if questions.is_empty() {
+        return Ok(Vec::new());
+    }
+    let replies = gdb.peek(questions.iter().map(|question| evaluate(question)))?;
+    Ok(indices.into_iter().zip(replies).filter_map(|(index, reply)| Some((index, text_of(reply).ok()?))).collect())
+}
+
+/// Rewrites the values that hide what they hold, and says which are vectors. One that cannot be read stays as it is.
+pub fn clarify(gdb: &mut Gdb, values: &mut [Evaluated]) -> Result<Vec<usize>> {
+    let follow = |_, expression: &str, value: &str| printed::is_reference(value).then(|| referent(expression));
+    for (index, value) in answers(gdb, values, follow)? {
+        *values[index].1 = value;
+    }
+    for (_, value) in values.iter_mut() {
+        if let Some(text) = printed::text_of_string(value) {
+            **value = text.into();
+        }
+    }
+
+    let measure = |_, expression: &str, value: &str| {
+        printed::is_vector(value).then(|| format!("({expression})._M_impl._M_finish - {}", vector_start(expression)))
+    };
+    let mut lengths = vec![None; values.len()];
+    for (index, length) in answers(gdb, values, measure)? {
+        lengths[index] = length.parse::<usize>().ok();
+        if lengths[index] == Some(0) {
+            *values[index].1 = "{}".into();
+        }
+    }
+    let list = |index: usize, expression: &str, _: &str| {
+        let length = lengths[index].filter(|&length| length > 0)?;
+        // With one more than it prints, gdb ends the list with "...".
+        Some(format!("{}[0]@{}", vector_start(expression), length.min(SHOWN_ELEMENTS + 1)))
+    };
+    let listed = answers(gdb, values, list)?.into_iter().map(|(index, elements)| {
+        *values[index].1 = elements;
+        index
+    });
+    Ok(listed.collect())
+}
