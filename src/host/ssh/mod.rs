@@ -73,8 +73,10 @@ impl Ssh {
             previous = Some((session, socket, &hop.address));
         }
         let (session, socket) = enter(login, previous)?;
+        // Enough for a whole job, where they cannot be replaced during it.
+        let stock = if pump::must_open_when_idle(&session) { 8 } else { 2 };
         let pump = pump::start(session, socket).map_err(|_| super::lost_link())?;
-        Ok(Self { spares: Mutex::new([pump.open(), pump.open()].into()), pump })
+        Ok(Self { spares: Mutex::new((0..stock).map(|_| pump.open()).collect()), pump })
     }
 }
 

@@ -22,6 +22,11 @@ pub struct Handle {
     thread: JoinHandle<io::Result<()>>,
 }
 
+/// Dropbear 2022.82 to 2024.85 drops the connection if a script ends while another's channel is being opened.
+pub fn must_open_when_idle(session: &Session) -> bool {
+    session.banner().is_some_and(|banner| banner.contains("dropbear"))
+}
+
 pub fn start(session: Session, socket: TcpStream) -> io::Result<Handle> {
     let poller = Arc::new(Poller::new()?);
     #[expect(unsafe_code, reason = "the pump takes the socket out of the poller before closing it")]
@@ -52,7 +57,8 @@ impl Handle {
 fn pump(mut link: Link, incoming: &Receiver<Stream>) -> io::Result<()> {
     // libssh2's keepalive never notices a dead link; an echo that stays away does.
     let (echo, heartbeat) = Stream::new("exec cat".into(), &link.poller);
-    let (mut streams, mut echo) = (Vec::new(), Some(echo));
+    let (mut streams, mut echo) = (Vec::new(), Some(Stream { is_echo: true, ..echo }));
+    let opens_when_idle = must_open_when_idle(&link.session);
     let mut buffer = vec![0; CHUNK_BYTES];
     let mut last_beat = Instant::now();
     loop {
@@ -67,10 +73,16 @@ fn pump(mut link: Link, incoming: &Receiver<Stream>) -> io::Result<()> {
         }
         // Reading one channel can pull in another's data, so only a whole idle pass may sleep.
         let mut progressed = !incoming.is_empty();
+        let is_busy = opens_when_idle && streams.iter().any(|stream| stream.has_written && !stream.is_echo);
+        for stream in streams.iter_mut().filter(|it| it.stage == Stage::Queued && (!is_busy || it.has_input())) {
+            stream.stage = Stage::Opening;
+        }
+        let may_write =
+            !(opens_when_idle && streams.iter().any(|it| matches!(it.stage, Stage::Opening | Stage::Starting)));
         // One open and one exec in flight at a time: libssh2 fails a call that meets another channel's reply.
         let (mut may_open, mut may_start) = (true, true);
         for stream in &mut streams {
-            progressed |= stream.advance(&mut link, may_open, may_start, &mut buffer)?;
+            progressed |= stream.advance(&mut link, [may_open, may_start, may_write], &mut buffer)?;
             may_open &= stream.stage != Stage::Opening;
             may_start &= stream.stage != Stage::Starting;
         }
@@ -130,6 +142,7 @@ impl Drop for Link {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Stage {
+    Queued,
     Opening,
     Starting,
     Running,
@@ -140,6 +153,8 @@ enum Stage {
 struct Stream {
     command: String,
     stage: Stage,
+    is_echo: bool,
+    has_written: bool,
     channel: Option<Channel>,
     /// `None` once the end of input has been sent.
     input: Option<Receiver<Vec<u8>>>,
@@ -156,7 +171,9 @@ impl Stream {
         let wake = Box::new(move || poller.notify().unwrap_or_default());
         let stream = Self {
             command,
-            stage: Stage::Opening,
+            stage: Stage::Queued,
+            is_echo: false,
+            has_written: false,
             channel: None,
             input: Some(input),
             unsent: Vec::new(),
@@ -172,12 +189,21 @@ impl Stream {
             && self.channel.as_ref().is_some_and(|it| it.read_window().available > 0 || it.eof())
     }
 
+    fn has_input(&self) -> bool {
+        self.input.as_ref().is_some_and(|input| !input.is_empty())
+    }
+
     fn is_waiting(&self) -> bool {
-        self.stage != Stage::Running || self.undelivered.is_some() || !self.unsent.is_empty()
+        !matches!(self.stage, Stage::Queued | Stage::Running) || self.undelivered.is_some() || !self.unsent.is_empty()
     }
 
     /// Returns whether anything happened.
-    fn advance(&mut self, link: &mut Link, may_open: bool, may_start: bool, buffer: &mut [u8]) -> io::Result<bool> {
+    fn advance(
+        &mut self,
+        link: &mut Link,
+        [may_open, may_start, may_write]: [bool; 3],
+        buffer: &mut [u8],
+    ) -> io::Result<bool> {
         let before = self.stage;
         let moved = self.deliver();
         match (self.stage, &mut self.channel) {
@@ -190,7 +216,7 @@ impl Stream {
             (Stage::Starting, Some(channel)) if may_start => {
                 self.stage = link.call(|_| channel.exec(&self.command))?.map_or(before, |()| Stage::Running)
             }
-            (Stage::Running, _) => return Ok(moved | self.write(link)? | self.read(link, buffer)?),
+            (Stage::Running, _) => return Ok(moved | (may_write && self.write(link)?) | self.read(link, buffer)?),
             (Stage::Closing, Some(channel)) if self.undelivered.is_none() => {
                 self.stage = link.call(|_| channel.close())?.map_or(before, |()| Stage::Done)
             }
@@ -213,7 +239,7 @@ impl Stream {
         let result = match if self.unsent.is_empty() { input.try_recv() } else { Ok(std::mem::take(&mut self.unsent)) }
         {
             Ok(bytes) => {
-                self.unsent = bytes;
+                (self.unsent, self.has_written) = (bytes, true);
                 link.call(|_| channel.write(&self.unsent))
                     .map(|count| self.unsent.drain(..count.unwrap_or(0)).len() > 0)
             }

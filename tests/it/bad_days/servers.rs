@@ -1,9 +1,10 @@
 //! Other SSH servers and login shells.
 
 use std::fs;
+use std::time::Duration;
 
 use super::{SHOWS_NOTES, computer_for, wait_until_nothing_is_left};
-use crate::support::{Computer, Live, Sshd, wait_until};
+use crate::support::{Computer, Live, Proxy, Sshd, wait_until};
 
 fn check_everything(sshd: &Sshd) -> Computer {
     let computer = computer_for(sshd);
@@ -36,6 +37,18 @@ fn dropbear() {
         let sshd = Sshd::dropbear();
         check_everything(&sshd);
         assert!(fs::read_to_string(sshd.path("log")).unwrap().contains("Pubkey auth succeeded"));
+    }
+}
+
+#[test]
+fn dropbear_over_a_slow_link_never_meets_a_half_opened_channel() {
+    if Sshd::can_mount() {
+        let sshd = Sshd::dropbear();
+        let (computer, proxy) = (computer_for(&sshd), Proxy::start(sshd.port, Duration::from_millis(40)));
+        computer.edit_target(&["--address", &sshd.address().replace(&sshd.port.to_string(), &proxy.port.to_string())]);
+        computer.write_all("p", &[("a.cpp", SHOWS_NOTES), ("notes", "x")]);
+        (0..5).for_each(|_| drop(computer.debug(&["p"], &["continue"]).expect(0)));
+        assert!(!fs::read_to_string(sshd.path("log")).unwrap().contains("Failed assertion"));
     }
 }
 
