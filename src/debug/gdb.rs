@@ -61,7 +61,7 @@ pub fn evaluate(expression: &str) -> String {
 
 /// What an evaluation gave, or what a console command printed.
 pub fn text_of(reply: Reply) -> Result<String, String> {
-    reply.map(|fields| fields.as_text().unwrap_or(fields.text("value")).to_owned())
+    reply.map(|fields| mi::printed::with_letters(fields.as_text().unwrap_or(fields.text("value"))))
 }
 
 impl<'a> Gdb<'a> {

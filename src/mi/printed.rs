@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::cuda::diagnostics::pattern;
 
@@ -53,6 +53,16 @@ pub fn text_of_string(value: &str) -> Option<&str> {
     let member = |value, wanted| Some(members(value)?.into_iter().find(|(name, _)| *name == Some(wanted))?.1);
     let pointer = member(member(value.contains("_M_dataplus").then_some(value)?, "_M_dataplus")?, "_M_p")?;
     Some(&pointer[pointer.find('"')?..])
+}
+
+/// Where the target's locale is not UTF-8, gdb prints `"é"` as `"\303\251"`.
+pub fn with_letters(value: &str) -> String {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\\\|(?:\\[23][0-7]{2})+"));
+    let letters = |escapes: &str| {
+        let bytes: Option<_> = escapes.split('\\').skip(1).map(|octal| u8::from_str_radix(octal, 8).ok()).collect();
+        String::from_utf8(bytes?).ok().filter(|text| !text.contains(char::is_control))
+    };
+    ESCAPES.replace_all(value, |found: &Captures| letters(&found[0]).unwrap_or_else(|| found[0].into())).into()
 }
 
 /// A number, a truth value or an address.
@@ -154,6 +164,14 @@ mod tests {
             format!("{:?}", values.map(number)),
             "[Some(-2500.0), Some(97.0), Some(1.0), Some(16.0), Some(NaN), Some(inf), None, None]"
         );
+    }
+
+    #[test]
+    fn only_escapes_that_spell_letters_are_replaced() {
+        assert_eq!(with_letters(r#"{a = "h\303\251\n", b = "\344\270\200"}"#), r#"{a = "hé\n", b = "一"}"#);
+        for kept in [r#""\\303\251""#, r"-61 '\303'", r#""caf\351""#, r#""\302\233""#, r#""\033[0m""#] {
+            assert_eq!(with_letters(kept), kept);
+        }
     }
 
     proptest! {

@@ -221,7 +221,7 @@ impl Ending {
     pub fn describe(self) -> String {
         match (self.code, self.signal) {
             _ if self.stopped => "Stopped".into(),
-            (Some(0), _) if self.failed => "Failed on the GPU, with exit code 0".into(),
+            (Some(0), _) if self.failed => "A kernel failed, yet the exit code is 0".into(),
             (Some(code), _) => format!("Finished, exit code {code}"),
             (None, signal) => {
                 let signal = signal.unwrap_or_default();

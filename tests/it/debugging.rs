@@ -196,7 +196,7 @@ fn a_whole_path_long_integers_and_odd_commands_are_taken_for_what_they_are() {
 
 pub const CONTAINERS: &str = "#include <string>\n#include <vector>\nstruct Both { std::vector<int> few; std::string name; };\n\
     int look(int &count, const std::vector<float> &many, Both &both, std::vector<int> none) {\nreturn count;\n}\n\
-    int main() { int n = 3; Both both = {{4, 5}, \"a, b\"}; return look(n, std::vector<float>(50000, 1.5f), both, {}); }\n";
+    int main() { int n = 3; Both both = {{4, 5}, \"a, é\"}; return look(n, std::vector<float>(50000, 1.5f), both, {}); }\n";
 
 #[test]
 fn references_vectors_and_strings_show_what_they_hold() {
@@ -210,7 +210,7 @@ fn references_vectors_and_strings_show_what_they_hold() {
             |name| session.events("variable").into_iter().find(|it| it["name"] == name).unwrap()["value"].clone();
         let many = format!("{{{}...}}", ["1.5"; 200].join(", "));
         assert_eq!(["count", "many", "none"].map(local), ["3", &many, "{}"], "{cuda}");
-        assert_eq!(session.values(), ["3", "{4, 5}", "\"a, b\"", "4"]);
+        assert_eq!(session.values(), ["3", "{4, 5}", "\"a, é\"", "4"]);
         assert_eq!(session.event("array")["values"], json!([1.5, 1.5]));
     }
 }

@@ -131,7 +131,7 @@ fn a_vector_unfolds_to_its_elements() {
     screen.click("Break in main");
     screen.click("Debug");
     screen.click("both = ");
-    screen.wait_for("name = \"a, b\"");
+    screen.wait_for("name = \"a, é\"");
     screen.click("few = {4, 5}");
     screen.wait_for("[1] = 5");
 }

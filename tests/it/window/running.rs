@@ -96,7 +96,7 @@ fn a_failed_launch_is_shown_with_its_cause_and_line() {
     screen.fill("Environment", "CUDA_VISIBLE_DEVICES=");
     screen.click("Done");
     screen.click("Run");
-    ["hello did not start", "1 hello<<<2, 3>>> failed", "Failed on the GPU", "Hello from the CPU"]
+    ["hello did not start", "1 hello<<<2, 3>>> failed", "A kernel failed, yet", "Hello from the CPU"]
         .into_iter()
         .for_each(|text| screen.wait_for(text));
     screen.click("Show hello.cu:12");
