@@ -10,6 +10,13 @@ use crate::finding::{Finding, Severity};
 use crate::output::{Dim, Launch, ThreadId};
 use crate::words::counted;
 
+/// The probe asks these around a launch, and takes a failure for an answer. The sanitizer reports them as the program's.
+const PROBES_QUESTIONS: [&str; 4] =
+    ["cuStreamIsCapturing", "cuCtxGetCurrent", "cuCtxGetDevice", "cuThreadExchangeStreamCaptureMode"];
+/// After a fault every call fails with its error. Of these the sanitizer has a report with line and thread.
+const SEEN_FAULTS: [&str; 4] = ["launchfail", "illegaladdress", "misalignedaddress", "illegalinstruction"];
+const OTHER_FAULTS: [&str; 5] = ["assert", "launchtimeout", "hardwarestack", "invalidaddressspace", "invalidpc"];
+
 /// All that one tool found wrong in one way at one line.
 #[derive(Debug, Clone, Serialize)]
 pub struct Flaw {
@@ -53,6 +60,12 @@ pub struct Flaws<Locate> {
 fn bare(function: &str) -> &str {
     let name = function.trim_start_matches("void ").trim_start_matches("<unnamed>::");
     name.split(['(', '<']).next().unwrap_or_default().rsplit([':', ' ']).next().unwrap_or_default()
+}
+
+/// In the runtime's spelling or the driver's: `cudaErrorLaunchFailure`, `CUDA_ERROR_LAUNCH_FAILED`.
+fn error_among(heading: &str, names: &[&str]) -> Option<usize> {
+    let plain = heading.to_lowercase().replace('_', "");
+    names.iter().position(|name| plain.contains(&format!("cudaerror{name}")))
 }
 
 fn has_thread(launch: &Launch, report: &Report, access: &Access) -> bool {
@@ -120,17 +133,24 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
     /// A report that names no thread, such as a failed call.
     fn add_hosts(&mut self, tool: Tool, report: &Report) {
         let heading = report.heading.trim_end_matches(['.', ':']);
+        if heading.rsplit(' ').next().is_some_and(|call| PROBES_QUESTIONS.contains(&call)) {
+            return;
+        }
         // The sanitizer stops a kernel at its first fault, and calls then fail for that.
-        let follows_a_fault = ["LaunchFailure", "IllegalAddress", "MisalignedAddress", "IllegalInstruction"]
-            .iter()
-            .any(|it| heading.contains(it));
+        let follows_a_fault = error_among(heading, &SEEN_FAULTS).is_some();
+        let lasting = error_among(heading, &OTHER_FAULTS);
         let (code, fix) = if heading.contains("API") && !heading.contains("ninitialized") {
             ("call-failed", "Check that call's arguments, and its result.")
         } else {
             ("sanitizer", "Check the calls that allocate, fill and copy that memory.")
         };
         let what = heading.split(" at host access").next().unwrap_or(heading).replace("Program hit", "The program got");
-        if !self.found.iter().any(|flaw| flaw.what == what || (follows_a_fault && flaw.tool == tool)) {
+        let is_told = |flaw: &Flaw| {
+            flaw.what == what
+                || (follows_a_fault && flaw.tool == tool)
+                || (lasting.is_some() && error_among(&flaw.what, &OTHER_FAULTS) == lasting)
+        };
+        if !self.found.iter().any(is_told) {
             self.entry(tool, Finding::new(Severity::Error, code, format!("{what}."), fix), what, None);
         }
     }
@@ -183,5 +203,35 @@ fn describe(report: &Report) -> (&'static str, String, &'static str) {
             format!("caused this: {}", report.heading.trim_end_matches('.')),
             "Debug this thread stops at the line.",
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The calls that are named in findings, after a kernel's flaw and these failures.
+    fn named(failures: &[(&str, &str)]) -> Vec<String> {
+        let mut flaws = Flaws { locate: |_: &str| None, found: Vec::new() };
+        flaws.add(Tool::Memcheck, &Report { accesses: vec![Access::default()], ..Report::default() }, &[]);
+        for (error, call) in failures {
+            let heading = format!("Program hit {error} (error 1) due to \"it\" on CUDA API call to {call}.");
+            flaws.add(Tool::Memcheck, &Report { heading, ..Report::default() }, &[]);
+        }
+        flaws.found[1..].iter().map(|flaw| flaw.what.rsplit(' ').next().unwrap().into()).collect()
+    }
+
+    #[test]
+    fn a_fault_is_told_once_and_the_probes_calls_never() {
+        let failures = [
+            ("CUDA_ERROR_INVALID_CONTEXT", "cuStreamIsCapturing"),
+            ("CUDA_ERROR_INVALID_VALUE", "cuMemAlloc_v2"),
+            ("cudaErrorLaunchFailure", "cudaMemcpy"),
+            ("CUDA_ERROR_LAUNCH_FAILED", "cuMemFree_v2"),
+            ("cudaErrorAssert", "cudaLaunchKernel"),
+            ("cudaErrorAssert", "cudaFuncGetAttributes"),
+            ("CUDA_ERROR_ASSERT", "cuStreamSynchronize"),
+        ];
+        assert_eq!(named(&failures), ["cuMemAlloc_v2", "cudaLaunchKernel"]);
     }
 }

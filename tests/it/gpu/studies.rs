@@ -30,6 +30,16 @@ fn check_finds_each_flaw_at_its_line_and_threads() {
     });
 }
 
+/// Among them a launch before there is a context, and launches from threads that have none yet.
+#[test]
+#[ignore = "needs a GPU"]
+fn check_blames_the_program_for_none_of_the_probes_calls() {
+    let computer = Computer::with_gpu();
+    for way in ["pieces", "threads", "reset", "api", "graph"] {
+        computer.json(&["check", &fixture("launches.cu"), "--tool", "memcheck", "--", way]).unremarkable();
+    }
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn occupancy_is_what_cuda_calculates() {
