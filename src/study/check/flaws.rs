@@ -13,9 +13,18 @@ use crate::words::counted;
 /// The probe asks these around a launch, and takes a failure for an answer. The sanitizer reports them as the program's.
 const PROBES_QUESTIONS: [&str; 4] =
     ["cuStreamIsCapturing", "cuCtxGetCurrent", "cuCtxGetDevice", "cuThreadExchangeStreamCaptureMode"];
-/// After a fault every call fails with its error. Of these the sanitizer has a report with line and thread.
-const SEEN_FAULTS: [&str; 4] = ["launchfail", "illegaladdress", "misalignedaddress", "illegalinstruction"];
-const OTHER_FAULTS: [&str; 5] = ["assert", "launchtimeout", "hardwarestack", "invalidaddressspace", "invalidpc"];
+/// After one of these every call fails with it.
+const FAULTS: [&str; 9] = [
+    "launchfail",
+    "illegaladdress",
+    "misalignedaddress",
+    "illegalinstruction",
+    "assert",
+    "launchtimeout",
+    "hardwarestack",
+    "invalidaddressspace",
+    "invalidpc",
+];
 
 /// All that one tool found wrong in one way at one line.
 #[derive(Debug, Clone, Serialize)]
@@ -63,9 +72,9 @@ fn bare(function: &str) -> &str {
 }
 
 /// In the runtime's spelling or the driver's: `cudaErrorLaunchFailure`, `CUDA_ERROR_LAUNCH_FAILED`.
-fn error_among(heading: &str, names: &[&str]) -> Option<usize> {
+fn names_a_fault(heading: &str) -> bool {
     let plain = heading.to_lowercase().replace('_', "");
-    names.iter().position(|name| plain.contains(&format!("cudaerror{name}")))
+    FAULTS.iter().any(|name| plain.contains(&format!("cudaerror{name}")))
 }
 
 fn has_thread(launch: &Launch, report: &Report, access: &Access) -> bool {
@@ -136,9 +145,6 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
         if heading.rsplit(' ').next().is_some_and(|call| PROBES_QUESTIONS.contains(&call)) {
             return;
         }
-        // The sanitizer stops a kernel at its first fault, and calls then fail for that.
-        let follows_a_fault = error_among(heading, &SEEN_FAULTS).is_some();
-        let lasting = error_among(heading, &OTHER_FAULTS);
         let (code, fix) = if heading.contains("API") && !heading.contains("ninitialized") {
             ("call-failed", "Check that call's arguments, and its result.")
         } else {
@@ -146,9 +152,8 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
         };
         let what = heading.split(" at host access").next().unwrap_or(heading).replace("Program hit", "The program got");
         let is_told = |flaw: &Flaw| {
-            flaw.what == what
-                || (follows_a_fault && flaw.tool == tool)
-                || (lasting.is_some() && error_among(&flaw.what, &OTHER_FAULTS) == lasting)
+            let is_fault = flaw.finding.code != "call-failed" || names_a_fault(&flaw.what);
+            flaw.what == what || (names_a_fault(heading) && flaw.tool == tool && is_fault)
         };
         if !self.found.iter().any(is_told) {
             self.entry(tool, Finding::new(Severity::Error, code, format!("{what}."), fix), what, None);
@@ -190,6 +195,8 @@ fn describe(report: &Report) -> (&'static str, String, &'static str) {
             format!("read {memory} memory that nothing had written"),
             "Fill it first, with cudaMemcpy, cudaMemset or an earlier kernel.",
         )
+    } else if heading.starts_with("warp assert") {
+        ("device-assert", "failed an assert".into(), "The program's output names it, with its line.")
     } else if heading.starts_with("barrier") {
         let cause = heading.split_once("detected. ").map_or("", |(_, cause)| cause.trim_end_matches('.'));
         (
@@ -210,15 +217,17 @@ fn describe(report: &Report) -> (&'static str, String, &'static str) {
 mod tests {
     use super::*;
 
-    /// The calls that are named in findings, after a kernel's flaw and these failures.
-    fn named(failures: &[(&str, &str)]) -> Vec<String> {
+    /// The calls that findings name, after these reports about threads and then these failures.
+    fn named(reports: usize, failures: &[(&str, &str)]) -> Vec<String> {
         let mut flaws = Flaws { locate: |_: &str| None, found: Vec::new() };
-        flaws.add(Tool::Memcheck, &Report { accesses: vec![Access::default()], ..Report::default() }, &[]);
+        for _ in 0..reports {
+            flaws.add(Tool::Memcheck, &Report { accesses: vec![Access::default()], ..Report::default() }, &[]);
+        }
         for (error, call) in failures {
             let heading = format!("Program hit {error} (error 1) due to \"it\" on CUDA API call to {call}.");
             flaws.add(Tool::Memcheck, &Report { heading, ..Report::default() }, &[]);
         }
-        flaws.found[1..].iter().map(|flaw| flaw.what.rsplit(' ').next().unwrap().into()).collect()
+        flaws.found.iter().filter_map(|flaw| Some(flaw.what.split_once("call to ")?.1.into())).collect()
     }
 
     #[test]
@@ -228,10 +237,9 @@ mod tests {
             ("CUDA_ERROR_INVALID_VALUE", "cuMemAlloc_v2"),
             ("cudaErrorLaunchFailure", "cudaMemcpy"),
             ("CUDA_ERROR_LAUNCH_FAILED", "cuMemFree_v2"),
-            ("cudaErrorAssert", "cudaLaunchKernel"),
-            ("cudaErrorAssert", "cudaFuncGetAttributes"),
-            ("CUDA_ERROR_ASSERT", "cuStreamSynchronize"),
+            ("cudaErrorLaunchFailure", "cudaFuncGetAttributes"),
         ];
-        assert_eq!(named(&failures), ["cuMemAlloc_v2", "cudaLaunchKernel"]);
+        assert_eq!(named(1, &failures), ["cuMemAlloc_v2"]);
+        assert_eq!(named(0, &failures), ["cuMemAlloc_v2", "cudaMemcpy"]);
     }
 }

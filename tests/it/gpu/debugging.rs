@@ -134,6 +134,10 @@ fn a_failed_cuda_call_stops_at_its_line() {
     let session = Computer::with_gpu()
         .debug(&[&fixture("faults.cu"), "--no-break-main", "--break-on-api-error", "--", "config"], &[]);
     assert_eq!(session.stops(), ["api-error main:19"], "{}", session.stdout);
+
+    // Here a call of the probe's own fails, since the launch comes before there is a context.
+    let options = [&fixture("launches.cu"), "--no-break-main", "--break-on-api-error", "--", "pieces"];
+    assert_eq!(Computer::with_gpu().debug(&options, &[]).expect(0).stops(), [""; 0]);
 }
 
 #[test]

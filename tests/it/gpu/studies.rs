@@ -38,6 +38,12 @@ fn check_blames_the_program_for_none_of_the_probes_calls() {
     for way in ["pieces", "threads", "reset", "api", "graph"] {
         computer.json(&["check", &fixture("launches.cu"), "--tool", "memcheck", "--", way]).unremarkable();
     }
+    let check = computer.json(&["check", &fixture("faults.cu"), "--tool", "memcheck", "--", "assert"]).expect(1);
+    assert!(
+        matches!(&flaws(&check)[..], [only] if only.starts_with("device-assert") && only.ends_with(": 0/3")),
+        "{}",
+        check.stdout
+    );
 }
 
 #[test]
