@@ -115,8 +115,10 @@ with_cmake() {
     # The project may no longer have them.
     [ -e ../programs ] && while IFS= read -r program; do rm -f "$program"; done <../programs
     rm -f ../layout
+    # CMake 4.4 has new names for these, and complains of the old.
+    if cmake --help | grep -q Wno-dev; then set -- --no-warn-unused-cli -Wno-dev "$@"; else set -- -Wno-unused-cli -Wno-author "$@"; fi
     # CMake would take those folders for the system's, and leave them out of the program's rpath.
-    (unset LIBRARY_PATH && KERNELPAD_CONFIGURING=yes cmake --no-warn-unused-cli -Wno-dev -Wno-deprecated "-DCMAKE_CUDA_COMPILER_LAUNCHER=$CUDACXX" \
+    (unset LIBRARY_PATH && KERNELPAD_CONFIGURING=yes cmake -Wno-deprecated "-DCMAKE_CUDA_COMPILER_LAUNCHER=$CUDACXX" \
       "-DCUDA_NVCC_EXECUTABLE=$CUDACXX" "$@" "$sources") || { rm -rf CMakeCache.txt CMakeFiles; return 1; }
     echo "$layout" >../layout
   fi

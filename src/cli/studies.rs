@@ -116,7 +116,12 @@ pub fn profile(
     let width = profile.totals.iter().map(|it| it.name.chars().count()).max().unwrap_or(0).min(48);
     let heading =
         row(width, "", ["count", "total", "mean", "change", "occupancy", "compute", "memory"].map(str::to_owned));
-    printer.result(&json!({"event": "profiled", "method": METHOD}), &format!("GPU time, by {METHOD}:\n{heading}")).ok();
+    let text = if profile.totals.is_empty() {
+        "No launch or copy was timed.".into()
+    } else {
+        format!("GPU time, by {METHOD}:\n{heading}")
+    };
+    printer.result(&json!({"event": "profiled", "method": METHOD}), &text).ok();
     for total in &profile.totals {
         printer.result(&Named { event: "gpu_time", body: total }, &row(width, &total.name, cells(total))).ok();
     }

@@ -13,6 +13,8 @@ use crate::words::counted;
 /// The probe asks these around a launch, and takes a failure for an answer. The sanitizer reports them as the program's.
 const PROBES_QUESTIONS: [&str; 4] =
     ["cuStreamIsCapturing", "cuCtxGetCurrent", "cuCtxGetDevice", "cuThreadExchangeStreamCaptureMode"];
+/// These only repeat what an earlier call returned. The probe calls them too.
+const ECHOES: [&str; 2] = ["cudaPeekAtLastError", "cudaGetLastError"];
 /// After one of these every call fails with it.
 const FAULTS: [&str; 9] = [
     "launchfail",
@@ -142,7 +144,8 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
     /// A report that names no thread, such as a failed call.
     fn add_hosts(&mut self, tool: Tool, report: &Report) {
         let heading = report.heading.trim_end_matches(['.', ':']);
-        if heading.rsplit(' ').next().is_some_and(|call| PROBES_QUESTIONS.contains(&call)) {
+        let call = heading.rsplit(' ').next().unwrap_or_default();
+        if PROBES_QUESTIONS.contains(&call) || (ECHOES.contains(&call) && !self.found.is_empty()) {
             return;
         }
         let (code, fix) = if heading.contains("API") && !heading.contains("ninitialized") {
@@ -235,11 +238,13 @@ mod tests {
         let failures = [
             ("CUDA_ERROR_INVALID_CONTEXT", "cuStreamIsCapturing"),
             ("CUDA_ERROR_INVALID_VALUE", "cuMemAlloc_v2"),
+            ("cudaErrorInvalidValue", "cudaPeekAtLastError"),
             ("cudaErrorLaunchFailure", "cudaMemcpy"),
             ("CUDA_ERROR_LAUNCH_FAILED", "cuMemFree_v2"),
             ("cudaErrorLaunchFailure", "cudaFuncGetAttributes"),
         ];
         assert_eq!(named(1, &failures), ["cuMemAlloc_v2"]);
         assert_eq!(named(0, &failures), ["cuMemAlloc_v2", "cudaMemcpy"]);
+        assert_eq!(named(0, &failures[2..3]), ["cudaPeekAtLastError"]);
     }
 }
