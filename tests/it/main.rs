@@ -17,6 +17,7 @@ mod preview;
 mod probe;
 mod projects;
 mod running;
+mod spool;
 mod stored_formats;
 mod studies;
 mod support;
