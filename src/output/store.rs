@@ -102,6 +102,12 @@ impl Store {
         }
     }
 
+    /// Those that were not kept too.
+    #[cfg(any(feature = "gui", test))]
+    pub fn lines_printed(&self) -> u64 {
+        self.len() as u64 + self.dropped_lines
+    }
+
     pub fn add_line(&mut self, line: &KernelLine) {
         let has_room =
             self.dropped_lines == 0 && self.len() < MOST_LINES && self.text_bytes + line.text.len() <= MOST_TEXT_BYTES;
@@ -241,6 +247,6 @@ pub mod tests {
     fn lines_past_the_limit_are_counted() {
         let mut store = Store { text_bytes: MOST_TEXT_BYTES, ..store_of(&[(0, 0, 1, "kept")]) };
         store.add_line(&store.unpacked(0));
-        assert_eq!((store.len(), store.dropped_lines), (1, 1));
+        assert_eq!((store.len(), store.dropped_lines, store.lines_printed()), (1, 1, 2));
     }
 }

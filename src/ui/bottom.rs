@@ -64,8 +64,9 @@ impl Bottom {
         let colour = |ui: &Ui, stream| if stream == Stream::Stderr { palette(ui).error } else { palette(ui).text };
         let mut tail: Vec<_> = record.host_lines.begun().map(|(stream, text)| (text, colour(ui, stream))).collect();
         if let Some(ending) = record.ending {
-            let printed = format!("; kernels printed {}", counted(record.store.len() as u64, "line"));
-            let text = format!("▸ {}{}", ending.describe(), if record.store.len() > 0 { &printed } else { "" });
+            let count = record.store.lines_printed();
+            let printed = format!("; kernels printed {}", counted(count, "line"));
+            let text = format!("▸ {}{}", ending.describe(), if count > 0 { &printed } else { "" });
             tail.push((
                 text,
                 if ending.is_success() || ending.stopped { palette(ui).accent_text } else { palette(ui).error },

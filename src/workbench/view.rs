@@ -99,6 +99,8 @@ pub struct Viewer {
     progress: Option<Progress>,
     store: Store,
     sorted: Vec<u32>,
+    /// The run and the number of lines in `sorted`, unless some were unfinished and may yet change.
+    settled: Option<(u64, usize)>,
     /// The threads that printed in `sorted`, as runs, so that a new filter need not look them up again.
     printers: Vec<Printers>,
     reach: Arc<HashMap<Site, Reach>>,
@@ -118,16 +120,16 @@ impl Viewer {
 
     pub fn answer(&mut self, Question { progress, query, mut store, unfinished, other }: Question) -> View {
         if self.progress != Some(progress) {
+            let finished = store.len();
             unfinished.iter().for_each(|line| store.add_line(line));
-            let sorted = store.rows_by_thread();
-            *self = Self {
-                progress: Some(progress),
-                reach: Arc::new(reach(&store, &sorted)),
-                printers: printers(&store, &sorted),
-                sorted,
-                store,
-                pairs: None,
-            };
+            // Host output, silent launches and lines past the limit move a run on without adding a row to sort.
+            let settled = (store.len() == finished).then_some((progress.0, finished));
+            if settled.is_none() || settled != self.settled {
+                self.sorted = store.rows_by_thread();
+                self.reach = Arc::new(reach(&store, &self.sorted));
+                self.printers = printers(&store, &self.sorted);
+            }
+            (self.progress, self.settled, self.store, self.pairs) = (Some(progress), settled, store, None);
         }
         let store = &self.store;
         let launch = query.launch.and_then(|number| store.launch(number)).map(|stored| stored.launch.clone());
@@ -295,5 +297,30 @@ impl View {
         let mut at_site = lines.filter(|(_, line)| has_site[line.site as usize]);
         let first = at_site.clone().next();
         thread.and_then(|id| at_site.find(|(_, line)| line.id == id)).or(first).map(|(entry, _)| entry)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::output::store::tests::store_of;
+
+    #[test]
+    fn rows_are_sorted_again_only_when_they_have_changed() {
+        let mut viewer = Viewer::default();
+        let mut view = |progress, threads: &[u32], begun: Option<u32>| {
+            let store = |threads: &[u32]| store_of(&threads.iter().map(|&it| (0, it, 1, "")).collect::<Vec<_>>());
+            let unfinished = begun.map(|thread| store(&[thread]).unpacked(0)).into_iter().collect();
+            let query = Query { launch: Some(1), ..Query::default() };
+            viewer.answer(Question { progress, query, store: store(threads), unfinished, other: None })
+        };
+        let first = view((1, 1), &[5, 3], None);
+        let unchanged = view((1, 2), &[5, 3], None);
+        assert!(Arc::ptr_eq(&first.reach, &unchanged.reach));
+        assert_eq!(unchanged.table.rows, [1, 0]);
+        assert_eq!(view((1, 3), &[5, 3], Some(0)).table.rows, [2, 1, 0]);
+        assert_eq!(view((1, 4), &[5, 3], Some(9)).table.rows, [1, 0, 2]);
+        assert_eq!(view((1, 5), &[5, 3, 4], None).table.rows, [1, 2, 0]);
+        assert_eq!(view((2, 5), &[1, 2, 3], None).table.rows, [0, 1, 2]);
     }
 }
