@@ -28,3 +28,16 @@ provide() {
   micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@"
   echo "$*" >"$folder/.provided"
 }
+
+# Takes a folder's name, the script in tests/boards that fills it, and the other files there that it reads.
+provide_made() {
+  local folder=$tools/$1 boards recipe
+  shift
+  boards=$(dirname "${BASH_SOURCE[0]}")/boards
+  recipe=$(cd "$boards" && cat "$@" | sha256sum)
+  [ "$(cat "$folder/.provided" 2>/dev/null)" != "$recipe" ] || return 0
+  rm -rf "$folder"
+  mkdir "$folder"
+  "$boards/$1" "$folder"
+  echo "$recipe" >"$folder/.provided"
+}

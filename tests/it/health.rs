@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
-use crate::support::{Computer, Live, NEW_CUDA, OLD_CUDA, Outcome, Sshd, in_repo, is_running, toolkit, wait_until};
+use crate::support::{Computer, EVERY_CUDA, Live, NEW_CUDA, Outcome, Sshd, in_repo, is_running, toolkit, wait_until};
 
 const PASSES: &str = "echo checked 8; echo wrong 0; echo name Made up; echo pinned-in 1.5";
 pub const H200: &str = "GPU 2% · 0.0 of 140.4 GiB · 40 °C · 138.4 W";
@@ -201,7 +201,7 @@ fn the_doctor_sees_the_target_as_builds_do() {
 #[test]
 fn the_real_kernel_builds_with_real_toolkits() {
     let patient = Patient::on(Sshd::start());
-    for (cuda, debugger) in [(OLD_CUDA, "12.4, "), (NEW_CUDA, "13.2, ")] {
+    for (cuda, debugger) in EVERY_CUDA.into_iter().zip(["11.2, ", "12.4, ", "12.2, ", "13.2, "]) {
         patient.computer.edit_target(&["--toolkit", &toolkit(cuda)]);
         let report = patient.doctor();
         assert!(report.checked("Test kernel").starts_with("built"), "{}", report.stdout);

@@ -16,6 +16,11 @@ use tempfile::TempDir;
 
 pub const NEW_CUDA: &str = "cuda-13.2";
 pub const OLD_CUDA: &str = "cuda-12.0";
+/// The oldest that can be installed, with a Nano's gcc 7.5. It knows sm_35 to sm_86.
+pub const OLDEST_CUDA: &str = "cuda-11.2";
+/// With the cuda-gdb of JetPack 6.0, which is 12.2.
+pub const JETPACK_6_CUDA: &str = "cuda-12.6";
+pub const EVERY_CUDA: [&str; 4] = [OLDEST_CUDA, OLD_CUDA, JETPACK_6_CUDA, NEW_CUDA];
 /// Only ends a test that hangs; no test measures speed.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
