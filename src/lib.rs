@@ -34,6 +34,9 @@ pub use ui::Window;
 
 /// Does what this process's command line asks for.
 pub fn main() -> ExitCode {
+    if let Some(status) = host::ssh::pass_on_question() {
+        return status.into();
+    }
     ExitCode::from(match cli::run() {
         cli::Outcome::Exit(status) => status,
         #[cfg(feature = "gui")]

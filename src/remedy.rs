@@ -15,6 +15,7 @@ pub enum Step {
     Create { file: String, text: &'static str },
     Set(Setting),
     TargetArchitecture { target: String, arch: String },
+    TargetPrefix { target: String, prefix: Vec<String> },
 }
 
 /// A change to a whole file.

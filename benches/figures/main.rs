@@ -6,6 +6,7 @@ mod editor;
 mod gpu;
 mod panel;
 mod run;
+mod sharing;
 mod start;
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/it/support/mod.rs"]
@@ -19,14 +20,17 @@ fn main() {
     match arguments.first().map(String::as_str) {
         Some("gpu") => gpu::measure(wanted),
         Some("run") => run::measure_here(wanted),
+        Some("sharing") => sharing::measure(),
         Some("start") => start::measure(),
         Some("empty-window") => start::show_empty_window(),
         Some("preview") => preview(),
         Some("editor") => editor::measure(),
-        Some(lines) => panel::measure(lines.parse().expect("gpu, run, start, preview, editor, or a number of lines")),
+        Some(lines) => {
+            panel::measure(lines.parse().expect("gpu, run, sharing, start, preview, editor, or a number of lines"))
+        }
         // A process for each, so that one's memory does not count for the next.
         None => {
-            for part in ["run", "start", "preview", "256", "1048576", "10485760", "editor"] {
+            for part in ["run", "sharing", "start", "preview", "256", "1048576", "10485760", "editor"] {
                 assert!(
                     std::process::Command::new(std::env::current_exe().unwrap()).arg(part).status().unwrap().success()
                 );

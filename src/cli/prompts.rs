@@ -26,6 +26,10 @@ pub fn answer(question: &Question) -> Answer {
             let typed = read_line(&format!("{notice}\nType {consent} to trust it: "));
             if typed.is_ok_and(|typed| typed.trim() == consent) { Answer::Trust } else { Answer::Refuse }
         }
+        Question::Consent { prompt } => {
+            let typed = read_line(&format!("{}\nType yes to agree: ", printable(prompt)));
+            if typed.is_ok_and(|typed| typed.trim() == "yes") { Answer::Trust } else { Answer::Refuse }
+        }
         Question::Secret { prompt, echo, was_wrong } => {
             let prompt = format!("{}{}: ", if *was_wrong { "That was not accepted.\n" } else { "" }, printable(prompt));
             let typed = if *echo { read_line(&prompt) } else { rpassword::prompt_password(prompt) };

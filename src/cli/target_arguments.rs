@@ -9,7 +9,7 @@ pub enum TargetCommand {
     /// Save a target, without connecting to it
     Add {
         name: String,
-        /// Or a whole ssh line in quotes; with --usb, only the user
+        /// Or a name from ~/.ssh/config, or a whole ssh line in quotes; with --usb, only the user
         #[arg(value_name = "[USER@]HOST[:PORT]")]
         address: String,
         /// A Jetson on a USB cable
@@ -51,12 +51,18 @@ pub enum TargetCommand {
 
 #[derive(Args)]
 pub struct TargetOptions {
-    /// A private key; otherwise the agent and the usual keys in ~/.ssh are tried
+    /// A private key, or the .pub file of one in the agent; otherwise the agent and the usual keys in ~/.ssh are tried
     #[arg(long, value_name = "FILE")]
     pub key: Option<String>,
     /// Accept the host key with this fingerprint
     #[arg(long, value_name = "SHA256:…")]
     pub trust: Option<String>,
+    /// Connect through this computer's own ssh, with ~/.ssh/config as it stands
+    #[arg(long, value_name = "true|false", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub system_ssh: Option<bool>,
+    /// An argument for that ssh, such as -oCompression=yes; it implies --system-ssh
+    #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
+    pub ssh_option: Option<Vec<String>>,
     /// The CUDA toolkit's folder on the target; otherwise it is looked for
     #[arg(long, value_name = "DIR")]
     pub toolkit: Option<String>,

@@ -25,7 +25,10 @@ pub fn execute(command: TargetCommand, sessions: &Sessions, printer: &Arc<Printe
                 return Err(super::usage("With --usb, the address is the cable's.", "Give only the user's name."));
             }
             let address = if usb { format!("{}@{USB_ADDRESS}", address.trim_end_matches('@')) } else { address };
-            let target = options.applied_to(Target { name, address, ..Target::default() })?;
+            let mut target = options.applied_to(Target { name, address, ..Target::default() })?;
+            if options.system_ssh.is_none() {
+                target.system_ssh |= openssh::names_host(&sessions.folders.ssh, &target);
+            }
             update(&|targets| targets.save(target.clone(), None))?;
         }
         TargetCommand::Edit { name, address, rename, options } => update(&|targets| {
@@ -82,31 +85,36 @@ fn list(targets: &Targets, printer: &Printer) {
         let Target { name, address, key, trust, toolkit, remote_dir, arch, .. } = &target;
         let object = json!({"event": "target", "name": name, "address": address, "chosen": chosen, "built_in": target.is_built_in(),
             "key": key, "trust": trust, "toolkit": toolkit, "remote_dir": remote_dir, "arch": arch,
-            "jumps": target.jumps, "gpu": target.gpu, "sudo": target.sudo, "prefix": target.prefix, "slurm": target.slurm});
+            "jumps": target.jumps, "gpu": target.gpu, "sudo": target.sudo, "prefix": target.prefix, "slurm": target.slurm,
+            "system_ssh": target.system_ssh, "ssh_options": target.ssh_options});
         let place = target.place();
         printer.result(&object, &format!("{} {name:width$}  {place}", if chosen { '*' } else { ' ' })).ok();
     }
 }
 
 fn import(hosts: &[String], folders: &Folders, printer: &Printer) -> Result<()> {
-    let configured = openssh::configured_hosts(&folders.ssh)?;
-    if let Some(absent) = hosts.iter().find(|host| configured.iter().all(|(name, _)| name != *host)) {
+    let configured = openssh::configured_hosts(folders)?;
+    if let Some(absent) = hosts.iter().find(|name| configured.iter().all(|host| host.name != **name)) {
         return Err(super::usage(format!("~/.ssh/config has no Host {absent}."), "Name none to import all."));
     }
     let mut wanted = Vec::new();
-    for (_, target) in configured.iter().filter(|(name, _)| hosts.is_empty() || hosts.contains(name)) {
-        match target.clone() {
+    for host in configured.iter().filter(|host| hosts.is_empty() || hosts.contains(&host.name)) {
+        match host.target.clone() {
             Err(failure) if hosts.is_empty() => {
                 printer.finding(&Finding { severity: Severity::Warning, ..failure.into() })
             }
             target => wanted.push(target?),
         }
     }
-    let (known, mut names): (Vec<_>, Vec<_>) =
-        (configured.into_iter().filter_map(|host| host.1.ok()).collect(), Vec::new());
+    let known: Vec<_> = configured.iter().filter_map(|host| host.target.clone().ok()).collect();
+    let mut names = Vec::new();
     Targets::update(&folders.own, |targets| {
-        targets.import(wanted, &known).map(|new| names.extend(new.into_iter().map(|it| it.name)))
+        names = targets.import(wanted, &known)?.into_iter().map(|target| target.name).collect();
+        Ok(())
     })?;
+    for remark in configured.iter().filter(|host| names.contains(&host.name)).flat_map(|host| &host.remarks) {
+        printer.finding(remark);
+    }
     let text = if names.is_empty() {
         "There is no new host to import.".into()
     } else {
@@ -136,6 +144,7 @@ impl TargetOptions {
         }
         let lists = [
             (&self.jump, &mut target.jumps),
+            (&self.ssh_option, &mut target.ssh_options),
             (&self.env, &mut target.environment),
             (&self.setup, &mut target.setup),
             (&self.debugger_arg, &mut target.debugger_arguments),
@@ -147,8 +156,10 @@ impl TargetOptions {
         let purposes =
             |names: &Vec<String>| names.iter().filter_map(|name| Privileged::from_str(name, false).ok()).collect();
         let uses_slurm = self.slurm.unwrap_or(target.slurm.is_some() || slurm != Slurm::default());
+        let has_ssh_options = self.ssh_option.is_some() && !target.ssh_options.is_empty();
         Ok(Target {
             key: self.key.as_deref().map_or(target.key, typed_path),
+            system_ssh: self.system_ssh.unwrap_or(target.system_ssh || has_ssh_options),
             keychain: self.keychain.unwrap_or(target.keychain),
             sudo: self.sudo.as_ref().map_or(target.sudo, purposes),
             prefix: self.prefix.as_deref().map_or(Ok(target.prefix), words)?,

@@ -91,7 +91,13 @@ pub fn lock(path: &Path) -> Result<File> {
 /// A TOML file of settings that starts with its format's version.
 pub trait Settings: Serialize + DeserializeOwned + Default {
     const FILE: &str;
+    /// The newest version that can be read.
     const VERSION: u32;
+
+    /// The version that these settings are written as.
+    fn version(&self) -> u32 {
+        Self::VERSION
+    }
 
     fn load(folder: &Path) -> Result<Self> {
         #[derive(serde::Deserialize)]
@@ -119,7 +125,7 @@ pub trait Settings: Serialize + DeserializeOwned + Default {
         let mut settings = Self::load(folder)?;
         change(&mut settings)?;
         let body = toml::to_string(&settings).map_err(|cause| Failure::unwritable(&path, cause))?;
-        write_atomically(&path, format!("version = {}\n{body}", Self::VERSION).as_bytes())?;
+        write_atomically(&path, format!("version = {}\n{body}", settings.version()).as_bytes())?;
         Ok(settings)
     }
 }

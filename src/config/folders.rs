@@ -8,12 +8,19 @@ use crate::finding::{Failure, Result};
 pub struct Folders {
     pub(crate) own: PathBuf,
     pub(crate) ssh: PathBuf,
+    /// The `kernelpad` program, which ssh starts to pass on its questions.
+    pub(crate) program: PathBuf,
 }
 
 impl Folders {
-    /// `own` holds settings and data. `ssh` stands for `~/.ssh` and is only ever read.
+    /// `own` holds settings and data. `ssh` stands for `~/.ssh`, in which Kernelpad itself writes nothing.
     pub fn new(own: PathBuf, ssh: PathBuf) -> Self {
-        Self { own, ssh }
+        Self { own, ssh, program: std::env::current_exe().unwrap_or_default() }
+    }
+
+    /// Names the `kernelpad` program, for a window that runs inside another one, such as a test.
+    pub fn with_program(self, program: PathBuf) -> Self {
+        Self { program, ..self }
     }
 
     pub(crate) fn of_this_user() -> Result<Self> {

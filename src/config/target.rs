@@ -9,6 +9,7 @@ pub const LOCAL: &str = "local";
 /// Where a Jetson answers on its USB cable.
 pub const USB_ADDRESS: &str = "192.168.55.1";
 pub const PREVIEW: &str = "preview";
+pub const WSL: &str = "wsl";
 
 /// A computer that builds and runs programs. It holds no secret.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +24,12 @@ pub struct Target {
     pub toolkit: Option<String>,
     pub remote_dir: Option<String>,
     pub arch: Option<String>,
+    /// It is reached through this computer's own `ssh`, so the address may be a name from `~/.ssh/config`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub system_ssh: bool,
+    /// More arguments for that `ssh`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ssh_options: Vec<String>,
     /// The user asked for this target's secret to be kept in the system's keychain.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub keychain: bool,
@@ -70,6 +77,14 @@ pub struct Slurm {
     pub options: Vec<String>,
 }
 
+/// An address as it was written.
+pub struct Destination {
+    pub user: Option<String>,
+    pub host: String,
+    pub port: Option<u16>,
+}
+
+/// An address with the usual user and port filled in.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Address {
     pub user: String,
@@ -110,8 +125,13 @@ impl Target {
         self.name == PREVIEW
     }
 
+    /// A saved target may have this name too, and is told apart by having an address.
+    pub fn is_wsl(&self) -> bool {
+        self.name == WSL && self.address.is_empty()
+    }
+
     pub fn is_built_in(&self) -> bool {
-        self.is_local() || self.is_preview()
+        self.is_local() || self.is_preview() || self.is_wsl()
     }
 
     /// Its address, or what a built-in one is.
@@ -119,6 +139,7 @@ impl Target {
         match &*self.name {
             LOCAL => "this computer's own toolkit",
             PREVIEW => "this computer's CPU; no GPU",
+            _ if self.is_wsl() => "this computer's Linux and its GPU",
             _ => &self.address,
         }
     }
@@ -127,13 +148,17 @@ impl Target {
         if self.name.trim().is_empty() || self.name.contains(char::is_control) {
             return Err(invalid("A target needs a name.".into(), "Give it a short one, such as orin."));
         }
-        if self.is_built_in() {
+        if self.is_local() || self.is_preview() {
             return Err(invalid(
                 format!("The name {} is kept for a built-in target.", self.name),
                 "Choose another name.",
             ));
         }
         self.address.parse::<Address>()?;
+        if self.ssh_options.first().is_some_and(|word| !word.starts_with('-')) {
+            let message = format!("{} is not an option of ssh.", self.ssh_options[0]);
+            return Err(invalid(message, "Write options as ssh takes them, such as -o Compression=yes."));
+        }
         if let Some(arch) = self.arch.as_ref().filter(|arch| crate::cuda::machine::architecture_number(arch).is_none())
         {
             return Err(invalid(format!("{arch} is not a GPU architecture."), "Write it as nvcc does, such as sm_87."));
@@ -167,6 +192,16 @@ impl std::str::FromStr for Address {
     type Err = Failure;
 
     fn from_str(text: &str) -> Result<Self> {
+        let Destination { user, host, port } = text.parse()?;
+        let user = user.or_else(|| whoami::username().ok()).unwrap_or_default();
+        Ok(Self { user, host, port: port.unwrap_or(22) })
+    }
+}
+
+impl std::str::FromStr for Destination {
+    type Err = Failure;
+
+    fn from_str(text: &str) -> Result<Self> {
         let wrong = |problem: &str| {
             invalid(
                 format!("The address \"{text}\" {problem}."),
@@ -174,18 +209,18 @@ impl std::str::FromStr for Address {
             )
         };
         let (user, place) = match text.trim().rsplit_once('@') {
-            Some((user, place)) => (user.to_owned(), place),
-            None => (whoami::username().unwrap_or_default(), text.trim()),
+            Some((user, place)) => (Some(user), place),
+            None => (None, text.trim()),
         };
-        if user.contains(':') {
+        if user.is_some_and(|user| user.contains(':')) {
             let fix = "Write it as user@host. Kernelpad asks for the password when it connects.";
             return Err(invalid("The address has a password in it, which would be stored as plain text.".into(), fix));
         }
         let (host, port) = match place.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-            Some((host, "")) => (host, "22"),
-            Some((host, rest)) => (host, rest.strip_prefix(':').unwrap_or("")),
-            None if place.matches(':').count() > 1 => (place, "22"),
-            None => place.split_once(':').unwrap_or((place, "22")),
+            Some((host, "")) => (host, None),
+            Some((host, rest)) => (host, Some(rest.strip_prefix(':').unwrap_or(""))),
+            None if place.matches(':').count() > 1 => (place, None),
+            None => place.split_once(':').map_or((place, None), |(host, port)| (host, Some(port))),
         };
         let is_odd = |part: &str| {
             part.is_empty()
@@ -195,11 +230,12 @@ impl std::str::FromStr for Address {
         if is_odd(host) {
             return Err(wrong("names no host"));
         }
-        if is_odd(&user) {
+        if user.is_some_and(is_odd) {
             return Err(wrong("names no user"));
         }
-        let port = port.parse().ok().filter(|&port| port > 0).ok_or_else(|| wrong("has a port outside 1 to 65535"))?;
-        Ok(Self { user, host: host.into(), port })
+        let port = port.map(str::parse::<std::num::NonZeroU16>).transpose();
+        let port = port.map_err(|_| wrong("has a port outside 1 to 65535"))?;
+        Ok(Self { user: user.map(String::from), host: host.into(), port: port.map(u16::from) })
     }
 }
 

@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::files::Settings;
-use super::target::{Address, LOCAL, PREVIEW, Target};
+use super::programs::has_wsl;
+use super::target::{Address, LOCAL, PREVIEW, Target, WSL};
 use crate::finding::{Failure, Result};
 
 /// The saved targets.
@@ -16,7 +17,12 @@ pub struct Targets {
 
 impl Settings for Targets {
     const FILE: &str = "targets.toml";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+
+    /// Version 2 adds `system_ssh` and `ssh_options`. A file without them stays readable for older releases.
+    fn version(&self) -> u32 {
+        if self.saved.iter().any(|target| target.system_ssh || !target.ssh_options.is_empty()) { 2 } else { 1 }
+    }
 }
 
 fn built_in(name: &str) -> Failure {
@@ -30,16 +36,26 @@ fn built_in(name: &str) -> Failure {
 impl Targets {
     /// The saved targets, then the built-in ones that this computer can be.
     pub fn all(&self) -> impl Iterator<Item = Target> {
-        self.saved
-            .iter()
-            .cloned()
-            .chain([PREVIEW].into_iter().chain(cfg!(target_os = "linux").then_some(LOCAL)).map(Target::built_in))
+        let mut built_in = vec![PREVIEW];
+        if cfg!(target_os = "linux") {
+            built_in.push(LOCAL);
+        }
+        if has_wsl() && !self.has_saved(WSL) {
+            built_in.push(WSL);
+        }
+        self.saved.iter().cloned().chain(built_in.into_iter().map(Target::built_in))
+    }
+
+    pub fn has_saved(&self, name: &str) -> bool {
+        self.saved.iter().any(|target| target.name == name)
     }
 
     pub fn named(&self, name: &str) -> Result<Target> {
         self.all().find(|target| target.name == name).ok_or_else(|| {
             let message = if name == LOCAL {
                 "Only a Linux computer can be its own target.".into()
+            } else if name == WSL {
+                "This computer has no wsl.exe.".into()
             } else {
                 format!("There is no target named {name}.")
             };
@@ -83,7 +99,7 @@ impl Targets {
     pub fn import(&mut self, wanted: Vec<Target>, known: &[Target]) -> Result<Vec<Target>> {
         let (mut imported, mut waiting) = (Vec::new(), std::collections::VecDeque::from(wanted));
         while let Some(target) = waiting.pop_front() {
-            if self.named(&target.name).is_err() {
+            if !self.has_saved(&target.name) {
                 waiting.extend(known.iter().filter(|it| target.jumps.contains(&it.name)).cloned());
                 self.save(target.clone(), None)?;
                 imported.push(target);
@@ -94,14 +110,14 @@ impl Targets {
 
     /// Adds a target, or with `replacing` puts it in that one's place.
     pub fn save(&mut self, target: Target, replacing: Option<&str>) -> Result<()> {
-        if let Some(name) = replacing.filter(|name| Target::built_in(name).is_built_in()) {
+        if let Some(name) = replacing.filter(|name| Target::built_in(name).is_built_in() && !self.has_saved(name)) {
             return Err(built_in(name));
         }
         target.validate()?;
         for jump in target.jumps.iter().filter(|jump| self.saved.iter().all(|saved| saved.name != **jump)) {
             jump.parse::<Address>()?;
         }
-        if replacing != Some(&target.name) && self.named(&target.name).is_ok() {
+        if replacing != Some(&target.name) && self.has_saved(&target.name) {
             let message = format!("A target named {} exists already.", target.name);
             return Err(Failure::new("invalid-target", message, "Choose another name, or edit or remove that target."));
         }

@@ -1,19 +1,24 @@
-//! A computer that runs shell scripts for Kernelpad: over SSH, or this one.
+//! A computer that runs shell scripts for Kernelpad: over SSH, in WSL, or this one.
 
+mod liveness;
 mod local;
+mod multiplexer;
 mod path;
 mod prepared;
+mod process;
 mod script;
 mod shell;
 pub mod ssh;
+pub mod wsl;
 
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::{Receiver, Sender, bounded};
 
+pub use liveness::{lost_link, unless_suspended};
 pub use local::Local;
 pub use path::RemotePath;
 pub use prepared::Prepared;
 pub use script::Script;
-pub use shell::{Shell, lost_link};
+pub use shell::Shell;
 
 use crate::finding::Result;
 
@@ -28,6 +33,22 @@ pub trait Host: Send + Sync {
 pub struct Pipes {
     pub input: Input,
     pub output: Receiver<Chunk>,
+}
+
+/// The other ends of [`Pipes`], which whatever reaches the process holds.
+struct FarEnds {
+    input: Receiver<Vec<u8>>,
+    output: Sender<Chunk>,
+}
+
+impl Pipes {
+    /// `wake` is called whenever there is new input, or the input has ended.
+    fn new(wake: impl Fn() + Send + Sync + 'static) -> (Self, FarEnds) {
+        let (queue, input) = bounded(QUEUE_LENGTH);
+        let (chunks, output) = bounded(QUEUE_LENGTH);
+        let pipes = Self { input: Input { queue: Some(queue), wake: Box::new(wake) }, output };
+        (pipes, FarEnds { input, output: chunks })
+    }
 }
 
 #[derive(Debug)]
@@ -57,6 +78,13 @@ impl Input {
             }
         }
         Ok(())
+    }
+
+    /// Never waits: the bytes are dropped if the queue is full.
+    fn send_if_room(&self, bytes: Vec<u8>) {
+        if self.queue.as_ref().is_some_and(|queue| queue.try_send(bytes).is_ok()) {
+            (self.wake)();
+        }
     }
 }
 

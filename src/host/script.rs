@@ -53,10 +53,15 @@ impl Script {
     }
 }
 
-/// The bootstrap as a command that sh, fish and tcsh all read alike: octal needs no quoting.
-pub(super) fn login_shell_command() -> String {
+/// The bootstrap as one line for sh. Octal needs no quoting, whatever passes it on.
+pub(super) fn bootstrap_in_octal() -> String {
     let octal: String = Script::new(BOOTSTRAP).0.bytes().map(|byte| format!("\\{byte:03o}")).collect();
-    format!(r#"exec /bin/sh -c 'eval "$(printf "{octal}")"'"#)
+    format!(r#"eval "$(printf "{octal}")""#)
+}
+
+/// The bootstrap as a command that sh, fish and tcsh all read alike.
+pub(super) fn login_shell_command() -> String {
+    format!("exec /bin/sh -c '{}'", bootstrap_in_octal())
 }
 
 #[cfg(all(test, unix))]

@@ -4,23 +4,14 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, at, bounded, never, select_biased};
 
-use super::{CHUNK_BYTES, Chunk, Host, Input, Script};
+use super::liveness::{HEARTBEAT, lost_link, unless_suspended};
+use super::{CHUNK_BYTES, Chunk, Host, Input, Pipes, Script};
 use crate::cancel::Cancel;
 use crate::finding::{Failure, Result};
 
 const READY: &[u8] = b"KERNELPAD-READY\n";
 const KEPT_ERROR_BYTES: usize = 4096;
 const LONGEST_LINE: usize = 1 << 20;
-pub(super) const HEARTBEAT: Duration = Duration::from_secs(2);
-pub(super) const SILENCE_LIMIT: Duration = Duration::from_secs(12);
-
-pub fn lost_link() -> Failure {
-    Failure::new(
-        "link-lost",
-        format!("The connection to the target was lost: it closed, or was silent for {} s.", SILENCE_LIMIT.as_secs()),
-        "Check its power and the network, then try again: Kernelpad reconnects.",
-    )
-}
 
 /// A script running on a host. Dropping it closes the script's stdin, which ends it.
 pub struct Shell {
@@ -36,20 +27,24 @@ pub struct Shell {
 
 impl Shell {
     pub fn start(host: &dyn Host, script: &Script, cancel: &Cancel) -> Result<Self> {
-        Self::open(host, script.to_bytes(), cancel)
+        Self::over(host.open()?, script, cancel)
+    }
+
+    /// Runs a script in a shell that is open already.
+    pub(super) fn over(pipes: Pipes, script: &Script, cancel: &Cancel) -> Result<Self> {
+        Self::open(pipes, script.to_bytes(), cancel)
     }
 
     /// For work that the host can do while the script is still being made. [`Self::go_on`] brings that.
     pub fn begin(host: &dyn Host, prelude: &Script, cancel: &Cancel) -> Result<Self> {
-        Self::open(host, prelude.to_prelude(), cancel)
+        Self::open(host.open()?, prelude.to_prelude(), cancel)
     }
 
     pub fn go_on(&self, script: &Script) -> Result<()> {
         self.upload(&script.to_bytes()[..])
     }
 
-    fn open(host: &dyn Host, first: Vec<u8>, cancel: &Cancel) -> Result<Self> {
-        let pipes = host.open()?;
+    fn open(pipes: Pipes, first: Vec<u8>, cancel: &Cancel) -> Result<Self> {
         pipes.input.send(first, cancel)?;
         Ok(Self {
             input: Some(pipes.input),
@@ -173,7 +168,7 @@ impl Shell {
     }
 
     /// What the script itself wrote to stderr.
-    fn complaints(&self) -> String {
+    pub(super) fn complaints(&self) -> String {
         String::from_utf8_lossy(&self.errors).rsplit("KERNELPAD-READY\n").next().unwrap_or_default().into()
     }
 
@@ -200,11 +195,8 @@ impl Shell {
         } else {
             "Check that `ssh` to this account gives a shell, and that its start-up files neither exit nor start another shell."
         };
-        Failure::new(
-            "target-error",
-            format!("The target could not {doing}: {}.", said.trim().trim_end_matches('.')),
-            fix,
-        )
+        let message = format!("The target could not {doing}: {}.", said.trim().trim_end_matches('.'));
+        unless_suspended(Failure::new("target-error", message, fix))
     }
 
     fn too_slow(&self, limit: Duration) -> Failure {
@@ -213,10 +205,11 @@ impl Shell {
         } else {
             "Check that the account's start-up files, such as .bashrc, wait for no input."
         };
-        Failure::new("timeout", format!("The target did not answer within {} s.", limit.as_secs()), fix)
+        let message = format!("The target did not answer within {} s.", limit.as_secs());
+        unless_suspended(Failure::new("timeout", message, fix))
     }
 }
 
-fn keep_end(bytes: &mut Vec<u8>) {
+pub(super) fn keep_end(bytes: &mut Vec<u8>) {
     bytes.drain(..bytes.len().saturating_sub(KEPT_ERROR_BYTES));
 }

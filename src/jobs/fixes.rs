@@ -33,6 +33,8 @@ struct Fix {
     #[serde(default, rename = "file")]
     files: Vec<FileChange>,
     target: Option<TargetChange>,
+    /// The name of a target that had no prefix and was given one.
+    prefixed_target: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,7 +102,13 @@ impl<'a> Fixes<'a> {
                     self.record(remedy, |fix| {
                         _ = fix.target.get_or_insert(TargetChange { name: target.clone(), arch_before })
                     })?;
-                    self.set_architecture(target, Some(arch.clone())).map(|()| true)?
+                    self.change_target(target, |target| target.arch = Some(arch.clone()))?;
+                    true
+                }
+                Step::TargetPrefix { target, prefix } => {
+                    self.record(remedy, |fix| fix.prefixed_target = Some(target.clone()))?;
+                    self.change_target(target, |target| target.prefix = prefix.clone())?;
+                    true
                 }
             };
         }
@@ -145,9 +153,13 @@ impl<'a> Fixes<'a> {
         Journal::update(&self.journal_folder(), add).map(drop)
     }
 
-    fn set_architecture(&self, name: &str, arch: Option<String>) -> Result<()> {
-        Targets::update(&self.folders.own, |targets| targets.save(Target { arch, ..targets.named(name)? }, Some(name)))
-            .map(drop)
+    fn change_target(&self, name: &str, change: impl FnOnce(&mut Target)) -> Result<()> {
+        let update = |targets: &mut Targets| {
+            let mut target = targets.named(name)?;
+            change(&mut target);
+            targets.save(target, Some(name))
+        };
+        Targets::update(&self.folders.own, update).map(drop)
     }
 
     /// Undoes the last fix and gives its titles, unless that would lose a later edit.
@@ -181,7 +193,11 @@ impl<'a> Fixes<'a> {
                 }
             }
             titles = fix.titles;
-            fix.target.map_or(Ok(()), |target| self.set_architecture(&target.name, target.arch_before))
+            if let Some(name) = fix.prefixed_target {
+                self.change_target(&name, |target| target.prefix.clear())?;
+            }
+            fix.target
+                .map_or(Ok(()), |change| self.change_target(&change.name, |target| target.arch = change.arch_before))
         })?;
         Ok(titles)
     }

@@ -9,7 +9,7 @@ use super::{Event, Job};
 use crate::cancel::Cancel;
 use crate::cuda::state::State;
 use crate::finding::{Failure, Result};
-use crate::host::{Host, Input, Script, Shell};
+use crate::host::{Host, Input, Script, Shell, unless_suspended};
 
 pub const INTERVAL: Duration = Duration::from_secs(1);
 /// Above the limits that the script sets for its tools.
@@ -56,11 +56,11 @@ impl Sampler {
         while !bytes.ends_with(b"sampled yes\n") && bytes.len() < LONGEST_SAMPLE {
             let chunk = select_biased! {
                 recv(self.cancel.signal()) -> _ => return Err(Failure::cancelled()),
-                recv(deadline) -> _ => return Err(Failure::new(
+                recv(deadline) -> _ => return Err(unless_suspended(Failure::new(
                     "timeout",
                     "The target's GPU tools do not answer.",
                     "Check whether the target is overloaded, or its driver hangs.",
-                )),
+                ))),
                 recv(self.shell.chunks()) -> chunk => chunk.ok(),
             };
             let Some(more) = self.shell.absorb(chunk)? else { return Ok(None) };

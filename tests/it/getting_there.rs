@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::support::{Computer, Live, NEW_CUDA, Outcome, PASSWORD, Proxy, Sshd, toolkit};
+use crate::support::{Computer, Live, NEW_CUDA, PASSWORD, Proxy, Sshd, toolkit};
 
 const COUNTS: &str =
     "#include <stdio.h>\nint main() { FILE *f = fopen(\"big\", \"r\"); for (int c; (c = getc(f)) >= 0;) putchar(c); }";
@@ -71,7 +71,7 @@ fn a_pasted_ssh_line_with_an_ipv6_address_connects() {
 fn hosts_are_imported_with_their_includes_defaults_and_jumps() {
     let computer = Computer::new();
     let config = "Include conf.d/*\r\nHost orin o2\r\n  HostName %h.local\r\n  IdentityFile ~/.ssh/absent\r\n  IdentityFile ~/.ssh/board\r\n\
-        Match exec \"touch ran\"\r\n  Port 9\r\nHost old\r\n  ProxyCommand nc %h %p\r\nHost *\r\n  User me\r\n  SomethingNew yes\r\n";
+        Match originalhost o2\r\n  Port 9\r\n  Compression yes\r\nHost old\r\n  ProxyCommand nc %h %p\r\nHost *\r\n  User me\r\n  SomethingNew yes\r\n";
     computer.write_all(
         ".ssh",
         &[
@@ -79,23 +79,29 @@ fn hosts_are_imported_with_their_includes_defaults_and_jumps() {
             ("board", ""),
             (
                 "conf.d/lab",
-                "Host gpu\n ProxyJump gate\n User=lab\nMatch all\n Port 8\nHost gate\n HostName ::1\n Port 2\n",
+                "Host gpu\n ProxyJump gate\n User=lab\nMatch host nothing\n Port 8\nHost gate\n HostName ::1\n Port 2\n",
             ),
         ],
     );
     assert_eq!(
-        computer.json(&["target", "import", "gpu"]).unremarkable().event("imported")["names"],
+        computer.json(&["target", "import", "gpu"]).expect(0).event("imported")["names"],
         json!(["gpu", "gate"])
     );
-    let rest = computer.json(&["target", "import"]).expect(0);
-    rest.finding("invalid-target", "old needs a ProxyCommand");
+    let remarks = computer.json(&["target", "import"]).expect(0).events("finding");
+    assert_eq!(
+        remarks.iter().map(|remark| &remark["message"]).collect::<Vec<_>>(),
+        [
+            "orin is imported without SomethingNew, the missing key ~/.ssh/absent.",
+            "o2 is imported without SomethingNew, Compression, the missing key ~/.ssh/absent.",
+            "old goes through this computer's ssh, for ProxyCommand."
+        ]
+    );
     let listed = computer.json(&["target", "list"]).events("target");
     let brief: Vec<_> =
-        listed.iter().take(4).map(|it| format!("{} {}", it["address"].as_str().unwrap(), it["jumps"])).collect();
-    assert_eq!(brief, ["lab@gpu [\"gate\"]", "me@[::1]:2 []", "me@orin.local []", "me@o2.local []"]);
+        listed.iter().take(5).map(|it| format!("{} {}", it["address"].as_str().unwrap(), it["jumps"])).collect();
+    assert_eq!(brief, ["lab@gpu [\"gate\"]", "me@[::1]:2 []", "me@orin.local []", "me@o2.local:9 []", "old []"]);
     assert_eq!(listed[2]["key"], json!(computer.path(".ssh/board")));
     computer.json(&["target", "import", "absent"]).expect(2).finding("usage", "absent");
-    assert!(!computer.path("ran").exists());
 }
 
 #[test]
@@ -137,10 +143,7 @@ fn every_setting_is_saved_changed_and_cleared_without_connecting() {
 /// A server that takes a password, and keys from its private home.
 pub fn password_target(computer: &Computer) -> Sshd {
     let sshd = Sshd::with_password("PasswordAuthentication yes");
-    fs::create_dir(sshd.path("home/.ssh")).unwrap();
-    fs::write(sshd.path("home/.ssh/authorized_keys"), "# no line end").unwrap();
-    fs::remove_file(sshd.path("authorized")).unwrap();
-    std::os::unix::fs::symlink(sshd.path("home/.ssh/authorized_keys"), sshd.path("authorized")).unwrap();
+    sshd.use_authorized_keys_in_home();
     computer.add_target(&sshd, &sshd.address(), &["--toolkit", &toolkit(NEW_CUDA)]);
     sshd
 }
@@ -173,15 +176,8 @@ fn the_terminal_is_the_systems_ssh_in_the_projects_copy() {
     computer.edit_target(&["--remote-dir", "it's $here"]);
     computer.write("p/marker.cpp", "not built");
     computer.kernelpad(&["build", "p"]).expect(1);
-    // ssh would otherwise read the real ~/.ssh, whatever HOME says.
-    let apart = "#!/bin/sh\nexec /usr/bin/ssh -F /dev/null -o UserKnownHostsFile=/dev/null -o IdentitiesOnly=yes -o BatchMode=yes \"$@\"";
-    Outcome::of(computer.program("chmod").args(["+x", &computer.write("bin/ssh", apart)])).expect(0);
-    computer.write(
-        "settings/known_hosts",
-        format!("[127.0.0.1]:{} {}", sshd.port, fs::read_to_string(sshd.path("host.pub")).unwrap()),
-    );
-    let mut terminal =
-        Live::start(computer.command(&["target", "terminal", "box", "p"]).env("PATH", computer.path("bin")));
+    computer.write("settings/known_hosts", sshd.known_hosts_line());
+    let mut terminal = Live::start(&mut computer.command(&["target", "terminal", "box", "p"]));
     terminal.send("ls; exit 7\n");
     assert!(terminal.finish().expect(7).stdout.contains("marker.cpp"));
 }

@@ -16,6 +16,7 @@ mod own_builds;
 mod preview;
 mod probe;
 mod projects;
+mod reaching;
 mod running;
 mod spool;
 mod stored_formats;

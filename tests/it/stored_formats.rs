@@ -20,6 +20,16 @@ fn targets_version_1() {
     assert_eq!(computer.read("settings/targets.toml"), stored("targets-1.toml"));
 }
 
+#[test]
+fn targets_version_2() {
+    let computer = Computer::new();
+    computer.write("settings/targets.toml", stored("targets-2.toml"));
+    let listed = &computer.json(&["target", "list"]).events("target")[0];
+    assert_eq!([&listed["system_ssh"], &listed["ssh_options"]], [&json!(true), &json!(["-o", "Compression=yes"])]);
+    computer.kernelpad(&["target", "choose", "lab"]).expect(0);
+    assert_eq!(computer.read("settings/targets.toml"), stored("targets-2.toml"));
+}
+
 #[cfg(feature = "gui")]
 #[test]
 fn window_version_1() {
@@ -88,7 +98,7 @@ fn damaged_or_newer_files_are_reported_and_left_alone() {
     let computer = Computer::new();
     for (text, code, words) in [
         ("version = 1\n[[target]]\nname = \n", "damaged-settings", "line 3"),
-        ("version = 2\n", "newer-settings", "newer"),
+        ("version = 3\n", "newer-settings", "newer"),
     ] {
         computer.write("settings/targets.toml", text);
         computer.json(&["target", "add", "a", "me@localhost"]).expect(125).finding(code, words);

@@ -8,6 +8,7 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use sha2::{Digest, Sha256};
 use ssh2::{CheckResult, KnownHostFileKind, Session};
 
+use super::identity::key_type;
 use super::{Answer, Login, Question};
 use crate::config::target::{Address, Target};
 use crate::config::{Folders, files};
@@ -38,12 +39,6 @@ fn fingerprint(key: &[u8]) -> String {
     format!("SHA256:{}", STANDARD_NO_PAD.encode(Sha256::digest(key)))
 }
 
-/// A key starts with the name of its type, after four bytes of length.
-fn key_type(key: &[u8]) -> &str {
-    let length = usize::from(key.get(3).copied().unwrap_or(0));
-    key.get(4..4 + length).and_then(|name| str::from_utf8(name).ok()).unwrap_or_default()
-}
-
 /// A line that cannot be read may have held this host's key, and a changed key would then pass for a first one.
 fn read_own(path: &Path) -> Result<String> {
     let (text, mut at) = (files::read_stored(path)?.unwrap_or_default(), 0);
@@ -57,6 +52,16 @@ fn read_own(path: &Path) -> Result<String> {
         at += line.len();
     }
     Ok(text)
+}
+
+/// `command` is the part of `kernelpad target …` that would store the fingerprint.
+fn how_to_accept(fingerprint: &str, command: &str) -> String {
+    format!("accept it when asked, or run `kernelpad target {command} --trust {fingerprint}`.")
+}
+
+pub fn unknown(host: &str, fingerprint: &str, command: &str) -> Failure {
+    let fix = format!("If it is the target's, {}", how_to_accept(fingerprint, command));
+    Failure::new("host-key-unknown", format!("The host key of {host} is not known yet: {fingerprint}."), fix)
 }
 
 impl KnownKeys {
@@ -105,24 +110,18 @@ impl KnownKeys {
         let Target { name, address, .. } = login.target;
         // A jump host that is given by its address has no settings of its own.
         let command = if name == address { format!("add NAME {address}") } else { format!("edit {name}") };
-        let accept = format!("accept it when asked, or run `kernelpad target {command} --trust {shown}`.");
-        Err(if known.is_empty() {
-            Failure::new(
-                "host-key-unknown",
-                format!("The host key of {host} is not known yet: {shown}."),
-                format!("If it is the target's, {accept}"),
-            )
-        } else {
-            let message = format!(
-                "The host key of {host} has changed from {} to {shown}, so nothing was sent to it.",
-                known.join(" or ")
-            );
-            Failure::new(
-                "host-key-changed",
-                message,
-                format!("Someone may be posing as the target. If it was flashed again, {accept}"),
-            )
-        })
+        if known.is_empty() {
+            return Err(unknown(host, &shown, &command));
+        }
+        let message = format!(
+            "The host key of {host} has changed from {} to {shown}, so nothing was sent to it.",
+            known.join(" or ")
+        );
+        let fix = format!(
+            "Someone may be posing as the target. If it was flashed again, {}",
+            how_to_accept(&shown, &command)
+        );
+        Err(Failure::new("host-key-changed", message, fix))
     }
 
     fn record(&self, key: &[u8]) -> Result<()> {

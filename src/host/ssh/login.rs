@@ -1,316 +1,320 @@
-//! Proves who the user is: agent, keys, then whatever the server asks.
+//! Proves to the server who the user is, as OpenSSH would: keys first, then whatever the server asks.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 
-use base64::Engine;
 use ssh2::{ErrorCode, KeyboardInteractivePrompt, Prompt, Session};
-use zeroize::Zeroizing;
 
-use super::{Answer, Login, Question};
-use crate::config::openssh::configured_agent;
+use super::Login;
+use super::identity::{self, Identity, PrivateKey, PublicKey, not_a_key};
 use crate::config::secrets::{Purpose, Secret};
 use crate::config::target::Address;
-use crate::finding::{Failure, Finding, Result, Severity};
+use crate::finding::{Failure, Result};
 
-/// The code of the note that offers a key.
-pub const PASSWORD_LOGIN: &str = "password-login";
-pub const DEFAULT_KEYS: [&str; 3] = ["id_ed25519", "id_ecdsa", "id_rsa"];
-const WINDOWS_AGENT: &str = r"\\.\pipe\openssh-ssh-agent";
 const TRIES: usize = 3;
-// libssh2's codes.
-const REFUSED: [ErrorCode; 3] = [ErrorCode::Session(-18), ErrorCode::Session(-19), ErrorCode::Session(-15)];
-const KEY_NOT_READ: [ErrorCode; 2] = [ErrorCode::Session(-16), ErrorCode::Session(-48)];
+/// A second factor or a security key keeps the server waiting on a person.
+const PERSON_LIMIT_MILLISECONDS: u32 = 60_000;
+
+pub enum Outcome {
+    LoggedIn,
+    /// The server ended the connection, but a new one would have more to try.
+    HungUp,
+}
+
+/// What one host has turned down. It outlasts a connection, so that nothing is tried twice.
+#[derive(Default)]
+pub struct Refusals {
+    keys: HashSet<PublicKey>,
+    typed_answers: usize,
+    /// The most telling of them.
+    reason: Option<Failure>,
+}
+
+impl Refusals {
+    fn count(&self) -> usize {
+        self.keys.len() + self.typed_answers
+    }
+}
+
+/// How one try ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reply {
+    /// The server took it, though it may want a second factor too.
+    Taken,
+    Refused,
+    /// The private key could not be read: it is locked, or damaged.
+    Unreadable,
+    HungUp,
+}
+
+impl Reply {
+    /// libssh2 gives one code, -19, for several of these, so its words tell them apart.
+    fn of(result: Result<(), ssh2::Error>) -> Self {
+        let Err(error) = result else { return Self::Taken };
+        let ErrorCode::Session(code) = error.code() else { return Self::HungUp };
+        match code {
+            _ if error.message().starts_with("Waiting for") => Self::HungUp,
+            // The server wanted the key, but its signature did not end the login.
+            -19 if error.message().starts_with("Invalid signature") => Self::Taken,
+            // The signing failed; the file cannot be read; the passphrase is wrong.
+            -19 | -16 | -48 => Self::Unreadable,
+            // The server said no; the password has expired; they share no algorithm for this key.
+            -18 | -15 | -17 | -33 | -51 => Self::Refused,
+            _ => Self::HungUp,
+        }
+    }
+}
 
 struct Attempt<'a> {
     session: &'a Session,
     address: &'a Address,
     login: &'a Login<'a>,
-    /// Why the most telling attempt so far failed.
-    trouble: Option<Failure>,
+    refusals: &'a mut Refusals,
+    /// The ways of logging in that the server takes at this point.
+    methods: String,
+    has_passed_a_factor: bool,
 }
 
-pub fn log_in(session: &Session, address: &Address, login: &Login) -> Result<()> {
+pub fn log_in(session: &Session, address: &Address, login: &Login, refusals: &mut Refusals) -> Result<Outcome> {
     let Address { user, host, .. } = address;
     let methods = match session.auth_methods(user) {
         Ok(methods) => methods.to_owned(),
-        Err(_) if session.authenticated() => return Ok(()),
+        Err(_) if session.authenticated() => return Ok(Outcome::LoggedIn),
         Err(_) => return Err(crate::host::lost_link()),
     };
-    let mut attempt = Attempt { session, address, login, trouble: None };
-    if methods.contains("publickey") {
-        attempt.by_keys()?;
-    }
-    if !session.authenticated() {
-        // Asked again: after a key, a server may want a second factor.
-        let methods = session.auth_methods(user).unwrap_or_default().to_owned();
-        // Second factors keep the server waiting on a person.
-        session.set_timeout(60_000);
-        if methods.contains("keyboard-interactive") {
-            attempt.by_server_prompts()?;
-        }
-        if methods.contains("password")
-            && !session.authenticated()
-            && attempt.trouble.as_ref().is_none_or(|it| it.code != "wrong-password")
-        {
-            attempt.by_password()?;
-        }
-        // A server that took a key and still asks wants a second factor.
-        if session.authenticated() && methods.contains("publickey") {
-            let fix = format!("`kernelpad target install-key {}` sets up a key instead.", login.target.name);
-            (login.warn)(Finding::new(
-                Severity::Note,
-                PASSWORD_LOGIN,
-                format!("You logged in to {host} with a password."),
-                fix,
-            ));
-        }
-    }
+    session.set_timeout(PERSON_LIMIT_MILLISECONDS);
+    let refused_before = refusals.count();
+    let mut attempt = Attempt { session, address, login, refusals, methods, has_passed_a_factor: false };
+    let reply = attempt.try_everything();
     if session.authenticated() {
-        return Ok(());
+        return Ok(Outcome::LoggedIn);
     }
     login.cancel.check()?;
-    Err(attempt.trouble.unwrap_or_else(|| {
-        let fix = "Check the user name, and give the target a key file that it knows; a password can be typed in the window or a terminal.";
-        Failure::new("login-refused", format!("{host} did not let {user} in; it accepts {}.", methods.replace(',', ", ")), fix)
+    let methods = attempt.methods.replace(',', ", ");
+    if reply == Reply::HungUp && refusals.count() > refused_before && refusals.typed_answers < TRIES {
+        return Ok(Outcome::HungUp);
+    }
+    Err(refusals.reason.take().unwrap_or_else(|| {
+        if reply == Reply::HungUp {
+            return Failure::new(
+                "login-refused",
+                format!("{host} ended the login."),
+                "Check the user name, and try again.",
+            );
+        }
+        let fix = "Check the user name, and give the target a key file that it knows; a password can be typed in the \
+            window or a terminal. If `ssh` gets in, let the target go through it.";
+        Failure::new("login-refused", format!("{host} did not let {user} in; it accepts {methods}."), fix)
     }))
 }
 
 impl Attempt<'_> {
-    fn by_keys(&mut self) -> Result<()> {
-        if let Some(path) = &self.login.target.key {
-            let key = Key::read(path)?;
-            // The agent may hold this very key, unlocked.
-            if !(key.is_encrypted && self.by_agent()) {
-                self.by_key(&key)?;
+    /// Goes on until the user is in, the server hangs up, or nothing is left to try.
+    fn try_everything(&mut self) -> Reply {
+        let mut identities = None;
+        loop {
+            let mut reply = Reply::Refused;
+            if self.methods.contains("publickey") {
+                let identities = identities.get_or_insert_with(|| self.identities().into_iter());
+                reply = self.by_keys(identities);
             }
-            return Ok(());
+            if reply == Reply::Refused {
+                reply = self.by_typing();
+            }
+            if reply != Reply::Taken || self.session.authenticated() {
+                return reply;
+            }
+            // The server counts this question as a failed try, so it is asked only after a first factor.
+            let Ok(methods) = self.session.auth_methods(&self.address.user) else { return Reply::HungUp };
+            self.has_passed_a_factor |= methods != self.methods;
+            self.methods = methods.into();
         }
-        self.by_agent();
-        for name in DEFAULT_KEYS {
-            if let (false, Ok(key)) = (self.session.authenticated(), Key::read(&self.login.folders.ssh.join(name))) {
-                self.by_key(&key)?;
-            }
+    }
+
+    fn identities(&mut self) -> Vec<Identity> {
+        let identities = identity::gather(self.session, self.login, &self.address.host);
+        if let Some(failure) = identities.unusable {
+            self.refusals.reason.get_or_insert(failure);
         }
-        Ok(())
+        identities.in_order
     }
 
-    /// `None` is libssh2's choice: `SSH_AUTH_SOCK`, which an app started from Finder does not get from a shell's
-    /// profile, and which Git Bash points at a socket that no Windows program can open.
-    fn agent_sockets(&self) -> Vec<Option<PathBuf>> {
-        let configured = configured_agent(&self.login.folders.ssh, &[&self.login.target.name, &self.address.host]);
-        let service = cfg!(windows).then(|| PathBuf::from(WINDOWS_AGENT));
-        configured.map(Some).into_iter().chain([None]).chain(service.map(Some)).collect()
-    }
-
-    /// Having no agent is normal. `userauth_agent` would try only the first identity.
-    fn by_agent(&self) -> bool {
-        // A server allows few tries, and two sockets may lead to one agent.
-        let mut offered = HashSet::new();
-        let mut attempt = |socket: Option<PathBuf>| {
-            let mut agent = self.session.agent()?;
-            socket.map_or(Ok(()), |socket| agent.set_identity_path(&socket))?;
-            agent.connect()?;
-            agent.list_identities()?;
-            let mut untried = agent.identities()?.into_iter().filter(|key| offered.insert(key.blob().to_vec()));
-            Ok::<_, ssh2::Error>(untried.any(|key| agent.userauth(&self.address.user, &key).is_ok()))
-        };
-        self.agent_sockets().into_iter().any(|socket| attempt(socket).unwrap_or(false))
-    }
-
-    fn by_key(&mut self, key: &Key) -> Result<()> {
-        let Address { user, host, .. } = self.address;
-        let (session, name) = (self.session, key.path.display());
-        let offer = |passphrase: Option<&str>| session.userauth_pubkey_memory(user, None, &key.text, passphrase);
-        let result = if key.is_encrypted {
-            self.with_secret(Purpose::Passphrase, &format!("Passphrase for {name}"), &KEY_NOT_READ, |secret| {
-                offer(Some(secret))
-            })
-        } else {
-            Some(offer(None))
-        };
-        let locked = |message| {
-            Failure::new(
-                "wrong-passphrase",
-                message,
-                "Type its passphrase in the window or a terminal, or add the key to ssh-agent.",
-            )
-        };
-        self.trouble = match result {
-            Some(Ok(())) => None,
-            None => Some(locked(format!("The key {name} needs a passphrase."))),
-            Some(Err(error)) if REFUSED.contains(&error.code()) => {
-                let fix =
-                    "Check the user name, and that the key's .pub file is in ~/.ssh/authorized_keys on the target.";
-                Some(Failure::new("key-refused", format!("{host} did not accept the key {name} for {user}."), fix))
+    /// Stops at the first key that the server takes.
+    fn by_keys(&mut self, identities: &mut impl Iterator<Item = Identity>) -> Reply {
+        for identity in identities {
+            if self.refusals.keys.contains(&identity.id()) {
+                continue;
             }
-            Some(Err(error)) if KEY_NOT_READ.contains(&error.code()) && key.is_encrypted => {
-                Some(locked(format!("The passphrase for {name} is wrong.")))
-            }
-            Some(Err(error)) if KEY_NOT_READ.contains(&error.code()) => {
-                Some(not_a_key(&key.path, "is damaged, or of a type that Kernelpad cannot read"))
-            }
-            Some(Err(error)) => return Err(self.broke_off(&error)),
-        };
-        Ok(())
-    }
-
-    fn by_password(&mut self) -> Result<()> {
-        let Address { user, host, .. } = self.address;
-        let prompt = format!("Password for {user}@{host}");
-        let result = self
-            .with_secret(Purpose::Password, &prompt, &REFUSED, |secret| self.session.userauth_password(user, secret));
-        result.map_or(Ok(()), |result| self.note_typed_login(result))
-    }
-
-    fn by_server_prompts(&mut self) -> Result<()> {
-        let mut saved = self.login.secrets.recall(self.login.target, Purpose::Password);
-        for tried in 0..TRIES {
-            let mut prompter = Prompter {
-                attempt: self,
-                saved: saved.take(),
-                password: None,
-                was_wrong: tried > 0,
-                asked: false,
-                refused: false,
+            let reply = match &identity {
+                Identity::InAgent(agent, key) => Reply::of(agent.userauth(&self.address.user, key)),
+                Identity::File(key) => self.by_file(key, None),
+                Identity::Certified(key, certificate) => self.by_file(key, Some(certificate)),
             };
-            let result = self.session.userauth_keyboard_interactive(&self.address.user, &mut prompter);
-            let Prompter { password, asked, refused, .. } = prompter;
-            if let (Ok(()), Some(password)) = (&result, password) {
-                self.remember(Purpose::Password, password);
+            if reply == Reply::Taken {
+                return reply;
             }
-            if refused || !asked || result.is_ok() {
+            self.refusals.keys.insert(identity.id());
+            if reply == Reply::HungUp {
+                return reply;
+            }
+        }
+        Reply::Refused
+    }
+
+    fn by_file(&mut self, key: &PrivateKey, certificate: Option<&PublicKey>) -> Reply {
+        let (session, user) = (self.session, &self.address.user);
+        let offer = |public: Option<&PublicKey>, passphrase: Option<&str>| {
+            Reply::of(session.userauth_pubkey_memory(
+                user,
+                public.map(PublicKey::line).as_deref(),
+                &key.text,
+                passphrase,
+            ))
+        };
+        if !key.is_encrypted {
+            let reply = offer(certificate, None);
+            return self.note_key(key, reply);
+        }
+        // libssh2 shows the server the public half first, and opens the private one only if that is wanted.
+        if let Some(public) = certificate.or(key.public.as_ref()) {
+            let reply = offer(Some(public), None);
+            if reply != Reply::Unreadable {
+                return self.note_key(key, reply);
+            }
+        }
+        let name = key.path.display();
+        let mut problem = format!("The key {name} needs a passphrase.");
+        let mut saved = self.login.secrets.recall(self.login.target, Purpose::Passphrase);
+        let mut times_asked = 0;
+        while times_asked < TRIES {
+            // A remembered passphrase may be another key's, so its failure is not the user's mistake.
+            let Some(passphrase) = saved.take().or_else(|| {
+                times_asked += 1;
+                self.login.ask_secret(&format!("Passphrase for {name}"), false, times_asked > 1)
+            }) else {
+                break;
+            };
+            let reply = offer(certificate, Some(&passphrase));
+            if reply != Reply::Unreadable {
+                self.remember(Purpose::Passphrase, passphrase);
+                return self.note_key(key, reply);
+            }
+            problem = format!("The passphrase for {name} is wrong.");
+        }
+        let fix = "Type its passphrase in the window or a terminal, or add the key to ssh-agent.";
+        self.refusals.reason = Some(Failure::new("wrong-passphrase", problem, fix));
+        Reply::Unreadable
+    }
+
+    /// Keeps the reason why a key file failed, and returns `reply`.
+    fn note_key(&mut self, key: &PrivateKey, reply: Reply) -> Reply {
+        let Address { user, host, .. } = self.address;
+        if reply == Reply::Unreadable {
+            let problem = "is damaged, or of a type that only this computer's ssh can use";
+            self.refusals.reason = Some(not_a_key(&key.path, problem));
+        } else if reply != Reply::Taken {
+            let message = format!("{host} did not accept the key {} for {user}.", key.path.display());
+            let fix = "Check the user name, and that the key's .pub file is in ~/.ssh/authorized_keys on the target.";
+            self.refusals.reason.get_or_insert(Failure::new("key-refused", message, fix));
+        }
+        reply
+    }
+
+    /// Answers the server's own prompts, or gives a password where it has none.
+    fn by_typing(&mut self) -> Reply {
+        let Address { user, host, .. } = self.address;
+        let mut has_prompts = self.methods.contains("keyboard-interactive");
+        while self.refusals.typed_answers < TRIES && (has_prompts || self.methods.contains("password")) {
+            let mut typist = Typist::new(self.login, self.address, self.refusals.typed_answers > 0);
+            let reply = if has_prompts {
+                Reply::of(self.session.userauth_keyboard_interactive(user, &mut typist))
+            } else {
+                let Some(password) = typist.answer("", "Password", false) else { break };
+                Reply::of(self.session.userauth_password(user, &password))
+            };
+            if typist.has_declined {
                 break;
             }
-            self.note_typed_login(result)?;
-        }
-        Ok(())
-    }
-
-    fn note_typed_login(&mut self, result: Result<(), ssh2::Error>) -> Result<()> {
-        let Address { user, host, .. } = self.address;
-        match result {
-            Err(error) if !REFUSED.contains(&error.code()) => return Err(self.broke_off(&error)),
-            Err(_) => {
-                let message = format!("{host} did not accept the password for {user}.");
-                self.trouble = Some(Failure::new("wrong-password", message, "Check the user name and the password."));
+            if !typist.was_asked && reply == Reply::Refused {
+                has_prompts = false;
+                continue;
             }
-            Ok(()) => {}
-        }
-        Ok(())
-    }
-
-    /// Tries the remembered secret, then asks. `None` if there was never one to try.
-    fn with_secret(
-        &self,
-        purpose: Purpose,
-        prompt: &str,
-        wrong: &[ErrorCode],
-        attempt: impl Fn(&str) -> Result<(), ssh2::Error>,
-    ) -> Option<Result<(), ssh2::Error>> {
-        let mut saved = self.login.secrets.recall(self.login.target, purpose);
-        let mut result = None;
-        for tried in 0..TRIES {
-            let Some(secret) = saved.take().or_else(|| self.ask(prompt, false, tried > 0)) else { break };
-            match result.insert(attempt(&secret)) {
-                Ok(()) => self.remember(purpose, secret),
-                Err(error) if wrong.contains(&error.code()) => continue,
-                Err(_) => {}
+            if reply == Reply::Taken || (reply == Reply::Refused && self.now_wants_a_key()) {
+                if let Some(password) = typist.password {
+                    self.remember(Purpose::Password, password);
+                }
+                // A key would not spare the user a password that is one of two factors.
+                if self.methods.contains("publickey") && !self.has_passed_a_factor && self.session.authenticated() {
+                    self.login.offer_key(host);
+                }
+                return Reply::Taken;
             }
-            break;
+            self.refusals.typed_answers += 1;
+            let message = format!("{host} did not accept the password for {user}.");
+            self.refusals.reason =
+                Some(Failure::new("wrong-password", message, "Check the user name and the password."));
+            if reply == Reply::HungUp {
+                return reply;
+            }
         }
-        result
+        Reply::Refused
     }
 
-    fn ask(&self, prompt: &str, echo: bool, was_wrong: bool) -> Option<Secret> {
-        match (self.login.ask)(Question::Secret { prompt: prompt.into(), echo, was_wrong }) {
-            Answer::Secret(secret) => Some(secret),
-            Answer::Trust | Answer::Refuse => None,
-        }
+    /// libssh2 reports a right password as refused when the server wants a key after it.
+    fn now_wants_a_key(&self) -> bool {
+        !self.methods.contains("publickey")
+            && self.session.auth_methods(&self.address.user).is_ok_and(|methods| methods.contains("publickey"))
     }
 
     fn remember(&self, purpose: Purpose, secret: Secret) {
-        self.login
-            .secrets
-            .remember(self.login.target, purpose, secret)
-            .unwrap_or_else(|failure| (self.login.warn)(failure.into()));
-    }
-
-    fn broke_off(&self, error: &ssh2::Error) -> Failure {
-        let message = format!("{} ended the login: {}.", self.address.host, error.message());
-        Failure::new(
-            "login-refused",
-            message,
-            "Try again. If your agent holds many keys, name the right key file in the target's settings.",
-        )
+        if let Err(failure) = self.login.secrets.remember(self.login.target, purpose, secret) {
+            (self.login.warn)(failure.into());
+        }
     }
 }
 
-struct Prompter<'a> {
-    attempt: &'a Attempt<'a>,
-    saved: Option<Secret>,
-    password: Option<Secret>,
+/// Answers the prompts of one try: with the remembered password, or by asking the user.
+struct Typist<'a> {
+    login: &'a Login<'a>,
+    address: &'a Address,
     was_wrong: bool,
-    asked: bool,
-    refused: bool,
+    password: Option<Secret>,
+    was_asked: bool,
+    has_declined: bool,
 }
 
-impl KeyboardInteractivePrompt for Prompter<'_> {
-    fn prompt(&mut self, _user: &str, instructions: &str, prompts: &[Prompt]) -> Vec<String> {
-        let Address { user, host, .. } = self.attempt.address;
-        let answer = |prompt: &Prompt| {
-            let text = prompt.text.trim().trim_end_matches(':');
-            // One-time codes are never kept or sent twice.
-            let is_password = text.eq_ignore_ascii_case("password");
-            let question = format!("{}\n{text} for {user}@{host}", instructions.trim());
-            let saved = self.saved.take_if(|_| is_password);
-            let secret = saved
-                .or_else(|| (!self.refused).then(|| self.attempt.ask(question.trim(), prompt.echo, self.was_wrong))?);
-            self.asked = true;
-            self.refused |= secret.is_none();
-            if is_password {
-                self.password.clone_from(&secret);
-            }
-            secret.map(|secret| secret.to_string()).unwrap_or_default()
-        };
-        prompts.iter().map(answer).collect()
+impl<'a> Typist<'a> {
+    fn new(login: &'a Login<'a>, address: &'a Address, was_wrong: bool) -> Self {
+        Self { login, address, was_wrong, password: None, was_asked: false, has_declined: false }
+    }
+
+    fn answer(&mut self, instructions: &str, prompt: &str, echo: bool) -> Option<Secret> {
+        if self.has_declined {
+            return None;
+        }
+        let Address { user, host, .. } = self.address;
+        let prompt = prompt.trim().trim_end_matches(':');
+        // One-time codes are never kept or sent twice.
+        let is_password = prompt.eq_ignore_ascii_case("password");
+        let mut secret = None;
+        if is_password && !self.was_wrong && self.password.is_none() {
+            secret = self.login.secrets.recall(self.login.target, Purpose::Password);
+        }
+        if secret.is_none() {
+            let question = format!("{}\n{prompt} for {user}@{host}", instructions.trim());
+            secret = self.login.ask_secret(question.trim(), echo, self.was_wrong);
+        }
+        self.was_asked = true;
+        self.has_declined = secret.is_none();
+        if is_password {
+            self.password.clone_from(&secret);
+        }
+        secret
     }
 }
 
-struct Key {
-    path: PathBuf,
-    text: Zeroizing<String>,
-    is_encrypted: bool,
-}
-
-fn not_a_key(path: &Path, problem: &str) -> Failure {
-    Failure::new(
-        "bad-key",
-        format!("{} {problem}.", path.display()),
-        "Choose a private key made by ssh-keygen, such as ~/.ssh/id_ed25519.",
-    )
-}
-
-impl Key {
-    /// Read here, because libssh2 opens non-ASCII Windows paths wrongly.
-    fn read(path: &Path) -> Result<Self> {
-        let stored =
-            Zeroizing::new(crate::config::files::read_text(path)?.ok_or_else(|| not_a_key(path, "does not exist"))?);
-        let text = Zeroizing::new(stored.trim().lines().flat_map(|line| [line.trim(), "\n"]).collect::<String>());
-        if text.starts_with("PuTTY") {
-            return Err(not_a_key(path, "is a PuTTY key; PuTTYgen can export it as an OpenSSH key"));
-        }
-        if !text.contains("PRIVATE KEY-----") {
-            return Err(not_a_key(path, "is not a private key"));
-        }
-        // libssh2 gives one code for a wrong passphrase and for junk; the header tells them apart.
-        let start = text
-            .lines()
-            .nth(1)
-            .and_then(|line| line.get(..32))
-            .and_then(|line| base64::prelude::BASE64_STANDARD.decode(line).ok());
-        let names_cipher =
-            start.is_some_and(|start| start.starts_with(b"openssh-key-v1\0") && start.get(19..23) != Some(b"none"));
-        Ok(Self { path: path.into(), is_encrypted: names_cipher || text.contains("ENCRYPTED"), text })
+impl KeyboardInteractivePrompt for Typist<'_> {
+    fn prompt(&mut self, _user: &str, instructions: &str, prompts: &[Prompt]) -> Vec<String> {
+        let answers = prompts.iter().map(|prompt| self.answer(instructions, &prompt.text, prompt.echo));
+        answers.map(|secret| secret.map(|secret| secret.to_string()).unwrap_or_default()).collect()
     }
 }

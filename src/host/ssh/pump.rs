@@ -1,30 +1,32 @@
 //! The one thread that owns a non-blocking session and all its channels.
+//!
+//! The first channel carries a multiplexer. Its pings keep the link talking, which matters because libssh2's keepalive
+//! never notices a dead link. It also takes every shell for which the server has no channel left.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
 use std::sync::Arc;
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, TryRecvError, TrySendError, bounded, unbounded};
+use crossbeam_channel::{Receiver, Sender, TryRecvError, TrySendError, unbounded};
 use polling::{Event, Events, Poller};
-use ssh2::{BlockDirections, Channel, Session};
+use ssh2::{BlockDirections, Channel, ErrorCode, Session};
 
-use crate::host::shell::{HEARTBEAT, SILENCE_LIMIT};
-use crate::host::{CHUNK_BYTES, Chunk, Input, Pipes, QUEUE_LENGTH, script};
+use crate::host::liveness::{HEARTBEAT, Silence};
+use crate::host::multiplexer::Multiplexer;
+use crate::host::{CHUNK_BYTES, Chunk, FarEnds, Host, Pipes, script};
 
 /// For what cannot wake the pump: a reader making room, or a reply that libssh2 already holds.
 const RECHECK: Duration = Duration::from_millis(2);
+/// libssh2's code for a channel that the server would not open, as when `MaxSessions` is reached.
+const CHANNEL_REFUSED: ErrorCode = ErrorCode::Session(-21);
 
 pub struct Handle {
-    requests: Sender<Stream>,
+    requests: Sender<FarEnds>,
     poller: Arc<Poller>,
     thread: JoinHandle<io::Result<()>>,
-}
-
-/// Dropbear 2022.82 to 2024.85 drops the connection if a script ends while another's channel is being opened.
-pub fn must_open_when_idle(session: &Session) -> bool {
-    session.banner().is_some_and(|banner| banner.contains("dropbear"))
+    multiplexer: Multiplexer,
 }
 
 pub fn start(session: Session, socket: TcpStream) -> io::Result<Handle> {
@@ -35,64 +37,86 @@ pub fn start(session: Session, socket: TcpStream) -> io::Result<Handle> {
         poller.add(&socket, Event::none(0))?;
     }
     session.set_blocking(false);
-    let link = Link { session, socket, poller: poller.clone(), last_heard: Instant::now() };
+    // Dropbear 2022.82 to 2024.85 drops the connection if a script ends while another's channel is being opened.
+    let is_dropbear = session.banner().is_some_and(|banner| banner.contains("dropbear"));
+    let (carrier, ends) = pipes_that_wake(&poller);
+    let multiplexer = Multiplexer::start(carrier, None).map_err(io::Error::other)?;
+    let pump = Pump {
+        link: Link { session, socket, poller: poller.clone(), silence: Silence::new() },
+        streams: vec![Stream::new(ends)],
+        most_channels: if is_dropbear { 1 } else { usize::MAX },
+        multiplexer: multiplexer.clone(),
+    };
     let (requests, incoming) = unbounded();
-    Ok(Handle { requests, poller, thread: std::thread::spawn(move || pump(link, &incoming)) })
+    Ok(Handle { requests, poller, multiplexer, thread: std::thread::spawn(move || pump.run(&incoming)) })
+}
+
+fn pipes_that_wake(poller: &Arc<Poller>) -> (Pipes, FarEnds) {
+    let poller = poller.clone();
+    Pipes::new(move || poller.notify().unwrap_or_default())
 }
 
 impl Handle {
     pub fn open(&self) -> Pipes {
-        let (stream, pipes) = Stream::new(script::login_shell_command(), &self.poller);
-        // If the pump has gone, the stream is dropped and its reader sees a lost link.
-        self.requests.send(stream).ok();
+        let (pipes, ends) = pipes_that_wake(&self.poller);
+        // If the pump has gone, the ends are dropped and their reader sees a lost link.
+        self.requests.send(ends).ok();
         self.poller.notify().ok();
         pipes
     }
 
     pub fn is_alive(&self) -> bool {
-        !self.thread.is_finished()
+        !self.thread.is_finished() && self.multiplexer.is_alive()
     }
 }
 
-fn pump(mut link: Link, incoming: &Receiver<Stream>) -> io::Result<()> {
-    // libssh2's keepalive never notices a dead link; an echo that stays away does.
-    let (echo, heartbeat) = Stream::new("exec cat".into(), &link.poller);
-    let (mut streams, mut echo) = (Vec::new(), Some(Stream { is_echo: true, ..echo }));
-    let opens_when_idle = must_open_when_idle(&link.session);
-    let mut buffer = vec![0; CHUNK_BYTES];
-    let mut last_beat = Instant::now();
-    loop {
-        match incoming.try_recv() {
-            Ok(stream) => streams.push(stream),
-            Err(TryRecvError::Empty) => streams.extend(echo.take_if(|_| !streams.is_empty())),
-            Err(TryRecvError::Disconnected) => return Ok(()),
+struct Pump {
+    link: Link,
+    streams: Vec<Stream>,
+    /// As many as were open when the server last refused one.
+    most_channels: usize,
+    multiplexer: Multiplexer,
+}
+
+impl Pump {
+    fn run(mut self, incoming: &Receiver<FarEnds>) -> io::Result<()> {
+        let mut buffer = vec![0; CHUNK_BYTES];
+        loop {
+            match incoming.try_recv() {
+                Ok(ends) if self.streams.len() >= self.most_channels => self.multiplexer.attach(ends),
+                Ok(ends) => self.streams.push(Stream::new(ends)),
+                Err(TryRecvError::Empty) => {}
+                Err(TryRecvError::Disconnected) => return Ok(()),
+            }
+            // Reading one channel can pull in another's data, so only a whole idle pass may sleep.
+            let mut progressed = !incoming.is_empty();
+            let mut turn = Turn { may_open: true, may_start: true };
+            for stream in &mut self.streams {
+                progressed |= stream.advance(&mut self.link, turn, &mut buffer)?;
+                turn.may_open &= !matches!(stream.stage, Stage::Opening | Stage::Refused);
+                turn.may_start &= stream.stage != Stage::Starting;
+            }
+            self.streams.retain(|stream| stream.stage != Stage::Done);
+            self.reroute_refused();
+            if !progressed && !self.streams.iter().any(Stream::has_buffered_data) {
+                let limit = if self.streams.iter().any(Stream::is_waiting) { RECHECK } else { HEARTBEAT / 2 };
+                self.link.wait(Event::readable(0), limit)?;
+            }
         }
-        if last_beat.elapsed() >= HEARTBEAT {
-            last_beat = Instant::now();
-            heartbeat.input.queue.as_ref().map(|queue| queue.try_send(vec![b'\n']));
-        }
-        // Reading one channel can pull in another's data, so only a whole idle pass may sleep.
-        let mut progressed = !incoming.is_empty();
-        let is_busy = opens_when_idle && streams.iter().any(|stream| stream.has_written && !stream.is_echo);
-        for stream in streams.iter_mut().filter(|it| it.stage == Stage::Queued && (!is_busy || it.has_input())) {
-            stream.stage = Stage::Opening;
-        }
-        let may_write =
-            !(opens_when_idle && streams.iter().any(|it| matches!(it.stage, Stage::Opening | Stage::Starting)));
-        // One open and one exec in flight at a time: libssh2 fails a call that meets another channel's reply.
-        let (mut may_open, mut may_start) = (true, true);
-        for stream in &mut streams {
-            progressed |= stream.advance(&mut link, [may_open, may_start, may_write], &mut buffer)?;
-            may_open &= stream.stage != Stage::Opening;
-            may_start &= stream.stage != Stage::Starting;
-        }
-        heartbeat.output.try_iter().for_each(drop);
-        streams.retain(|stream| stream.stage != Stage::Done);
-        if !progressed && !streams.iter().any(Stream::has_buffered_data) {
-            link.wait(
-                Event::readable(0),
-                if streams.iter().any(Stream::is_waiting) { RECHECK } else { HEARTBEAT / 2 },
-            )?;
+    }
+
+    /// Channels open in order, so the streams behind a refused one have none yet either.
+    fn reroute_refused(&mut self) {
+        let Some(refused) = self.streams.iter().position(|stream| stream.stage == Stage::Refused) else { return };
+        self.most_channels = refused;
+        for stream in self.streams.drain(refused..) {
+            if refused == 0 {
+                // Even the multiplexer has no channel.
+                stream.output.try_send(Chunk::Stderr("error: sshd allows this account no session".into())).ok();
+                stream.output.try_send(Chunk::Ended).ok();
+            } else if let Some(input) = stream.input {
+                self.multiplexer.attach(FarEnds { input, output: stream.output });
+            }
         }
     }
 }
@@ -101,18 +125,18 @@ struct Link {
     session: Session,
     socket: TcpStream,
     poller: Arc<Poller>,
-    last_heard: Instant,
+    silence: Silence,
 }
 
 impl Link {
     fn wait(&mut self, interest: Event, limit: Duration) -> io::Result<()> {
         let mut events = Events::new();
         self.poller.modify(&self.socket, interest)?;
-        self.poller.wait(&mut events, Some(limit.min(SILENCE_LIMIT.saturating_sub(self.last_heard.elapsed()))))?;
+        self.poller.wait(&mut events, Some(limit))?;
         if !events.is_empty() {
-            self.last_heard = Instant::now();
+            self.silence.end();
         }
-        if self.last_heard.elapsed() > SILENCE_LIMIT { Err(ErrorKind::TimedOut.into()) } else { Ok(()) }
+        if self.silence.is_too_long() { Err(ErrorKind::TimedOut.into()) } else { Ok(()) }
     }
 
     /// `None` while the call waits for the server. A packet that is half sent has to be finished,
@@ -122,14 +146,14 @@ impl Link {
             match call(&self.session).map_err(Into::into) {
                 Ok(value) => return Ok(Some(value)),
                 Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
-                Err(_)
-                    if matches!(self.session.block_directions(), BlockDirections::Outbound | BlockDirections::Both) =>
-                {
-                    self.wait(Event::writable(0), HEARTBEAT)?;
-                }
+                Err(_) if self.is_mid_packet() => self.wait(Event::writable(0), HEARTBEAT / 2)?,
                 Err(_) => return Ok(None),
             }
         }
+    }
+
+    fn is_mid_packet(&self) -> bool {
+        matches!(self.session.block_directions(), BlockDirections::Outbound | BlockDirections::Both)
     }
 }
 
@@ -142,19 +166,23 @@ impl Drop for Link {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Stage {
-    Queued,
     Opening,
+    Refused,
     Starting,
     Running,
     Closing,
     Done,
 }
 
+/// One open and one exec may be in flight at a time: libssh2 fails a call that meets another channel's reply.
+#[derive(Clone, Copy)]
+struct Turn {
+    may_open: bool,
+    may_start: bool,
+}
+
 struct Stream {
-    command: String,
     stage: Stage,
-    is_echo: bool,
-    has_written: bool,
     channel: Option<Channel>,
     /// `None` once the end of input has been sent.
     input: Option<Receiver<Vec<u8>>>,
@@ -164,65 +192,56 @@ struct Stream {
 }
 
 impl Stream {
-    fn new(command: String, poller: &Arc<Poller>) -> (Self, Pipes) {
-        let (queue, input) = bounded(QUEUE_LENGTH);
-        let (chunks, output) = bounded(QUEUE_LENGTH);
-        let poller = poller.clone();
-        let wake = Box::new(move || poller.notify().unwrap_or_default());
-        let stream = Self {
-            command,
-            stage: Stage::Queued,
-            is_echo: false,
-            has_written: false,
+    fn new(ends: FarEnds) -> Self {
+        Self {
+            stage: Stage::Opening,
             channel: None,
-            input: Some(input),
+            input: Some(ends.input),
             unsent: Vec::new(),
-            output: chunks,
+            output: ends.output,
             undelivered: None,
-        };
-        (stream, Pipes { input: Input { queue: Some(queue), wake }, output })
+        }
     }
 
     fn has_buffered_data(&self) -> bool {
         self.stage == Stage::Running
             && self.undelivered.is_none()
-            && self.channel.as_ref().is_some_and(|it| it.read_window().available > 0 || it.eof())
-    }
-
-    fn has_input(&self) -> bool {
-        self.input.as_ref().is_some_and(|input| !input.is_empty())
+            && self.channel.as_ref().is_some_and(|channel| channel.read_window().available > 0 || channel.eof())
     }
 
     fn is_waiting(&self) -> bool {
-        !matches!(self.stage, Stage::Queued | Stage::Running) || self.undelivered.is_some() || !self.unsent.is_empty()
+        self.stage != Stage::Running || self.undelivered.is_some() || !self.unsent.is_empty()
     }
 
     /// Returns whether anything happened.
-    fn advance(
-        &mut self,
-        link: &mut Link,
-        [may_open, may_start, may_write]: [bool; 3],
-        buffer: &mut [u8],
-    ) -> io::Result<bool> {
+    fn advance(&mut self, link: &mut Link, turn: Turn, buffer: &mut [u8]) -> io::Result<bool> {
         let before = self.stage;
         let moved = self.deliver();
         match (self.stage, &mut self.channel) {
-            (Stage::Opening, _) if may_open => {
-                self.channel = link.call(Session::channel_session)?;
-                if self.channel.is_some() {
-                    self.stage = Stage::Starting;
-                }
+            (Stage::Opening, _) if turn.may_open => self.open(link)?,
+            (Stage::Starting, Some(channel)) if turn.may_start => {
+                let command = script::login_shell_command();
+                self.stage = link.call(|_| channel.exec(&command))?.map_or(before, |()| Stage::Running)
             }
-            (Stage::Starting, Some(channel)) if may_start => {
-                self.stage = link.call(|_| channel.exec(&self.command))?.map_or(before, |()| Stage::Running)
-            }
-            (Stage::Running, _) => return Ok(moved | (may_write && self.write(link)?) | self.read(link, buffer)?),
+            (Stage::Running, _) => return Ok(moved | self.write(link) | self.read(link, buffer)?),
             (Stage::Closing, Some(channel)) if self.undelivered.is_none() => {
                 self.stage = link.call(|_| channel.close())?.map_or(before, |()| Stage::Done)
             }
             _ => {}
         }
         Ok(moved || self.stage != before)
+    }
+
+    fn open(&mut self, link: &mut Link) -> io::Result<()> {
+        let reply = link.call(|session| match session.channel_session() {
+            Err(error) if error.code() == CHANNEL_REFUSED => Ok(None),
+            opened => opened.map(Some),
+        })?;
+        if let Some(channel) = reply {
+            self.stage = if channel.is_some() { Stage::Starting } else { Stage::Refused };
+            self.channel = channel;
+        }
+        Ok(())
     }
 
     /// Output that nobody waits for any more is dropped, so that the channel still reaches its end.
@@ -234,22 +253,29 @@ impl Stream {
         self.undelivered.is_none()
     }
 
-    fn write(&mut self, link: &mut Link) -> io::Result<bool> {
-        let (Some(channel), Some(input)) = (&mut self.channel, &self.input) else { return Ok(false) };
-        let result = match if self.unsent.is_empty() { input.try_recv() } else { Ok(std::mem::take(&mut self.unsent)) }
-        {
-            Ok(bytes) => {
-                (self.unsent, self.has_written) = (bytes, true);
-                link.call(|_| channel.write(&self.unsent))
-                    .map(|count| self.unsent.drain(..count.unwrap_or(0)).len() > 0)
+    /// Returns whether anything happened. A failure only ends the input: the process may simply have ended, and if
+    /// the link has, reading says so.
+    fn write(&mut self, link: &mut Link) -> bool {
+        let (Some(channel), Some(input)) = (&mut self.channel, &self.input) else { return false };
+        if self.unsent.is_empty() {
+            match input.try_recv() {
+                Ok(bytes) => self.unsent = bytes,
+                Err(TryRecvError::Empty) => return false,
+                Err(TryRecvError::Disconnected) => {
+                    if let Ok(None) = link.call(|_| channel.send_eof()) {
+                        return false;
+                    }
+                    self.input = None;
+                    return true;
+                }
             }
-            Err(TryRecvError::Empty) => Ok(false),
-            Err(TryRecvError::Disconnected) => {
-                link.call(|_| channel.send_eof()).map(|sent| self.input.take_if(|_| sent.is_some()).is_some())
-            }
-        };
-        // The process may simply have ended; if the link has, reading says so.
-        Ok(result.unwrap_or_else(|_| self.input.take().is_some()))
+        }
+        match link.call(|_| channel.write(&self.unsent)) {
+            Ok(None | Some(0)) => return false,
+            Ok(Some(count)) => drop(self.unsent.drain(..count)),
+            Err(_) => self.input = None,
+        }
+        true
     }
 
     fn read(&mut self, link: &mut Link, buffer: &mut [u8]) -> io::Result<bool> {
@@ -260,12 +286,13 @@ impl Stream {
         } else if let Some(count @ 1..) = link.call(|_| channel.read(buffer))? {
             Some(Chunk::Stdout(buffer[..count].to_vec()))
         } else if channel.eof() {
-            (self.stage, self.input) = (Stage::Closing, None);
+            self.stage = Stage::Closing;
+            self.input = None;
             Some(Chunk::Ended)
         } else {
             return Ok(false);
         };
-        link.last_heard = Instant::now();
+        link.silence.end();
         self.deliver();
         Ok(true)
     }

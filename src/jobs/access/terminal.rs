@@ -3,9 +3,10 @@
 use std::process::Command;
 
 use crate::config::Folders;
+use crate::config::openssh::Client;
 use crate::config::target::{Address, Target};
-use crate::config::targets::Targets;
 use crate::finding::{Failure, Result};
+use crate::host::wsl;
 use crate::jobs::project::Project;
 use crate::jobs::session::Sessions;
 use crate::jobs::{Job, sync};
@@ -17,22 +18,25 @@ pub fn words(sessions: &Sessions, target: &Target, project: Option<&Project>, jo
         Ok::<_, Failure>(session.root.join(&format!("{}/src/{nesting}", sync::folder_name(&session, project))))
     });
     let shell = interactive_shell_in(copy.transpose()?.as_ref().map_or(".", |folder| folder.as_str()));
+    if target.is_wsl() {
+        return Ok(wsl::words(&shell));
+    }
     if target.is_built_in() {
         return Ok(vec!["/bin/sh".into(), "-c".into(), shell]);
     }
-    Ok([ssh(target, &sessions.folders)?, vec![shell]].concat())
-}
-
-fn ssh(target: &Target, folders: &Folders) -> Result<Vec<String>> {
-    let Address { user, host, port } = target.address.parse()?;
-    let trusted = std::path::absolute(folders.own.join("known_hosts")).unwrap_or_default();
-    let mut words = vec!["ssh".into(), "-t".into(), "-l".into(), user, "-p".into(), port.to_string()];
-    // So that a host key which was accepted here is not asked about again.
-    words.extend(["-o".into(), format!("GlobalKnownHostsFile=\"{}\"", trusted.display())]);
-    words.extend(target.key.iter().flat_map(|key| ["-i".into(), key.display().to_string()]));
-    let hops: Vec<_> = Targets::route(target, &folders.own)?.into_iter().map(|hop| hop.address).collect();
-    words.extend((!hops.is_empty()).then(|| format!("-J{}", hops.join(","))));
-    Ok([words, vec!["--".into(), host]].concat())
+    // The config may give the host another user or port than the built-in client would use.
+    let mut target = target.clone();
+    if !target.system_ssh {
+        let Address { user, host, port } = target.address.parse()?;
+        target.address = format!("{user}@[{host}]:{port}");
+    }
+    let (arguments, settings) = Client::new(&sessions.folders).approach(&target)?;
+    let mut words = [vec!["ssh".into(), "-t".into()], arguments].concat();
+    // ssh takes no second command, and that one leads where the user expects.
+    if settings.get("remotecommand").is_none() {
+        words.push(shell);
+    }
+    Ok(words)
 }
 
 pub fn not_started(program: &str) -> Failure {

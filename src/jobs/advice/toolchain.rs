@@ -118,7 +118,7 @@ fn architecture(case: &Case, session: &Session) -> Option<Finding> {
     Some(match machine.fitting_architecture() {
         Ok(arch) if arch != refused => {
             let step = Step::TargetArchitecture { target: session.target.name.clone(), arch: arch.clone() };
-            let remedy = (!session.target.is_local()).then(|| Remedy::new(format!("Build for {arch}"), [step]));
+            let remedy = (!session.target.is_built_in()).then(|| Remedy::new(format!("Build for {arch}"), [step]));
             let remedy =
                 remedy.unwrap_or_else(|| setting(format!("Build for {arch}"), Setting::Architecture(arch.clone())));
             finding(format!("Set the target's architecture to {arch}, which its GPU can run.")).offering(remedy)

@@ -2,23 +2,15 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
+use crate::config::programs::quiet_command;
 use crate::finding::Failure;
 
 pub struct Compiler {
     pub path: PathBuf,
     is_msvc: bool,
     environment: Vec<(OsString, OsString)>,
-}
-
-/// On Windows it opens no console of its own.
-pub fn command(program: &Path) -> Command {
-    let mut command = Command::new(program);
-    #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0000);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
 }
 
 fn search(name: &OsStr) -> Option<PathBuf> {
@@ -67,7 +59,7 @@ impl Compiler {
         }
         // Until Apple's tools are installed, its compilers are stubs that open an installer.
         let has_apples_tools =
-            || command(Path::new("/usr/bin/xcode-select")).arg("-p").output().is_ok_and(|it| it.status.success());
+            || quiet_command("/usr/bin/xcode-select").arg("-p").output().is_ok_and(|it| it.status.success());
         let is_stub = |path: &PathBuf| cfg!(target_os = "macos") && path.starts_with("/usr/bin") && !has_apples_tools();
         visual_studio().or_else(|| {
             ["c++", "clang++", "g++"].iter().find_map(|name| search(name.as_ref()).filter(|it| !is_stub(it))).map(at)
@@ -90,7 +82,7 @@ impl Compiler {
     }
 
     fn start(&self) -> Command {
-        let mut command = command(&self.path);
+        let mut command = quiet_command(&self.path);
         // MinGW's compiler finds its own libraries through PATH.
         let path = std::env::var_os("PATH").unwrap_or_default();
         let folders = self.path.parent().map(Path::to_owned).into_iter().chain(std::env::split_paths(&path));

@@ -18,6 +18,7 @@ use super::project::Project;
 use super::snapshot::Snapshot;
 use super::verdict::Verdict;
 use super::{Event, Job, advice, key_of, plan, run};
+use crate::config::programs::quiet_command;
 use crate::config::target::PREVIEW;
 use crate::config::{Folders, files};
 use crate::cuda::diagnostics::{Diagnostic, pattern};
@@ -117,7 +118,7 @@ pub fn run(folders: &Folders, request: &run::Request, stdin: Receiver<Vec<u8>>, 
     let Some(Program { path, about, snapshot }) = make(folders, &request.build, job)? else { return Ok(None) };
     job.emit(Event::Stage("Running the CPU preview".into()));
     job.emit(Event::Started(about));
-    let (mut command, invocation) = (compiler::command(&path), &request.invocation);
+    let (mut command, invocation) = (quiet_command(&path), &request.invocation);
     command.args(&invocation.arguments).envs(invocation.environment.iter().filter_map(|entry| entry.split_once('=')));
     command.current_dir(request.build.project.folder.join(invocation.folder.as_deref().unwrap_or_default()));
     let process::Finished { exit, stopped, mut seen, findings } = process::run(command, &snapshot, stdin, job)?;

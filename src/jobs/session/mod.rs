@@ -19,8 +19,8 @@ use crate::config::secrets::Secrets;
 use crate::config::target::Target;
 use crate::cuda::machine::{Machine, values};
 use crate::finding::Result;
-use crate::host::ssh::{Login, Ssh};
-use crate::host::{Host, Local, RemotePath, Script, Shell};
+use crate::host::ssh::{self, Login};
+use crate::host::{Host, Local, RemotePath, Script, Shell, wsl};
 
 pub(super) const DEFAULT_REMOTE_FOLDER: &str = ".kernelpad";
 const DESCRIBE_LIMIT: Duration = Duration::from_secs(30);
@@ -81,16 +81,19 @@ impl Sessions {
         if target.is_local() {
             return Ok(Box::new(Local));
         }
-        let (ask, warn) = (|question| job.ask(question), |finding| job.emit(Event::Finding(finding)));
+        if target.is_wsl() {
+            return Ok(Box::new(wsl::connect(&job.cancel)?));
+        }
         let login = Login {
             target,
             folders: &self.folders,
             secrets: &self.secrets,
             cancel: &job.cancel,
-            ask: &ask,
-            warn: &warn,
+            ask: &|question| job.ask(question),
+            warn: &|finding| job.emit(Event::Finding(finding)),
+            announce: &|stage| job.emit(Event::Stage(stage)),
         };
-        Ok(Box::new(Ssh::connect(&login).map_err(|failure| job.cancel.check().err().unwrap_or(failure))?))
+        ssh::connect(&login).map_err(|failure| job.cancel.check().err().unwrap_or(failure))
     }
 
     /// Logs in, and gives the host as builds and runs see it: behind its prefix and after its set-up lines.

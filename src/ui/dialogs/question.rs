@@ -34,6 +34,10 @@ pub fn show(ui: &mut Ui, question: &Question, typed: &mut Secret) -> Option<Answ
             fingerprint_line(ui, fingerprint);
             buttons(ui, [("Do not connect", Answer::Refuse), ("Replace the key", Answer::Trust)])
         }
+        Question::Consent { prompt } => {
+            explain(ui, "ssh asks", prompt);
+            buttons(ui, [("Yes", Answer::Trust), ("No", Answer::Refuse)])
+        }
         Question::Secret { prompt, echo, was_wrong } => {
             explain(ui, "Log in", &shortened(prompt));
             let field = widgets::add_field(ui, "Secret", widgets::field(typed, "").password(!echo));

@@ -1,16 +1,16 @@
 use egui::{RichText, ScrollArea, TextEdit, Ui};
 
 use super::{buttons, close, explain, failure, focus_first, labelled};
-use crate::config::target::{Privileged, Target};
-use crate::finding::Result;
+use crate::config::target::Privileged;
+use crate::finding::Severity;
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{self, entered, field, muted};
 use crate::workbench::Action;
-use crate::workbench::targets::form::{Fields, Page};
+use crate::workbench::targets::form::{Fields, Importable, Page};
 use crate::workbench::targets::{TargetChange, TargetForm};
 
 /// That of the tallest page, so that the dialog keeps still.
-const PAGE_HEIGHT: f32 = 226.0;
+const PAGE_HEIGHT: f32 = 262.0;
 
 pub fn show(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Action> {
     if let Some(hosts) = &mut form.importable {
@@ -46,7 +46,7 @@ pub fn show(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Action>
             ui.colored_label(palette(ui).accent_text, format!("✓ Connected: {found}"));
             let install = Action::Target(TargetChange::InstallKey(form.fields.name.trim().into()));
             if form.offers_key {
-                muted(ui, "It asked for a password. With a key installed, it will not ask again.");
+                muted(ui, "It asked for a password. With a key installed, it needs none.");
             }
             return buttons(
                 ui,
@@ -71,11 +71,19 @@ fn save(connect: bool) -> Action {
 
 fn connection(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Action> {
     let fields = &mut form.fields;
-    let address = labelled(ui, "Address", field(&mut fields.address, "user@host, user@host:port, or a whole ssh line"));
+    let address = labelled(
+        ui,
+        "Address",
+        field(&mut fields.address, "user@host:port, a name from ~/.ssh/config, or an ssh line"),
+    );
     focus_first(&address);
     labelled(ui, "Name", field(&mut fields.name, "optional: the host's"));
     labelled(ui, "Key file", field(&mut fields.key, "optional: the agent, your usual keys or a password"));
     labelled(ui, "Jump hosts", field(&mut fields.jumps, "optional: user@gateway, or another target's name"));
+    ui.checkbox(&mut fields.system_ssh, "Connect through this computer's ssh, with ~/.ssh/config as it stands");
+    if fields.system_ssh {
+        labelled(ui, "For ssh", field(&mut fields.ssh_options, "optional: -o Compression=yes"));
+    }
     ui.checkbox(&mut fields.keychain, "Keep the password or passphrase in the system's keychain");
     let shortcuts = ui.horizontal(|ui| {
         widgets::compact(ui, egui::vec2(9.0, 3.0));
@@ -135,7 +143,7 @@ fn cluster(ui: &mut Ui, fields: &mut Fields) {
     });
 }
 
-fn import(ui: &mut Ui, hosts: &mut [(String, Result<Target>, bool)]) -> Option<Action> {
+fn import(ui: &mut Ui, hosts: &mut [Importable]) -> Option<Action> {
     let about = if hosts.is_empty() {
         "It names no host that is not a target already."
     } else {
@@ -144,14 +152,28 @@ fn import(ui: &mut Ui, hosts: &mut [(String, Result<Target>, bool)]) -> Option<A
     explain(ui, "Import from ~/.ssh/config", about);
     ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for (name, target, is_wanted) in hosts.iter_mut() {
+        for Importable { host, is_wanted } in hosts.iter_mut() {
             ui.horizontal(|ui| {
-                ui.add_enabled(target.is_ok(), egui::Checkbox::new(is_wanted, name.as_str()));
-                let note = target.as_ref().map_or_else(|failure| &failure.message, |target| &target.address);
+                ui.add_enabled(host.target.is_ok(), egui::Checkbox::new(is_wanted, host.name.as_str()));
+                let note = match &host.target {
+                    Ok(target) if target.system_ssh => "through ssh",
+                    Ok(target) => &target.address,
+                    Err(failure) => &failure.message,
+                };
                 ui.add(egui::Label::new(RichText::new(note).color(palette(ui).muted)).truncate());
             });
+            if *is_wanted {
+                for remark in &host.remarks {
+                    let colour =
+                        if remark.severity == Severity::Warning { palette(ui).warning } else { palette(ui).muted };
+                    ui.horizontal(|ui| {
+                        ui.add_space(ui.spacing().icon_width + ui.spacing().icon_spacing);
+                        ui.add(egui::Label::new(RichText::new(&remark.message).color(colour).small()).wrap());
+                    });
+                }
+            }
         }
     });
     let choices = [("Import", Action::Target(TargetChange::Import)), ("Cancel", Action::Target(TargetChange::Add))];
-    buttons(ui, choices.into_iter().skip(hosts.iter().all(|host| !host.2).into()))
+    buttons(ui, choices.into_iter().skip(hosts.iter().all(|host| !host.is_wanted).into()))
 }

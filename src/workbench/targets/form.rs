@@ -1,6 +1,7 @@
 //! A target as fields.
 
 use crate::config::files::typed_path;
+use crate::config::openssh::ConfiguredHost;
 use crate::config::target::typed;
 use crate::config::target::{Address, Privileged, Slurm, Target, USB_ADDRESS};
 use crate::finding::Result;
@@ -21,6 +22,8 @@ pub struct Fields {
     pub address: String,
     pub key: String,
     pub jumps: String,
+    pub system_ssh: bool,
+    pub ssh_options: String,
     pub keychain: bool,
     pub toolkit: String,
     pub arch: String,
@@ -49,8 +52,13 @@ pub struct TargetForm {
     /// What saving or connecting came to.
     pub outcome: Option<Result<String>>,
     pub offers_key: bool,
-    /// While hosts of `~/.ssh/config` are being picked: each with whether it is wanted.
-    pub importable: Option<Vec<(String, Result<Target>, bool)>>,
+    /// The hosts of `~/.ssh/config`, while they are being picked.
+    pub importable: Option<Vec<Importable>>,
+}
+
+pub struct Importable {
+    pub host: ConfiguredHost,
+    pub is_wanted: bool,
 }
 
 impl TargetForm {
@@ -61,6 +69,8 @@ impl TargetForm {
             address: target.address,
             key: target.key.unwrap_or_default().display().to_string(),
             jumps: target.jumps.join(", "),
+            system_ssh: target.system_ssh,
+            ssh_options: typed(&target.ssh_options),
             keychain: target.keychain,
             toolkit: target.toolkit.unwrap_or_default(),
             arch: target.arch.unwrap_or_default(),
@@ -108,6 +118,8 @@ impl TargetForm {
             toolkit: given(&fields.toolkit),
             remote_dir: given(&fields.remote_dir),
             arch: given(&fields.arch),
+            system_ssh: fields.system_ssh,
+            ssh_options: words(&fields.ssh_options)?,
             keychain: fields.keychain,
             jumps: listed(&fields.jumps, ','),
             environment: listed(&fields.environment, '\n'),

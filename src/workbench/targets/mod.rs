@@ -2,6 +2,7 @@
 
 pub mod form;
 
+use form::Importable;
 pub use form::TargetForm;
 
 use super::dialog::Dialog;
@@ -11,7 +12,7 @@ use crate::config::files::Settings;
 use crate::config::openssh;
 use crate::config::target::Target;
 use crate::config::targets::Targets;
-use crate::finding::Result;
+use crate::finding::{Result, Severity};
 use crate::host::ssh::PASSWORD_LOGIN;
 use crate::jobs::Job;
 use crate::jobs::access::{keys, terminal};
@@ -55,23 +56,38 @@ impl Workbench {
     }
 
     fn list_hosts(&mut self) {
-        let Some(Dialog::Target(form)) = &mut self.dialog else { return };
-        match openssh::configured_hosts(&self.sessions.folders.ssh) {
-            Ok(hosts) => {
-                let new =
-                    hosts.into_iter().filter(|(name, _)| self.targets.saved.iter().all(|saved| saved.name != *name));
-                form.importable = Some(new.map(|(name, target)| (name, target, false)).collect());
-            }
-            Err(failure) => form.outcome = Some(Err(failure)),
-        }
+        let folders = self.sessions.folders.clone();
+        self.in_background(
+            move || openssh::configured_hosts(&folders),
+            |workbench, hosts| {
+                let Some(Dialog::Target(form)) = &mut workbench.dialog else { return Ok(()) };
+                match hosts {
+                    Ok(mut hosts) => {
+                        hosts.retain(|host| !workbench.targets.has_saved(&host.name));
+                        form.importable =
+                            Some(hosts.into_iter().map(|host| Importable { host, is_wanted: false }).collect());
+                    }
+                    Err(failure) => form.outcome = Some(Err(failure)),
+                }
+                Ok(())
+            },
+        );
     }
 
     fn import_hosts(&mut self) -> Result<()> {
         let Some(Dialog::Target(form)) = self.dialog.take() else { return Ok(()) };
-        let usable =
-            form.importable.into_iter().flatten().filter_map(|(_, target, is_wanted)| Some((target.ok()?, is_wanted)));
-        let (wanted, others): (Vec<_>, Vec<_>) = usable.partition(|host| host.1);
-        let [wanted, others] = [wanted, others].map(|hosts| hosts.into_iter().map(|host| host.0).collect::<Vec<_>>());
+        let mut wanted = Vec::new();
+        let mut others = Vec::new();
+        for Importable { host, is_wanted } in form.importable.into_iter().flatten() {
+            if is_wanted {
+                wanted.extend(host.target);
+                // The notes were shown beside the host. A warning may have a fix to offer.
+                let warning = host.remarks.into_iter().find(|remark| remark.severity == Severity::Warning);
+                self.notice = warning.or(self.notice.take());
+            } else {
+                others.extend(host.target);
+            }
+        }
         self.change_targets(|targets| {
             targets.import(wanted, &others)?.first().map_or(Ok(()), |first| targets.choose(&first.name))
         })
@@ -133,7 +149,10 @@ impl Workbench {
     /// With `connect` the form stays until the target answers, so that a mistake can be mended in place.
     pub(super) fn save_target(&mut self, connect: bool) {
         let Some(Dialog::Target(mut form)) = self.dialog.take() else { return };
-        let saved = form.target().and_then(|target| {
+        let saved = form.target().and_then(|mut target| {
+            if form.replacing.is_none() {
+                target.system_ssh |= openssh::names_host(&self.sessions.folders.ssh, &target);
+            }
             self.change_targets(|targets| {
                 targets.save(target.clone(), form.replacing.as_deref()).and_then(|()| targets.choose(&target.name))
             })?;

@@ -6,7 +6,7 @@ mod endurance;
 mod field_cases;
 mod killed;
 mod neighbours;
-mod servers;
+pub mod servers;
 #[cfg(feature = "gui")]
 mod silence;
 
@@ -15,7 +15,7 @@ use std::time::Duration;
 use crate::support::{Computer, NEW_CUDA, Proxy, Sshd, toolkit, wait_until};
 
 /// Prints the first word of `notes`, which can change without a compile, and then stays if it has an argument.
-const SHOWS_NOTES: &str = "#include <stdio.h>\n#include <unistd.h>\nint main(int count, char **)\n{\n    char word[2000];\n    \
+pub const SHOWS_NOTES: &str = "#include <stdio.h>\n#include <unistd.h>\nint main(int count, char **)\n{\n    char word[2000];\n    \
     if (fscanf(fopen(\"notes\", \"r\"), \"%s\", word)) printf(\"notes say %s.\\n\", word);\n    while (count > 1) pause();\n}\n";
 
 fn computer_for(sshd: &Sshd) -> Computer {
@@ -37,7 +37,7 @@ fn wait_until_nothing_is_left(sshd: &Sshd) {
 }
 
 /// For cases that mostly wait.
-fn side_by_side<Case: Send>(cases: impl IntoIterator<Item = Case>, check: impl Fn(Case) + Sync) {
+pub fn side_by_side<Case: Send>(cases: impl IntoIterator<Item = Case>, check: impl Fn(Case) + Sync) {
     std::thread::scope(|scope| {
         for case in cases {
             scope.spawn(|| check(case));

@@ -8,6 +8,12 @@ use crate::support::{Computer, Live, Proxy, Sshd, wait_until};
 
 fn check_everything(sshd: &Sshd) -> Computer {
     let computer = computer_for(sshd);
+    check_everything_from(&computer, sshd);
+    computer
+}
+
+/// Sends, builds, runs, debugs and stops, on the computer's target.
+pub fn check_everything_from(computer: &Computer, sshd: &Sshd) {
     // Larger than any server's window.
     let notes = format!("it's!$a\\b{}", " ".repeat(3 << 20));
     computer.write_all("a b", &[("a.cpp", SHOWS_NOTES), ("notes", &notes)]);
@@ -28,7 +34,17 @@ fn check_everything(sshd: &Sshd) -> Computer {
     build.signal("INT");
     build.finish().expect(130);
     wait_until_nothing_is_left(sshd);
-    computer
+}
+
+#[test]
+fn few_sessions_cost_nothing_but_speed() {
+    for most in [1, 2, 4] {
+        let sshd = Sshd::start_with(&format!("MaxSessions {most}"), "");
+        check_everything(&sshd);
+        assert!(fs::read_to_string(sshd.path("log")).unwrap().contains("no more sessions"));
+    }
+    let sshd = Sshd::start_with("MaxSessions 0", "");
+    computer_for(&sshd).json(&["target", "test", "box"]).expect(125).finding("target-error", "no session");
 }
 
 #[test]

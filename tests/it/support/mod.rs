@@ -41,6 +41,11 @@ pub fn fixture(name: &str) -> String {
     in_repo(&format!("tests/fixtures/programs/{name}"))
 }
 
+/// Tests share a remote folder, so that the runner is built once.
+pub fn remote_folder() -> String {
+    format!("{}/remote", env!("CARGO_TARGET_TMPDIR"))
+}
+
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_so() {
@@ -92,9 +97,8 @@ impl Computer {
         (computer, sshd)
     }
 
-    /// Tests share a remote folder, so that the runner is built once.
     pub fn add_target(&self, sshd: &Sshd, address: &str, options: &[&str]) {
-        let remote = format!("{}/remote", env!("CARGO_TARGET_TMPDIR"));
+        let remote = remote_folder();
         let common = ["target", "add", "box", address, "--trust", &sshd.fingerprint(), "--remote-dir", &remote];
         self.kernelpad(&[&common, options].concat()).expect(0);
     }
@@ -112,6 +116,13 @@ impl Computer {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, content).unwrap();
         path.to_str().unwrap().into()
+    }
+
+    /// Writes a shell script that can be run.
+    pub fn write_program(&self, name: &str, script: &str) -> String {
+        let path = self.write(name, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        path
     }
 
     /// Names and contents, within a folder.

@@ -131,6 +131,14 @@ impl Live {
         word.unwrap()
     }
 
+    pub fn printed(&self) -> String {
+        String::from_utf8_lossy(&self.stdout.lock().unwrap()).into()
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     pub fn send(&mut self, bytes: impl AsRef<[u8]>) {
         self.child.stdin.as_mut().unwrap().write_all(bytes.as_ref()).unwrap();
     }
@@ -144,7 +152,7 @@ impl Live {
     /// Closes its stdin and waits for its end.
     pub fn finish(mut self) -> Outcome {
         self.child.stdin = None;
-        super::wait_until("kernelpad ends", || self.child.try_wait().unwrap().is_some());
+        super::wait_until("kernelpad ends", || self.has_ended());
         self.reader.take().unwrap().join().unwrap();
         Outcome::new(self.child.wait().unwrap().code(), std::mem::take(&mut self.stdout.lock().unwrap()), &[])
     }

@@ -110,6 +110,18 @@ impl Sshd {
         fs::write(self.path("authorized"), public_line).unwrap();
     }
 
+    /// From now on the account's own `~/.ssh/authorized_keys` counts, which holds no key yet.
+    pub fn use_authorized_keys_in_home(&self) {
+        fs::create_dir(self.path("home/.ssh")).unwrap();
+        fs::write(self.path("home/.ssh/authorized_keys"), "# no line end").unwrap();
+        fs::remove_file(self.path("authorized")).unwrap();
+        std::os::unix::fs::symlink(self.path("home/.ssh/authorized_keys"), self.path("authorized")).unwrap();
+    }
+
+    pub fn known_hosts_line(&self) -> String {
+        format!("[127.0.0.1]:{} {}", self.port, fs::read_to_string(self.path("host.pub")).unwrap())
+    }
+
     /// Whether any client got as far as offering a key or a password.
     pub fn saw_a_login_attempt(&self) -> bool {
         let log = fs::read_to_string(self.path("log")).unwrap();

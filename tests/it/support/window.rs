@@ -33,7 +33,8 @@ impl Screen {
 
     fn build(builder: HarnessBuilder<Window>, computer: &Computer, path: Option<&str>) -> Self {
         let window = Window::new(
-            Folders::new(computer.path("settings"), computer.ssh_folder()),
+            Folders::new(computer.path("settings"), computer.ssh_folder())
+                .with_program(env!("CARGO_BIN_EXE_kernelpad").into()),
             path.map(|path| computer.path(path)),
         );
         let builder =

@@ -1,0 +1,224 @@
+//! Answers ssh's questions during one login: from the target's settings, from memory, or by asking the user.
+
+use std::collections::HashMap;
+
+use super::askpass::Request;
+use crate::config::openssh::Resolved;
+use crate::config::secrets::{Purpose, Secret};
+use crate::config::target::Target;
+use crate::cuda::diagnostics::pattern;
+use crate::finding::{Failure, Result};
+use crate::host::ssh::{Answer, Login, Question, host_key};
+
+#[derive(Debug, PartialEq, Eq)]
+enum Prompt<'a> {
+    HostKey {
+        host: &'a str,
+        fingerprint: &'a str,
+    },
+    YesOrNo,
+    Passphrase {
+        key: &'a str,
+    },
+    /// `account` is `user@host`. An ssh before 8.5 does not say whose prompt it passes on.
+    Password {
+        account: Option<&'a str>,
+    },
+    /// Such as a one-time code or a PIN, which is never kept.
+    Other,
+}
+
+impl<'a> Prompt<'a> {
+    fn parse(text: &'a str) -> Self {
+        let group = |source: &str| Some(pattern(source).captures(text)?.get(1)?.as_str());
+        if let Some(host) = group(r"^The authenticity of host '([^' ]+)")
+            && let Some(fingerprint) = group(r"key fingerprint is:? ((?:SHA256|MD5):[A-Za-z0-9+/:]+)")
+        {
+            return Self::HostKey { host, fingerprint };
+        }
+        if text.contains("(yes/no") {
+            return Self::YesOrNo;
+        }
+        if let Some(key) = group(r"^Enter passphrase for key '(.*)':$") {
+            return Self::Passphrase { key };
+        }
+        if let Some(account) = group(r"^(\S+@\S+)'s password:$").or(group(r"^\((\S+@\S+)\) [Pp]assword:$")) {
+            return Self::Password { account: Some(account) };
+        }
+        if text.eq_ignore_ascii_case("password:") { Self::Password { account: None } } else { Self::Other }
+    }
+}
+
+/// A secret that may be remembered once the login has worked.
+struct Given {
+    /// Whose it is: the target's, or a jump host's.
+    owner: Target,
+    purpose: Purpose,
+    secret: Secret,
+    was_typed: bool,
+}
+
+pub struct Conversation<'a> {
+    login: &'a Login<'a>,
+    host: String,
+    /// The target's own account, as ssh's prompts name it.
+    account: String,
+    has_proxy: bool,
+    /// The last answer to each prompt. A prompt that comes again means that its answer was wrong.
+    given: HashMap<String, Given>,
+    was_asked_for_more: bool,
+    trouble: Option<Failure>,
+}
+
+impl<'a> Conversation<'a> {
+    pub fn new(login: &'a Login<'a>, settings: &Resolved) -> Self {
+        let host = settings.get("hostkeyalias").or(settings.get("hostname")).unwrap_or_default();
+        Self {
+            login,
+            host: host.into(),
+            account: format!("{}@{host}", settings.get("user").unwrap_or_default()),
+            has_proxy: settings.get("proxyjump").or(settings.get("proxycommand")).is_some(),
+            given: HashMap::new(),
+            was_asked_for_more: false,
+            trouble: None,
+        }
+    }
+
+    /// Fails where the user declines and the login cannot go on.
+    pub fn answer(&mut self, request: Request) -> Result<()> {
+        let text = request.prompt.clone();
+        if request.hint == "none" {
+            (self.login.announce)(text);
+            return Ok(());
+        }
+        match if request.hint == "confirm" { Prompt::YesOrNo } else { Prompt::parse(&text) } {
+            Prompt::HostKey { host, fingerprint } => {
+                self.accept_host_key(host, fingerprint)?;
+                request.answer("yes");
+            }
+            Prompt::YesOrNo => {
+                let agrees = matches!((self.login.ask)(Question::Consent { prompt: text }), Answer::Trust);
+                request.answer(if agrees { "yes" } else { "no" });
+            }
+            Prompt::Passphrase { key } => {
+                let owner = self.login.target.clone();
+                match self.secret(&format!("Passphrase for {key}"), owner, Purpose::Passphrase) {
+                    Some(secret) => request.answer(&secret),
+                    // ssh goes on to its next key.
+                    None => {
+                        let fix = "Type its passphrase in the window or a terminal, or add the key to ssh-agent.";
+                        self.trouble =
+                            Some(Failure::new("wrong-passphrase", format!("The key {key} needs a passphrase."), fix));
+                    }
+                }
+            }
+            Prompt::Password { account: None } if self.has_proxy => request.answer(&self.one_time_secret(&text)?),
+            Prompt::Password { account } => request.answer(&self.password(account)?),
+            Prompt::Other => request.answer(&self.one_time_secret(&text)?),
+        }
+        Ok(())
+    }
+
+    fn accept_host_key(&self, host: &str, fingerprint: &str) -> Result<()> {
+        if self.login.target.trust.as_deref() == Some(fingerprint) {
+            return Ok(());
+        }
+        let question = Question::HostKey { host: host.into(), fingerprint: fingerprint.into(), known: Vec::new() };
+        match (self.login.ask)(question) {
+            Answer::Trust => Ok(()),
+            _ => Err(host_key::unknown(host, fingerprint, &format!("edit {}", self.login.target.name))),
+        }
+    }
+
+    fn password(&mut self, account: Option<&str>) -> Result<Secret> {
+        let account = account.map_or(self.account.clone(), String::from);
+        let owner = if account == self.account {
+            self.login.target.clone()
+        } else {
+            Target {
+                name: self.login.target.name.clone(),
+                address: format!("by way of {account}"),
+                ..Target::default()
+            }
+        };
+        let password = self.secret(&format!("Password for {account}"), owner, Purpose::Password);
+        let password = password.ok_or_else(|| self.unanswered(&format!("the password of {account}")))?;
+        let message = format!("The password for {account} was not accepted.");
+        self.trouble = Some(Failure::new("wrong-password", message, "Check the user name and the password."));
+        Ok(password)
+    }
+
+    fn one_time_secret(&mut self, text: &str) -> Result<Secret> {
+        self.was_asked_for_more = true;
+        let prompt = text.trim_end_matches(':');
+        self.login.ask_secret(prompt, false, false).ok_or_else(|| self.unanswered(&format!("\"{prompt}\"")))
+    }
+
+    /// Tries the remembered secret first, and asks the user after that.
+    fn secret(&mut self, prompt: &str, owner: Target, purpose: Purpose) -> Option<Secret> {
+        let earlier = self.given.remove(prompt);
+        let remembered = if earlier.is_none() { self.login.secrets.recall(&owner, purpose) } else { None };
+        let was_typed = remembered.is_none();
+        let was_wrong = earlier.is_some_and(|earlier| earlier.was_typed);
+        let secret = remembered.or_else(|| self.login.ask_secret(prompt, false, was_wrong))?;
+        self.given.insert(prompt.into(), Given { owner, purpose, secret: secret.clone(), was_typed });
+        Some(secret)
+    }
+
+    fn unanswered(&mut self, what: &str) -> Failure {
+        let fix = "Answer it in the window or a terminal, or log in with a key.";
+        let message = format!("ssh asked for {what}, and got no answer.");
+        self.trouble.take().unwrap_or_else(|| Failure::new("login-refused", message, fix))
+    }
+
+    /// What the answers given so far suggest, should the server turn the login down.
+    pub fn trouble(&self) -> Option<Failure> {
+        self.trouble.clone()
+    }
+
+    pub fn succeeded(self) {
+        for given in self.given.into_values() {
+            if given.purpose == Purpose::Password && given.owner == *self.login.target && !self.was_asked_for_more {
+                self.login.offer_key(&self.host);
+            }
+            if let Err(failure) = self.login.secrets.remember(&given.owner, given.purpose, given.secret) {
+                (self.login.warn)(failure.into());
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn prompts_are_told_apart() {
+        let new_host = "The authenticity of host '[orin]:2 ([10.0.0.2]:2)' can't be established.\n\
+            ED25519 key fingerprint is SHA256:ab+/9.\nAre you sure you want to continue connecting (yes/no/[fingerprint])?";
+        for (text, prompt) in [
+            (new_host, Prompt::HostKey { host: "[orin]:2", fingerprint: "SHA256:ab+/9" }),
+            ("Accept updated hostkeys? (yes/no):", Prompt::YesOrNo),
+            ("Enter passphrase for key '/my keys/id':", Prompt::Passphrase { key: "/my keys/id" }),
+            ("me@orin's password:", Prompt::Password { account: Some("me@orin") }),
+            ("(me@orin) Password:", Prompt::Password { account: Some("me@orin") }),
+            ("Password:", Prompt::Password { account: None }),
+            ("(me@orin) Verification code:", Prompt::Other),
+            ("(me@orin) New password:", Prompt::Other),
+        ] {
+            assert_eq!(Prompt::parse(text), prompt);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn a_servers_own_words_never_draw_another_secret(
+            words in "(Enter passphrase for key 'k':|me@orin's password:|\\(me@orin\\) Password:|\n| |x){1,3}",
+        ) {
+            let text = format!("(me@gate) {words}");
+            prop_assert_eq!(Prompt::parse(&text), Prompt::Other);
+        }
+    }
+}
