@@ -7,10 +7,10 @@ use serde_json::json;
 use super::printer::{Named, Printer};
 use crate::config::breakpoint::Breakpoint;
 use crate::debug::{Binding, Context, Reason, Report, Sample};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 
 pub fn refusal(reason: &str, fix: &str) -> Finding {
-    Finding::new(Severity::Error, "debug-command", format!("{}.", reason.trim().trim_end_matches('.')), fix)
+    Finding::new(Severity::Error, Code::DebugCommand, format!("{}.", reason.trim().trim_end_matches('.')), fix)
 }
 
 #[derive(Default)]

@@ -21,7 +21,7 @@ use clap::Parser;
 
 use crate::cancel::Cancel;
 use crate::config::Folders;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::jobs::Job;
 use crate::jobs::session::Sessions;
 use arguments::{Arguments, Command};
@@ -70,9 +70,11 @@ fn fail(printer: &Printer, failure: Failure) -> u8 {
 
 fn status_of(failure: &Failure) -> u8 {
     match failure.code {
-        "cancelled" => INTERRUPTED,
-        "bad-project-file" => FAILED,
-        "usage" | "invalid-target" | "unknown-target" | "bad-project" | "several-programs" => WRONG_USAGE,
+        Code::Cancelled => INTERRUPTED,
+        Code::BadProjectFile => FAILED,
+        Code::Usage | Code::InvalidTarget | Code::UnknownTarget | Code::BadProject | Code::SeveralPrograms => {
+            WRONG_USAGE
+        }
         _ => COULD_NOT,
     }
 }
@@ -84,7 +86,7 @@ fn existing(path: &Path) -> Result<&Path> {
 }
 
 fn usage(message: impl Into<String>, fix: &str) -> Failure {
-    Failure::new("usage", message, fix)
+    Failure::new(Code::Usage, message, fix)
 }
 
 fn execute(command: Command, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {

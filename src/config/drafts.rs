@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::files;
 use crate::encoding::Encoding;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 const VERSION: u32 = 1;
 const LOCK: &str = "lock";
@@ -38,11 +38,11 @@ fn read(path: &Path) -> Result<Draft> {
     let text = files::read_stored(path)?.unwrap_or_default();
     if serde_json::from_str::<Versioned<serde::de::IgnoredAny>>(&text).is_ok_and(|it| it.version > VERSION) {
         let message = format!("The unsaved text in {} was kept by a newer Kernelpad.", path.display());
-        return Err(Failure::new("newer-draft", message, "Update Kernelpad to get it back."));
+        return Err(Failure::new(Code::NewerDraft, message, "Update Kernelpad to get it back."));
     }
     serde_json::from_str(&text).map_err(|cause| {
         let message = format!("The unsaved text in {} is damaged: {cause}.", path.display());
-        Failure::new("damaged-draft", message, "Copy what you need out of that file, then delete it.")
+        Failure::new(Code::DamagedDraft, message, "Copy what you need out of that file, then delete it.")
     })
 }
 
@@ -85,7 +85,11 @@ impl Drafts {
         let draft = read(path)?;
         if self.path(&draft.file).exists() {
             let message = format!("A second window also left unsaved edits of {}.", draft.file);
-            return Err(Failure::new("second-draft", message, "Save this one, then open the project again for those."));
+            return Err(Failure::new(
+                Code::SecondDraft,
+                message,
+                "Save this one, then open the project again for those.",
+            ));
         }
         fs::rename(path, self.path(&draft.file)).map_err(|cause| Failure::unwritable(path, cause))?;
         Ok(draft)

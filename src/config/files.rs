@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 /// A path as a person types or pastes it, made to hold from any working folder; `None` if empty.
 pub fn typed_path(typed: &str) -> Option<std::path::PathBuf> {
@@ -73,7 +73,7 @@ pub fn read_stored(path: &Path) -> Result<Option<String>> {
 /// `before` is the file's text up to the fault.
 pub fn damaged(path: &Path, before: &str, problem: &str) -> Failure {
     let message = format!("{} is damaged at line {}: {problem}.", path.display(), before.matches('\n').count() + 1);
-    Failure::new("damaged-settings", message, "Correct the file or move it away. Kernelpad will not overwrite it.")
+    Failure::new(Code::DamagedSettings, message, "Correct the file or move it away. Kernelpad will not overwrite it.")
 }
 
 /// Keeps other Kernelpad processes from changing `path` until the result is dropped.
@@ -111,7 +111,7 @@ pub trait Settings: Serialize + DeserializeOwned + Default {
         };
         if toml::from_str::<Versioned>(&text).map_err(damaged)?.version > Self::VERSION {
             let message = format!("{} was written by a newer Kernelpad.", path.display());
-            return Err(Failure::new("newer-settings", message, "Update Kernelpad."));
+            return Err(Failure::new(Code::NewerSettings, message, "Update Kernelpad."));
         }
         let mut table = toml::de::DeTable::parse(&text).map_err(damaged)?;
         table.get_mut().remove("version");

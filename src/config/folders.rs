@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::files;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 /// Where Kernelpad keeps its own files, and where it reads the user's SSH files.
 #[derive(Debug, Clone)]
@@ -24,8 +24,9 @@ impl Folders {
     }
 
     pub(crate) fn of_this_user() -> Result<Self> {
-        let base = directories::BaseDirs::new()
-            .ok_or_else(|| Failure::new("no-home", "Your home folder could not be found.", "Set the HOME variable."))?;
+        let base = directories::BaseDirs::new().ok_or_else(|| {
+            Failure::new(Code::NoHome, "Your home folder could not be found.", "Set the HOME variable.")
+        })?;
         let chosen = std::env::var_os("KERNELPAD_HOME").filter(|home| !home.is_empty());
         let own = chosen.map_or_else(|| base.config_local_dir().join("kernelpad"), PathBuf::from);
         Ok(Self::new(own, base.home_dir().join(".ssh")))

@@ -10,7 +10,7 @@ use toml_edit::{DocumentMut, Item, TableLike};
 use super::files;
 use crate::cuda::Configuration;
 use crate::cuda::machine::architecture_number;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::remedy::Setting;
 
 pub const FILE: &str = "kernelpad.toml";
@@ -66,7 +66,7 @@ table!(Variant { base: Option<Configuration>, defines: Vec<String>, flags: Vec<S
 table!(NamedRun { program: String, arguments: Vec<String>, environment: BTreeMap<String, String>, folder: String });
 
 fn mistake(line: usize, problem: &str, fix: &str) -> Failure {
-    let failure = Failure::new("bad-project-file", format!("{FILE} has a mistake in line {line}: {problem}."), fix);
+    let failure = Failure::new(Code::BadProjectFile, format!("{FILE} has a mistake in line {line}: {problem}."), fix);
     Failure { place: Some((FILE.into(), line as u32)), ..failure }
 }
 
@@ -88,7 +88,7 @@ impl Manifest {
     /// A folder with no such file has the defaults.
     pub fn load(folder: &Path) -> Result<Self> {
         let as_mistake = |failure: Failure| match failure.code {
-            "damaged-settings" => Failure { code: "bad-project-file", ..failure },
+            Code::DamagedSettings => Failure { code: Code::BadProjectFile, ..failure },
             _ => failure,
         };
         Self::parse(&files::read_stored(&folder.join(FILE)).map_err(as_mistake)?.unwrap_or_default())
@@ -101,7 +101,7 @@ impl Manifest {
         }
         if toml::from_str(text).is_ok_and(|Versioned { version }| version > Some(VERSION)) {
             let message = format!("{FILE} was written for a newer Kernelpad.");
-            return Err(Failure::new("newer-settings", message, "Update Kernelpad."));
+            return Err(Failure::new(Code::NewerSettings, message, "Update Kernelpad."));
         }
         let manifest: Self = toml::from_str(text).map_err(|error| misread(text, &error))?;
         let Some((value, problem, fix)) = manifest.first_fault() else { return Ok(manifest) };
@@ -204,7 +204,7 @@ impl Manifest {
             let known: Vec<_> =
                 Configuration::ALL.map(Configuration::name).into_iter().chain(self.variants()).collect();
             Failure::new(
-                "usage",
+                Code::Usage,
                 format!("There is no configuration named {name}."),
                 format!("Use {}.", known.join(" or ")),
             )
@@ -237,7 +237,7 @@ impl Manifest {
                 known if known.is_empty() => format!("Add a [run.{name}] table to it."),
                 known => format!("Use {known}."),
             };
-            Failure::new("usage", format!("{FILE} has no run named {name}."), fix)
+            Failure::new(Code::Usage, format!("{FILE} has no run named {name}."), fix)
         })
     }
 }
@@ -314,7 +314,7 @@ mod tests {
             assert_eq!(failure.place, Some((FILE.into(), 3)), "{text}");
             assert!(format!("{} {}", failure.message, failure.fix).contains(words), "{failure:?}");
         }
-        assert_eq!(Manifest::parse("version = 2\nnew = 1").unwrap_err().code, "newer-settings");
+        assert_eq!(Manifest::parse("version = 2\nnew = 1").unwrap_err().code, Code::NewerSettings);
     }
 
     #[test]

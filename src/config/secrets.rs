@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 
 use super::target::Target;
 use crate::cancel::locked;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 pub type Secret = Zeroizing<String>;
 
@@ -69,7 +69,7 @@ impl Secrets {
         }
         keychain_entry(target, purpose).and_then(|entry| entry.set_password(&secret)).map_err(|cause| {
             let fix = "Unlock the keychain. Until then the secret is kept only while Kernelpad is open.";
-            Failure::new("keychain", format!("The system's keychain did not take the secret: {cause}."), fix)
+            Failure::new(Code::Keychain, format!("The system's keychain did not take the secret: {cause}."), fix)
         })
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::cuda::diagnostics::pattern;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 pub const LOCAL: &str = "local";
 /// Where a Jetson answers on its USB cable.
@@ -93,7 +93,7 @@ pub struct Address {
 }
 
 fn invalid(message: String, fix: &str) -> Failure {
-    Failure::new("invalid-target", message, fix)
+    Failure::new(Code::InvalidTarget, message, fix)
 }
 
 /// Parts a prefix or a list of arguments as a shell would.

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use super::files::Settings;
 use super::programs::has_wsl;
 use super::target::{Address, LOCAL, PREVIEW, Target, WSL};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 /// The saved targets.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ impl Settings for Targets {
 
 fn built_in(name: &str) -> Failure {
     Failure::new(
-        "invalid-target",
+        Code::InvalidTarget,
         format!("{name} is built in, and cannot be changed or removed."),
         "Add a target of your own.",
     )
@@ -60,7 +60,7 @@ impl Targets {
                 format!("There is no target named {name}.")
             };
             Failure::new(
-                "unknown-target",
+                Code::UnknownTarget,
                 message,
                 "`kernelpad target list` shows the targets, and `kernelpad target add` adds one.",
             )
@@ -89,7 +89,7 @@ impl Targets {
             if route.len() > MOST_JUMPS {
                 let message =
                     format!("The way to {} has over {MOST_JUMPS} jump hosts, or goes in a circle.", target.name);
-                return Err(Failure::new("invalid-target", message, "Check the jump hosts of each."));
+                return Err(Failure::new(Code::InvalidTarget, message, "Check the jump hosts of each."));
             }
         }
         Ok(route)
@@ -119,7 +119,11 @@ impl Targets {
         }
         if replacing != Some(&target.name) && self.has_saved(&target.name) {
             let message = format!("A target named {} exists already.", target.name);
-            return Err(Failure::new("invalid-target", message, "Choose another name, or edit or remove that target."));
+            return Err(Failure::new(
+                Code::InvalidTarget,
+                message,
+                "Choose another name, or edit or remove that target.",
+            ));
         }
         if replacing.is_some() && self.chosen.as_deref() == replacing {
             self.chosen = Some(target.name.clone());
@@ -151,7 +155,7 @@ impl Targets {
         }
         if let Some(user) = self.saved.iter().find(|it| it.name != name && it.jumps.contains(&target.name)) {
             let message = format!("{} is reached through {name}.", user.name);
-            return Err(Failure::new("invalid-target", message, "Change that target's jump hosts first."));
+            return Err(Failure::new(Code::InvalidTarget, message, "Change that target's jump hosts first."));
         }
         super::secrets::forget(&target);
         self.saved.retain(|target| target.name != name);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Serialize;
 
-use crate::finding::{Failure, Severity};
+use crate::finding::{Code, Failure, Severity};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Diagnostic {
@@ -120,7 +120,7 @@ pub fn mentions_full_disk(text: &str) -> bool {
 
 pub fn full_disk() -> Failure {
     Failure::new(
-        "disk-full",
+        Code::DiskFull,
         "The target's disk is full.",
         "Free some space there, or set a remote folder on another disk.",
     )

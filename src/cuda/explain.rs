@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::diagnostics::pattern;
 use super::machine::version_text;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 use crate::words::grouped;
 
 /// What the probe could learn when a launch failed. A 0 is unknown.
@@ -64,7 +64,7 @@ impl FailedLaunch {
             )
         });
         let message = format!("{} did not start: {cause} ({}).", self.kernel, self.error);
-        Finding { launch: Some(self.number), ..Finding::new(Severity::Error, "launch-failed", message, fix) }
+        Finding { launch: Some(self.number), ..Finding::new(Severity::Error, Code::LaunchFailed, message, fix) }
     }
 
     fn no_gpu(&self, built_for: Option<&str>) -> Option<(String, String)> {
@@ -179,15 +179,15 @@ impl FailedLaunch {
 pub fn fault(error: &str, culprit: &str) -> Finding {
     let debug = "Debug stops at the line and the thread.";
     let (code, what, fix) = match error.trim_start_matches("cudaError") {
-        "IllegalAddress" => ("illegal-address", "used an address that it may not", format!("Check indices against sizes, and that pointers come from cudaMalloc. {debug}")),
-        "MisalignedAddress" => ("misaligned-address", "used an address that is not a multiple of its type's size", format!("Check pointer casts. {debug}")),
-        "Assert" => ("device-assert", "failed an assert", format!("Find why the condition is false. {debug}")),
+        "IllegalAddress" => (Code::IllegalAddress, "used an address that it may not", format!("Check indices against sizes, and that pointers come from cudaMalloc. {debug}")),
+        "MisalignedAddress" => (Code::MisalignedAddress, "used an address that is not a multiple of its type's size", format!("Check pointer casts. {debug}")),
+        "Assert" => (Code::DeviceAssert, "failed an assert", format!("Find why the condition is false. {debug}")),
         "LaunchTimeout" => (
-            "watchdog-timeout",
+            Code::WatchdogTimeout,
             "ran longer than the display's watchdog allows, about 5 s",
             "Split the work into shorter launches, or run without a display. On a Nano, as root: echo N > /sys/kernel/debug/gpu.0/timeouts_enabled".into(),
         ),
-        _ => ("kernel-fault", "crashed", format!("Look for a bad address, a trap or deep recursion. {debug}")),
+        _ => (Code::KernelFault, "crashed", format!("Look for a bad address, a trap or deep recursion. {debug}")),
     };
     Finding::new(Severity::Error, code, format!("{culprit} {what}, and was stopped ({error})."), fix)
 }
@@ -286,7 +286,7 @@ mod tests {
     #[test]
     fn the_watchdog_is_named() {
         let finding = fault("cudaErrorLaunchTimeout", "k");
-        assert!(finding.code == "watchdog-timeout" && finding.fix.contains("shorter launches"));
+        assert!(finding.code == Code::WatchdogTimeout && finding.fix.contains("shorter launches"));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What a target is, read from the lines that `describe.sh` prints.
 
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 /// By the `tegraNNN` token in the device tree, which carrier boards leave alone.
 const JETSONS: [(&str, &str, u32); 8] = [
@@ -87,7 +87,7 @@ impl Machine {
         let nvcc = value("nvcc").ok_or_else(|| no_toolkit(toolkit, is_jetson))?;
         let cuda = value("version").and_then(parse_version).ok_or_else(|| {
             Failure::new(
-                "no-toolkit",
+                Code::NoToolkit,
                 format!("{nvcc} on the target does not run."),
                 "Install the CUDA toolkit again, or set another toolkit folder.",
             )
@@ -169,7 +169,7 @@ pub fn version_number(text: &str) -> Option<u32> {
 fn no_toolkit(chosen: Option<&str>, is_jetson: bool) -> Failure {
     match chosen {
         Some(folder) => Failure::new(
-            "no-toolkit",
+            Code::NoToolkit,
             format!("The target has no nvcc in {folder}."),
             "Set the toolkit to the folder that holds bin/nvcc, or clear it.",
         ),
@@ -177,7 +177,7 @@ fn no_toolkit(chosen: Option<&str>, is_jetson: bool) -> Failure {
             let install =
                 if is_jetson { "Run `sudo apt install nvidia-jetpack` on the board" } else { "Install it there" };
             Failure::new(
-                "no-toolkit",
+                Code::NoToolkit,
                 "No CUDA toolkit was found on the target.",
                 format!("{install}, or set the target's toolkit folder."),
             )

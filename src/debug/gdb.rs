@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, never};
 
 use super::Report;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::jobs::runner::Runner;
 use crate::mi::{self, Record, Value, quoted};
 
@@ -118,7 +118,7 @@ impl<'a> Gdb<'a> {
                 None if last_heard.elapsed() > SILENCE_LIMIT => {
                     let message =
                         format!("cuda-gdb did not answer for {} s, so it was ended.", SILENCE_LIMIT.as_secs());
-                    return Err(Failure::new("debugger-hung", message, "Start debugging again."));
+                    return Err(Failure::new(Code::DebuggerHung, message, "Start debugging again."));
                 }
                 None => drop(self.wait(&never::<()>())?),
             }
@@ -141,7 +141,7 @@ impl<'a> Gdb<'a> {
                 .map(|line| format!(": {}", line.trim().trim_end_matches('.')));
             let message = format!("cuda-gdb ended unexpectedly{}.", said.unwrap_or_default());
             return Err(Failure::new(
-                "debugger-ended",
+                Code::DebuggerEnded,
                 message,
                 "Start debugging again. If it lacks a library, install that on the target.",
             ));

@@ -23,7 +23,7 @@ pub use model::*;
 use crate::config::target::Privileged;
 use crate::cuda::Configuration;
 use crate::cuda::machine::values;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::{Script, Shell};
 use crate::jobs::runner::Runner;
 use crate::jobs::session::Session;
@@ -51,7 +51,7 @@ pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> 
         Shell::start(&*target.host, script.call("check_debugging", [target.machine.toolkit_programs()]), &job.cancel)?
             .lines(Some(CHECK_LIMIT))?;
     let cuda_gdb = values(&facts, "cuda-gdb").next().ok_or_else(|| {
-        Failure::new("no-debugger", "The target has no cuda-gdb.", "Install it beside nvcc; on a Jetson or with NVIDIA's packages, `sudo apt install cuda-gdb-X-Y` for CUDA X.Y.")
+        Failure::new(Code::NoDebugger, "The target has no cuda-gdb.", "Install it beside nvcc; on a Jetson or with NVIDIA's packages, `sudo apt install cuda-gdb-X-Y` for CUDA X.Y.")
     })?;
 
     let mut obstacle = trouble::foreseen(&facts, &target.machine);

@@ -6,7 +6,7 @@ use super::gdb::{Gdb, Trouble, console, evaluate, text_of};
 use super::trouble::{self, Obstacle};
 use super::{Command, Context, Focus, Link, Report, Request, Resume, context, listings, readable, variables};
 use crate::config::breakpoint::{Breakpoint, Triggers};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::jobs::build::Built;
 use crate::jobs::runner::Runner;
 use crate::jobs::session::Session;
@@ -88,7 +88,7 @@ impl<'a> Debugger<'a> {
     pub fn run(&mut self, target: &Session, request: &mut Request) -> Result<End> {
         self.start(target, request).map_err(|trouble| match trouble {
             Trouble::Refused(reason) => Failure::new(
-                "debugger-ended",
+                Code::DebuggerEnded,
                 format!("cuda-gdb could not start the program: {reason}"),
                 "In a container, allow ptrace: --cap-add SYS_PTRACE.",
             ),

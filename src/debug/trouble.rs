@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::cuda::machine::{Machine, values};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 
 const JOIN_GROUP: &str = "On the target run `sudo usermod -a -G debug $USER`, then test the connection to log in afresh. \
                           Where there is no such group, let the target debug under sudo in its settings.";
@@ -49,7 +49,7 @@ impl Obstacle {
             if hides_gpu { " The program runs without the GPU, since the target has no plain gdb." } else { "" };
         Finding::new(
             Severity::Warning,
-            "host-only-debugging",
+            Code::HostOnlyDebugging,
             format!("Only host code can be debugged, because {}.{hidden}", self.cause),
             self.fix,
         )
@@ -84,7 +84,7 @@ pub fn in_log(log: &str) -> Option<Obstacle> {
 pub fn no_device_symbols() -> Finding {
     Finding::new(
         Severity::Warning,
-        "no-device-symbols",
+        Code::NoDeviceSymbols,
         "This kernel has no source lines: it was built without -G.",
         "Build the library that holds it with -g -G, or continue.",
     )
@@ -102,26 +102,26 @@ pub fn fault(meaning: &str, context: &Context) -> Finding {
         .map_or("The host".into(), |kernel| format!("In {}, {}", kernel.name, kernel.shape.describe(kernel.focus)));
     let has = |word| meaning.contains(word);
     let (code, what, fix) = if has("Assert") {
-        ("device-assert", "failed an assert", "Its variables show why the condition is false.")
+        (Code::DeviceAssert, "failed an assert", "Its variables show why the condition is false.")
     } else if has("Misaligned") {
         (
-            "misaligned-address",
+            Code::MisalignedAddress,
             "used an address that is not a multiple of its type's size",
             "Check the pointer casts on this line.",
         )
     } else if has("Stack") {
-        ("kernel-fault", "ran out of stack", "Recurse less, or raise cudaLimitStackSize.")
+        (Code::KernelFault, "ran out of stack", "Recurse less, or raise cudaLimitStackSize.")
     } else if has("Address") || has("MMU") {
         (
-            "illegal-address",
+            Code::IllegalAddress,
             "used an address that it may not",
             "Check this line's indices against the sizes, and that its pointers come from cudaMalloc.",
         )
     } else if context.kernel.is_some() {
-        ("kernel-fault", "crashed", "The call stack shows how it got here.")
+        (Code::KernelFault, "crashed", "The call stack shows how it got here.")
     } else {
         (
-            "host-signal",
+            Code::HostSignal,
             "received a signal",
             "The call stack shows how it got here. The host cannot read memory from cudaMalloc directly.",
         )
@@ -131,7 +131,12 @@ pub fn fault(meaning: &str, context: &Context) -> Finding {
 
 pub fn api_error(report: &str, context: &Context) -> Finding {
     placed(
-        Finding::new(Severity::Error, "api-error", report.trim(), "Check the arguments of the CUDA call on this line."),
+        Finding::new(
+            Severity::Error,
+            Code::ApiError,
+            report.trim(),
+            "Check the arguments of the CUDA call on this line.",
+        ),
         context,
     )
 }

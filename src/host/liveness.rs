@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::cancel::locked;
-use crate::finding::Failure;
+use crate::finding::{Code, Failure};
 
 pub const HEARTBEAT: Duration = Duration::from_secs(2);
 const SILENCE_LIMIT: Duration = Duration::from_secs(12);
@@ -86,7 +86,7 @@ impl Silence {
 pub fn unless_suspended(failure: Failure) -> Failure {
     match last_pause() {
         Some(pause) if pause.length >= FATAL_PAUSE && pause.ended.elapsed() < JUST_AFTER => Failure::new(
-            "suspended",
+            Code::Suspended,
             format!(
                 "Kernelpad was suspended for about {} s, as by a closed lid or Ctrl-Z, so its work on the target ended.",
                 pause.length.as_secs()
@@ -99,7 +99,7 @@ pub fn unless_suspended(failure: Failure) -> Failure {
 
 pub fn lost_link() -> Failure {
     unless_suspended(Failure::new(
-        "link-lost",
+        Code::LinkLost,
         format!("The connection to the target was lost: it closed, or was silent for {} s.", SILENCE_LIMIT.as_secs()),
         "Check its power and the network, then try again: Kernelpad reconnects.",
     ))

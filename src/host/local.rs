@@ -1,7 +1,7 @@
 use std::process::Command;
 
 use super::{Host, Pipes, process};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 /// This computer, running the same scripts as any other target.
 pub struct Local;
@@ -13,7 +13,7 @@ impl Host for Local {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let (mut child, pipes) = process::spawn(&mut command).map_err(|cause| {
-            Failure::new("no-shell", format!("/bin/sh did not start: {cause}."), "Choose another target.")
+            Failure::new(Code::NoShell, format!("/bin/sh did not start: {cause}."), "Choose another target.")
         })?;
         std::thread::spawn(move || child.wait());
         Ok(pipes)

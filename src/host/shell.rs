@@ -7,7 +7,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, at, bounded, never, 
 use super::liveness::{HEARTBEAT, lost_link, unless_suspended};
 use super::{CHUNK_BYTES, Chunk, Host, Input, Pipes, Script};
 use crate::cancel::Cancel;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 const READY: &[u8] = b"KERNELPAD-READY\n";
 const KEPT_ERROR_BYTES: usize = 4096;
@@ -196,7 +196,7 @@ impl Shell {
             "Check that `ssh` to this account gives a shell, and that its start-up files neither exit nor start another shell."
         };
         let message = format!("The target could not {doing}: {}.", said.trim().trim_end_matches('.'));
-        unless_suspended(Failure::new("target-error", message, fix))
+        unless_suspended(Failure::new(Code::TargetError, message, fix))
     }
 
     fn too_slow(&self, limit: Duration) -> Failure {
@@ -206,7 +206,7 @@ impl Shell {
             "Check that the account's start-up files, such as .bashrc, wait for no input."
         };
         let message = format!("The target did not answer within {} s.", limit.as_secs());
-        unless_suspended(Failure::new("timeout", message, fix))
+        unless_suspended(Failure::new(Code::Timeout, message, fix))
     }
 }
 

@@ -8,7 +8,7 @@ use super::process::{Approach, Carried, Progress};
 use super::script::bootstrap_in_octal;
 use crate::cancel::Cancel;
 use crate::config::programs::{WSL_PROGRAM, quiet_command};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 /// The first use after a restart boots WSL's virtual machine.
 const START_LIMIT: Duration = Duration::from_secs(90);
@@ -47,7 +47,7 @@ pub fn connect(cancel: &Cancel) -> Result<Carried> {
 
 fn not_started(reason: &str) -> Failure {
     Failure::new(
-        "no-wsl",
+        Code::NoWsl,
         format!("WSL did not start: {}.", reason.trim().trim_end_matches('.')),
         "Run `wsl --install` in PowerShell, and check that `wsl` then opens a Linux shell.",
     )

@@ -13,7 +13,7 @@ use super::{Event, Job, advice, own_build, sync};
 use crate::config::manifest::System;
 use crate::cuda::Configuration;
 use crate::cuda::diagnostics::normalised;
-use crate::finding::{Failure, Finding, Result, Severity};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::{RemotePath, Script, Shell};
 
 #[derive(Debug, Clone)]
@@ -78,12 +78,16 @@ impl Request {
         match (&self.program, programs) {
             (_, []) => Ok(None),
             (Some(wanted), _) => named(wanted).map(Some).ok_or_else(|| {
-                Failure::new("usage", format!("The project has no program {wanted}."), format!("It has {}.", listed()))
+                Failure::new(
+                    Code::Usage,
+                    format!("The project has no program {wanted}."),
+                    format!("It has {}.", listed()),
+                )
             }),
             (None, [only]) => Ok(Some(only)),
             (None, _) => self.preferred.iter().find_map(named).map(Some).ok_or_else(|| {
                 let message = format!("The project has several programs: {}.", listed());
-                Failure::new("several-programs", message, "Pick one in the window, or name it with --program.")
+                Failure::new(Code::SeveralPrograms, message, "Pick one in the window, or name it with --program.")
             }),
         }
     }
@@ -112,7 +116,7 @@ pub fn build_program(session: &Session, request: &Request, job: &Job) -> Result<
     let chosen = request.choose(&names, job)?;
     let (name, program) = programs.iter().find(|(name, _)| Some(name) == chosen).cloned().ok_or_else(|| {
         let fix = "It has to leave one inside the project's folder; a library cannot be run by itself.";
-        Failure::new("no-program", "The build made no program.", fix)
+        Failure::new(Code::NoProgram, "The build made no program.", fix)
     })?;
     Ok(Some(Built { name, program, ..built }))
 }
@@ -147,7 +151,7 @@ fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Option<(
             let fix = format!("Kernel output appears as plain text among the host's. {fix}");
             job.emit(Event::Finding(Finding::new(
                 Severity::Warning,
-                "probe-off",
+                Code::ProbeOff,
                 format!("The probe is off, because {why}."),
                 fix,
             )));

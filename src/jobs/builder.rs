@@ -18,7 +18,7 @@ use super::sync::{self, Contents, Destination};
 use super::{Event, Job};
 use crate::config::manifest::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::{RemotePath, Script, Shell};
 
 /// For a project that keeps changing, here or on the target, while it is sent.
@@ -90,7 +90,7 @@ impl<'a> Builder<'a> {
                 self.snapshot.insert(Arc::new(request.project.snapshot_with(&self.edits, &job.cancel)?)).clone();
             let sources =
                 match (snapshot.system == System::Nvcc).then(|| plan::sources(&snapshot, request, job)).transpose() {
-                    Err(failure) if failure.code == "unsafe-name" => {
+                    Err(failure) if failure.code == Code::UnsafeName => {
                         job.emit(Event::Finding(failure.into()));
                         return Ok(None);
                     }
@@ -119,7 +119,7 @@ impl<'a> Builder<'a> {
                 Outcome::OtherToolkit => {
                     session.is_outdated.store(true, Ordering::Relaxed);
                     let message = format!("{} has changed since Kernelpad connected.", session.machine.nvcc);
-                    return Err(Failure::new("nvcc-changed", message, "Try again: Kernelpad looks at the new one."));
+                    return Err(Failure::new(Code::NvccChanged, message, "Try again: Kernelpad looks at the new one."));
                 }
                 Outcome::ProbeSuspected => probed = false,
                 Outcome::Failed => return Ok(None),
@@ -127,7 +127,7 @@ impl<'a> Builder<'a> {
             }
         }
         Err(Failure::new(
-            "project-changing",
+            Code::ProjectChanging,
             "The project's files kept changing while they were sent.",
             "Wait for whatever writes them, or list them in .gitignore.",
         ))

@@ -18,10 +18,10 @@ const SETTLED: Duration = Duration::from_secs(3);
 
 pub struct Digest {
     pub hash: String,
-    pub code: Option<Code>,
+    pub code: Option<SourceFacts>,
 }
 
-pub struct Code {
+pub struct SourceFacts {
     pub source: Source,
     /// Each with whether it is in quotes.
     pub included: Vec<(String, bool)>,
@@ -41,7 +41,7 @@ impl Digest {
             }
         }
         let is_suspect = !bytes.is_ascii() || ["pause", "PAUSE", "Pause"].iter().any(|it| source.code().contains(it));
-        let code = Code { source, included, has_computed_include, is_suspect };
+        let code = SourceFacts { source, included, has_computed_include, is_suspect };
         Self { hash: hex(&Sha256::digest(bytes)), code: Some(code) }
     }
 }

@@ -14,7 +14,7 @@ use crate::config::manifest::Manifest;
 use crate::cuda::build_files::{is_build_file, upward_paths};
 use crate::cuda::diagnostics::normalised;
 use crate::cuda::machine::values;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::{RemotePath, Script, Shell};
 use crate::words::grouped;
 
@@ -76,7 +76,7 @@ pub fn fetch(
         let arrived = receive(session, Script::new(SCRIPT).call("send_files", words), most, &folder, name_of, job)?;
         if let Some(missing) = batch.iter().find(|file| !arrived.contains(&file.name)) {
             let message = format!("{} is gone from the target, or cannot be read there.", missing.name);
-            return Err(Failure::new("target-error", message, "Run the program again, then fetch it."));
+            return Err(Failure::new(Code::TargetError, message, "Run the program again, then fetch it."));
         }
     }
     Ok(folder)
@@ -92,7 +92,7 @@ pub fn import(session: &Session, remote: &str, folder: &Path, job: &Job) -> Resu
     let lines = shell.lines(Some(LISTING_LIMIT))?;
     let remote = RemotePath::new(values(&lines, "folder").next().ok_or_else(|| {
         let message = format!("{} has no folder {remote} that you may read.", session.target.name);
-        Failure::new("bad-project", message, "Give its whole path, or one from your home folder there.")
+        Failure::new(Code::BadProject, message, "Give its whole path, or one from your home folder there.")
     })?);
     let is_within =
         |key, most| values(&lines, key).any(|count| count.trim().parse().is_ok_and(|count: u64| count <= most));
@@ -114,7 +114,7 @@ pub fn import(session: &Session, remote: &str, folder: &Path, job: &Job) -> Resu
 
 fn too_large(what: &str) -> Failure {
     let message = format!("{what} holds more than {} files or {} GiB.", grouped(MOST_FILES as u64), MOST_BYTES >> 30);
-    Failure::new("project-too-large", message, "Choose one project's own folder.")
+    Failure::new(Code::ProjectTooLarge, message, "Choose one project's own folder.")
 }
 
 /// The toolkit's samples include headers from above their own folders. Those stay on the target.
@@ -174,7 +174,7 @@ fn receive(
 }
 
 fn garbled(cause: io::Error) -> Failure {
-    Failure::new("garbled", format!("The target's archive cannot be read: {cause}."), "Try again.")
+    Failure::new(Code::Garbled, format!("The target's archive cannot be read: {cause}."), "Try again.")
 }
 
 /// Only plain files, and only inside `folder`, whatever names the archive gives.
@@ -194,7 +194,7 @@ fn unpack(archive: impl io::Read, folder: &Path, name_of: impl Fn(&str) -> Optio
             {
                 let message =
                     format!("The target sent a file named {name:?}, which would not stay in {}.", folder.display());
-                return Err(Failure::new("unsafe-name", message, "Rename it on the target."));
+                return Err(Failure::new(Code::UnsafeName, message, "Rename it on the target."));
             }
         }
         fs::create_dir_all(path.parent().unwrap_or(folder)).map_err(|cause| Failure::unwritable(&path, cause))?;
@@ -231,7 +231,7 @@ mod tests {
         std::os::unix::fs::symlink(outer.path(), folder.join("link")).unwrap();
         let unpacked = |name: &str, kind| unpack(&archive(name, kind)[..], &folder, |name| Some(name.into()));
         for name in ["../out", "a/../../out", "link/out", ".git/hooks/x", outer.path().join("out").to_str().unwrap()] {
-            assert_eq!(unpacked(name, tar::EntryType::Regular).unwrap_err().code, "unsafe-name", "{name}");
+            assert_eq!(unpacked(name, tar::EntryType::Regular).unwrap_err().code, Code::UnsafeName, "{name}");
         }
         assert_eq!(unpacked("up", tar::EntryType::Symlink), Ok(Vec::new()));
         assert_eq!(unpacked("a/in", tar::EntryType::Regular), Ok(vec!["a/in".into()]));

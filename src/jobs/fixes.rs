@@ -15,7 +15,7 @@ use crate::config::target::Target;
 use crate::config::targets::Targets;
 use crate::cuda::mending::mended;
 use crate::encoding::Encoding;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::remedy::{Mending, Remedy, Step};
 
 const MOST_KEPT: usize = 20;
@@ -65,7 +65,7 @@ pub struct Fixes<'a> {
 }
 
 fn cannot(message: String, fix: &str) -> Failure {
-    Failure::new("fix-failed", message, fix)
+    Failure::new(Code::FixFailed, message, fix)
 }
 
 impl<'a> Fixes<'a> {
@@ -167,7 +167,7 @@ impl<'a> Fixes<'a> {
         let mut titles = Vec::new();
         Journal::update(&self.journal_folder(), |journal| {
             let fix = journal.fixes.pop().ok_or_else(|| {
-                Failure::new("usage", "The project has no fix to undo.", "Only the last 20 are kept.")
+                Failure::new(Code::Usage, "The project has no fix to undo.", "Only the last 20 are kept.")
             })?;
             let mut restorations = Vec::new();
             for FileChange { name, before, after } in fix.files {

@@ -8,7 +8,7 @@ use super::session::Session;
 use super::{Event, Job};
 use crate::cancel::Cancel;
 use crate::cuda::state::State;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::{Host, Input, Script, Shell, unless_suspended};
 
 pub const INTERVAL: Duration = Duration::from_secs(1);
@@ -41,7 +41,7 @@ impl Sampler {
     fn of(session: &Session, cancel: &Cancel) -> Result<Self> {
         if session.target.slurm.is_some() {
             return Err(Failure::new(
-                "gpu-on-compute-nodes",
+                Code::GpuOnComputeNodes,
                 "The GPU is on the compute nodes, which the monitor cannot see.",
                 "To watch a running job, use `srun --overlap --jobid=ID nvidia-smi` on the login node.",
             ));
@@ -57,7 +57,7 @@ impl Sampler {
             let chunk = select_biased! {
                 recv(self.cancel.signal()) -> _ => return Err(Failure::cancelled()),
                 recv(deadline) -> _ => return Err(unless_suspended(Failure::new(
-                    "timeout",
+                    Code::Timeout,
                     "The target's GPU tools do not answer.",
                     "Check whether the target is overloaded, or its driver hangs.",
                 ))),

@@ -9,7 +9,7 @@ use super::project::{INCLUDE_FOLDERS, extension, tame};
 use super::snapshot::Snapshot;
 use super::{Job, key_of};
 use crate::config::manifest;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::Script;
 use crate::words::file_name;
 
@@ -62,11 +62,11 @@ pub fn sources(snapshot: &Snapshot, request: &Request, job: &Job) -> Result<Vec<
     let main = request.choose(&programs, job)?;
     if snapshot.compiled.is_empty() && !snapshot.manifest.sources.is_empty() {
         let message = format!("sources in {} names no .cu or .cpp file.", manifest::FILE);
-        return Err(Failure::new("bad-project", message, "Write them from the project's folder, as in src/*.cu."));
+        return Err(Failure::new(Code::BadProject, message, "Write them from the project's folder, as in src/*.cu."));
     }
     if snapshot.compiled.is_empty() {
         return Err(Failure::new(
-            "bad-project",
+            Code::BadProject,
             "The folder has no .cu or .cpp file to build.",
             "Add one, or check that .gitignore does not hide it.",
         ));
@@ -77,7 +77,7 @@ pub fn sources(snapshot: &Snapshot, request: &Request, job: &Job) -> Result<Vec<
     let sources: Vec<_> = main.into_iter().chain(shared).cloned().collect();
     match sources.iter().find(|name| tame(name) != **name) {
         Some(name) => Err(Failure::new(
-            "unsafe-name",
+            Code::UnsafeName,
             format!("nvcc would misread the name {name}."),
             "Rename it without $, `, \", \\ or a comma.",
         )),

@@ -10,7 +10,7 @@ use super::digests::Digests;
 use crate::cancel::Cancel;
 use crate::config::manifest;
 use crate::cuda::diagnostics::normalised;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::words::grouped;
 
 pub(super) const MOST_FILES: usize = 50_000;
@@ -52,7 +52,7 @@ pub fn tame(name: &str) -> String {
 }
 
 fn unusable(message: String, fix: &str) -> Failure {
-    Failure::new("bad-project", message, fix)
+    Failure::new(Code::BadProject, message, fix)
 }
 
 impl Project {
@@ -157,7 +157,7 @@ impl Project {
     pub(super) fn too_large(&self, limit: String) -> Failure {
         let fix = "Open the project's own folder or a single .cu file, or list what is not needed in .gitignore.";
         Failure::new(
-            "project-too-large",
+            Code::ProjectTooLarge,
             format!("{} holds more than {limit}, so nothing was sent.", self.folder.display()),
             fix,
         )

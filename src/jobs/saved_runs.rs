@@ -5,7 +5,7 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use crate::config::files;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::output::record::Record;
 use crate::output::saved;
 
@@ -22,7 +22,7 @@ pub fn check_place(path: &Path) -> Result<()> {
         _ if std::path::absolute(path).is_ok_and(|whole| whole.parent().is_some_and(Path::is_dir)) => return Ok(()),
         _ => "lies in a folder that does not exist",
     };
-    Err(Failure::new("usage", format!("{} {problem}.", path.display()), "Name another file, such as first.kprun."))
+    Err(Failure::new(Code::Usage, format!("{} {problem}.", path.display()), "Name another file, such as first.kprun."))
 }
 
 pub fn open(path: &Path) -> Result<Record> {

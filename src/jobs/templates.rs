@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::config::files;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Template {
@@ -71,5 +71,5 @@ pub(super) fn require_empty(folder: &Path) -> Result<()> {
         return Ok(());
     }
     let message = format!("{} exists already, and is not an empty folder.", folder.display());
-    Err(Failure::new("bad-project", message, "Choose a new name."))
+    Err(Failure::new(Code::BadProject, message, "Choose a new name."))
 }

@@ -4,7 +4,7 @@ use super::build::Locator;
 use super::{Event, Job};
 use crate::cuda::explain::{self, FailedLaunch};
 use crate::cuda::source::Sources;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 use crate::output::Ending;
 use crate::output::assembler::{Fault, Observations};
 use crate::output::wire::{Exit, Transport};
@@ -42,7 +42,7 @@ impl Verdict<'_> {
         findings.extend(self.seen.beyond_cuda.iter().map(|site| {
             let message = "This printf goes beyond CUDA's, so a plain build may print wrong values here.";
             let fix = "Pass one argument for each conversion, 32 at most, and use no size but h, l and ll (%llu for %zu) and no .* precision.";
-            Finding::new(Severity::Warning, "unsupported-format", message, fix).at(Some((site.file.to_string(), site.line)))
+            Finding::new(Severity::Warning, Code::UnsupportedFormat, message, fix).at(Some((site.file.to_string(), site.line)))
         }));
         findings
     }
@@ -91,7 +91,7 @@ impl Verdict<'_> {
         Some(
             Finding::new(
                 Severity::Warning,
-                "no-synchronise",
+                Code::NoSynchronise,
                 message,
                 "Call cudaDeviceSynchronize() after the launch.",
             )
@@ -124,7 +124,7 @@ impl Verdict<'_> {
             0 if died_unflushed => "Kernel lines printed since the program last waited for the GPU are missing: on this target they go through CUDA's own buffer.".into(),
             0 => return None,
         };
-        Some(Finding::new(Severity::Warning, "lines-lost", message, fix))
+        Some(Finding::new(Severity::Warning, Code::LinesLost, message, fix))
     }
 
     fn transport(&self) -> Option<Finding> {
@@ -141,7 +141,7 @@ impl Verdict<'_> {
         } else {
             return None;
         };
-        Some(Finding::new(Severity::Warning, "probe-off", message, fix))
+        Some(Finding::new(Severity::Warning, Code::ProbeOff, message, fix))
     }
 
     fn never_launched(&self) -> Option<Finding> {
@@ -162,7 +162,7 @@ impl Verdict<'_> {
         Some(
             Finding::new(
                 Severity::Note,
-                "never-launched",
+                Code::NeverLaunched,
                 message,
                 "A kernel runs only when the host reaches name<<<blocks, threads>>>(…).",
             )

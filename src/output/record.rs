@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::store::{MOST_LAUNCHES, MOST_LINES, Store};
 use super::{Ending, Item, KernelLine, Stream};
 use crate::cuda::state::State;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 use crate::words::{counted, grouped};
 
 pub const MOST_HOST_LINES: usize = 200_000;
@@ -97,7 +97,7 @@ impl Record {
 
     /// Whether the program's kernels may have printed more than this holds.
     pub fn lacks_kernel_lines(&self) -> bool {
-        let is_gap = |it: &Finding| ["lines-lost", "output-dropped", "probe-off"].contains(&&*it.code);
+        let is_gap = |it: &Finding| [Code::LinesLost, Code::OutputDropped, Code::ProbeOff].contains(&it.code);
         self.ending.is_none_or(|ending| ending.stopped) || self.findings.iter().chain(&self.overflow()).any(is_gap)
     }
 
@@ -115,7 +115,7 @@ impl Record {
             limits[0], limits[1], limits[2]
         );
         let is_hosts = self.store.dropped_lines + self.store.dropped_launches == 0;
-        let code = if is_hosts { "host-output-dropped" } else { "output-dropped" };
+        let code = if is_hosts { Code::HostOutputDropped } else { Code::OutputDropped };
         (!parts.is_empty())
             .then(|| Finding::new(Severity::Warning, code, format!("Not kept: {}.", parts.join(", ")), fix))
     }

@@ -12,7 +12,7 @@ use crossbeam_channel::bounded;
 use crate::cancel::locked;
 use crate::config::target::Privileged;
 use crate::cuda::machine::{values, version_text};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::{RemotePath, Script, Shell};
 use crate::jobs::build::{self, Built};
 use crate::jobs::runner::{Invocation, Recipe, Runner};
@@ -46,7 +46,7 @@ fn find_tools(session: &Session, names: &[&'static str], job: &Job) -> Result<Ve
 fn missing_tool(session: &Session, name: &str, package: &str) -> Failure {
     let version = version_text(session.machine.cuda).replace('.', "-");
     let fix = format!("Install it beside nvcc; with NVIDIA's packages, `sudo apt install {package}-{version}`.");
-    Failure::new("missing-tool", format!("The target has no {name}."), fix)
+    Failure::new(Code::MissingTool, format!("The target has no {name}."), fix)
 }
 
 /// One run of the program, with no input.

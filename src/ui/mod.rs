@@ -35,7 +35,7 @@ use egui::{CentralPanel, Context, Frame, Margin, Panel, Theme, Ui, ViewportComma
 use crate::config::Folders;
 use crate::config::files::Settings;
 use crate::config::workspace::{Layout, Workspace};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::workbench::{Action, InspectorTab, Workbench};
 use commands::Command;
 
@@ -76,7 +76,7 @@ pub(crate) fn show(folders: Folders, path: Option<PathBuf>) -> Result<()> {
     let app: eframe::AppCreator = Box::new(|start| Ok(desktop::app(Window::new(folders, path), &start.egui_ctx)?));
     let shown = eframe::run_native("Kernelpad", options, app).map_err(|cause| {
         Failure::new(
-            "no-window",
+            Code::NoWindow,
             format!("The window could not be opened: {cause}."),
             "Without a display, use the commands: `kernelpad --help` lists them.",
         )

@@ -3,8 +3,7 @@
 use egui::Ui;
 
 use super::widgets::{self, padded};
-use crate::finding::Finding;
-use crate::host::ssh::PASSWORD_LOGIN;
+use crate::finding::{Finding, Offer};
 use crate::workbench::setup::Change;
 use crate::workbench::targets::TargetChange;
 use crate::workbench::{Action, Workbench};
@@ -12,46 +11,31 @@ use crate::workbench::{Action, Workbench};
 pub fn show(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
     last_fix(ui, workbench, actions);
     let Some(notice) = &workbench.notice else { return };
-    let about_target = [
-        "connection",
-        "host",
-        "ssh",
-        "key",
-        "password",
-        "passphrase",
-        "login",
-        "toolkit",
-        "architecture",
-        "target",
-        "disk",
-    ];
-    let target = Some(workbench.targets.current())
-        .filter(|target| !target.is_built_in() && about_target.iter().any(|word| notice.code.contains(word)));
     ui.add_space(6.0);
     padded(ui, |ui| {
         widgets::card(ui, notice, |ui| {
             ui.horizontal(|ui| {
                 actions.extend(buttons(ui, workbench, notice));
-                if notice.code == PASSWORD_LOGIN
-                    && ui.add_enabled(workbench.task.is_none(), egui::Button::new("Install a key")).clicked()
-                {
-                    actions.push(Action::Target(TargetChange::InstallKey(workbench.targets.current().name)));
-                }
-                actions.extend(
-                    target
-                        .filter(|target| ui.button(format!("Edit {}…", target.name)).clicked())
-                        .map(|target| Action::Target(TargetChange::Edit(target.name))),
-                );
-                let recording = notice.code == "no-compiler" && ui.button("Show a recording from a real GPU").clicked();
-                actions.extend(recording.then_some(Action::OpenRecording));
-                if ["no-compiler", "needs-real-target", "preview-unsupported"].contains(&&*notice.code) {
-                    actions
-                        .extend(ui.button("Add your Jetson…").clicked().then_some(Action::Target(TargetChange::Add)));
+                for offer in notice.code.offers() {
+                    actions.extend(offer_button(ui, workbench, *offer));
                 }
                 actions.extend(ui.button("Dismiss").clicked().then_some(Action::DismissNotice));
             });
         });
     });
+}
+
+fn offer_button(ui: &mut Ui, workbench: &Workbench, offer: Offer) -> Option<Action> {
+    let target = workbench.targets.current();
+    let (title, action) = match offer {
+        Offer::EditTarget | Offer::InstallKey if target.is_built_in() => return None,
+        Offer::EditTarget => (format!("Edit {}…", target.name), Action::Target(TargetChange::Edit(target.name))),
+        Offer::InstallKey => ("Install a key".into(), Action::Target(TargetChange::InstallKey(target.name))),
+        Offer::AddTarget => ("Add your Jetson…".into(), Action::Target(TargetChange::Add)),
+        Offer::ShowRecording => ("Show a recording from a real GPU".into(), Action::OpenRecording),
+    };
+    let is_enabled = offer != Offer::InstallKey || workbench.task.is_none();
+    ui.add_enabled(is_enabled, egui::Button::new(title)).clicked().then_some(action)
 }
 
 /// The fix that a finding offers, and the way to its line.

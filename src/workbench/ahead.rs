@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::unbounded;
 
-use super::tasks::{DIAGNOSTIC, errors_of_failed_build, problem_of};
+use super::tasks::{errors_of_failed_build, problem_of};
 use super::{Message, Tone, Work, Workbench};
 use crate::cancel::Cancel;
 use crate::cuda::Configuration;
-use crate::finding::{Finding, Result};
+use crate::finding::{Code, Finding, Result};
 use crate::jobs::{self, Event, Job};
 use crate::text::Version;
 
@@ -158,7 +158,7 @@ impl Workbench {
             self.notice.take_if(|notice| self.build.problems.contains(notice));
             self.build.problems.clear();
         }
-        self.build.problems.retain(|problem| problem.code != DIAGNOSTIC);
+        self.build.problems.retain(|problem| problem.code != Code::Diagnostic);
         self.build.problems.extend(found);
         self.documents.mark_compiled(moments);
     }

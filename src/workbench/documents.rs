@@ -7,11 +7,10 @@ use std::time::SystemTime;
 use ropey::Rope;
 
 use super::repository::ChangedLines;
-use super::tasks::DIAGNOSTIC;
 use crate::config::drafts::{Draft, fingerprint};
 use crate::config::files;
 use crate::encoding::Encoding;
-use crate::finding::{Failure, Finding, Result};
+use crate::finding::{Code, Failure, Finding, Result};
 use crate::syntax::Highlighter;
 use crate::text::{Buffer, line_length};
 
@@ -63,7 +62,11 @@ pub(super) fn disk_state(path: &Path) -> Option<Stamp> {
 
 pub(super) fn read(path: &Path) -> Result<(String, Encoding)> {
     let refuse = |why| {
-        Failure::new("not-editable", format!("{} {why}.", path.display()), "It is still sent to the target as it is.")
+        Failure::new(
+            Code::NotEditable,
+            format!("{} {why}.", path.display()),
+            "It is still sent to the target as it is.",
+        )
     };
     if disk_state(path).is_some_and(|(_, bytes)| bytes > LARGEST_FILE) {
         return Err(refuse(format!("is over {} MB, too large to edit here", LARGEST_FILE >> 20)));
@@ -156,7 +159,7 @@ impl Document {
     }
 
     pub fn line_of_problem(&self, problem: &Finding) -> Option<usize> {
-        let moment = if problem.code == DIAGNOSTIC { self.compiled_moment } else { self.built_moment };
+        let moment = if problem.code == Code::Diagnostic { self.compiled_moment } else { self.built_moment };
         Some(self.buffer.line_now(moment, problem.line?.saturating_sub(1) as usize))
     }
 
@@ -178,7 +181,7 @@ impl Document {
                 self.encoding.name()
             );
             Failure::new(
-                "unwritable-file",
+                Code::UnwritableFile,
                 message,
                 "Remove that character, or choose Convert to UTF-8 in the File menu.",
             )

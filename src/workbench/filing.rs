@@ -7,7 +7,7 @@ use std::path::Path;
 use super::dialog::Dialog;
 use super::tree::{Entry, is_within, split};
 use super::{Tone, Workbench};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::jobs::project::{extension, is_compiled};
 
 pub enum Filing {
@@ -63,7 +63,7 @@ pub fn template(name: &str) -> Option<String> {
 }
 
 fn bad_name(message: String, fix: &str) -> Failure {
-    Failure::new("bad-name", message, fix)
+    Failure::new(Code::BadName, message, fix)
 }
 
 fn check_name(name: &str) -> Result<()> {
@@ -192,7 +192,7 @@ impl Workbench {
             move |workbench, outcome| {
                 outcome.map_err(|cause| {
                     let message = format!("{name} could not be moved to the bin: {cause}.");
-                    Failure::new("no-bin", message, "Delete it with your file manager.")
+                    Failure::new(Code::NoBin, message, "Delete it with your file manager.")
                 })?;
                 workbench.status = (Tone::Neutral, format!("Moved {name} to the bin"));
                 if workbench.project.as_ref().map(|open| open.path()) != Some(project.path()) {

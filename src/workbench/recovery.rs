@@ -8,7 +8,7 @@ use super::documents::Document;
 use crate::config::drafts::{Draft, Drafts, fingerprint};
 use crate::config::files::Settings;
 use crate::config::workspace::{Layout, OpenFile, Workspace};
-use crate::finding::{Finding, Result, Severity};
+use crate::finding::{Code, Finding, Result, Severity};
 
 #[derive(Default)]
 pub struct Recovery {
@@ -57,7 +57,7 @@ impl Workbench {
         if !names.is_empty() {
             let message = format!("Unsaved edits of {} were recovered.", names.join(", "));
             let fix = "Save to keep them. Undo goes back to the file as it is on disk.";
-            self.notice = Some(Finding::new(Severity::Note, "recovered", message, fix));
+            self.notice = Some(Finding::new(Severity::Note, Code::Recovered, message, fix));
         }
         outcome
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{InspectorTab, Tone, Workbench};
 use crate::config::breakpoint::Breakpoint;
-use crate::finding::{Finding, Result};
+use crate::finding::{Code, Finding, Result};
 use crate::jobs::session::Sessions;
 use crate::jobs::{Job, run};
 use crate::output::cells::{Cell, Cells, Kind, Meanings};
@@ -92,7 +92,7 @@ impl Studies {
 impl Workbench {
     pub(super) fn take_study(&mut self, study: Study, outcome: Outcome) -> Result<()> {
         let remarks: Vec<_> =
-            self.build.problems.iter().filter(|problem| problem.code != super::tasks::DIAGNOSTIC).cloned().collect();
+            self.build.problems.iter().filter(|problem| problem.code != Code::Diagnostic).cloned().collect();
         self.notice.take_if(|notice| remarks.contains(notice));
         (self.studies.remarks[study as usize], self.inspector_tab) = (remarks, InspectorTab::Study(study));
         match outcome {

@@ -13,9 +13,8 @@ use crate::config::target::Target;
 use crate::config::workspace::KnownMachine;
 use crate::cuda::diagnostics::Diagnostic;
 use crate::debug::{self, Link};
-use crate::finding::{Finding, Result, Severity};
+use crate::finding::{Code, Finding, Result, Severity};
 use crate::jobs::run::detached::{self, KEPT_MEGABYTES};
-use crate::jobs::runner::slurm::QUEUED;
 use crate::jobs::session::Sessions;
 use crate::jobs::{self, Event, Job};
 use crate::output::record::Record;
@@ -23,8 +22,6 @@ use crate::output::{Item, Stream};
 use crate::words::counted;
 
 const MOST_LOG_LINES: usize = 50_000;
-/// The code of a problem that a compiler reported.
-pub(super) const DIAGNOSTIC: &str = "diagnostic";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Work {
@@ -65,11 +62,12 @@ pub struct BuildResults {
 }
 
 pub(super) fn problem_of(Diagnostic { severity, file, line, message }: Diagnostic) -> Finding {
-    Finding { file, line, ..Finding::new(severity, DIAGNOSTIC, message, "") }
+    Finding { file, line, ..Finding::new(severity, Code::Diagnostic, message, "") }
 }
 
 pub(super) fn errors_of_failed_build(problems: &[Finding]) -> String {
-    let errors = problems.iter().filter(|problem| problem.severity == Severity::Error && problem.code == DIAGNOSTIC);
+    let errors =
+        problems.iter().filter(|problem| problem.severity == Severity::Error && problem.code == Code::Diagnostic);
     counted(errors.count().max(1) as u64, "error")
 }
 
@@ -190,7 +188,7 @@ impl Workbench {
             }
         };
         self.on_target(run, move |workbench, result| match result {
-            Err(failure) if failure.code == "several-programs" => {
+            Err(failure) if failure.code == Code::SeveralPrograms => {
                 workbench.status = (Tone::Neutral, "Ready".into());
                 workbench.show_form(Form::Program(workbench.setup.programs.clone(), work));
                 Ok(())
@@ -263,10 +261,10 @@ impl Workbench {
                     items.into_iter().for_each(|item| record.add(item));
                 }
             }
-            Event::Finding(finding) if finding.code == QUEUED => self.status = (Tone::Neutral, finding.message),
+            Event::Finding(finding) if finding.code == Code::Queued => self.status = (Tone::Neutral, finding.message),
             Event::Finding(finding) => {
                 // An explanation goes before the errors that it explains.
-                let explained = self.build.problems.iter().position(|problem| problem.code == DIAGNOSTIC);
+                let explained = self.build.problems.iter().position(|problem| problem.code == Code::Diagnostic);
                 self.build.problems.insert(explained.unwrap_or(self.build.problems.len()), finding.clone());
                 let is_outranked = self.notice.as_ref().is_some_and(|shown| shown.severity <= finding.severity);
                 match self.running_record() {

@@ -9,7 +9,7 @@ use crate::config::Folders;
 use crate::config::programs::quiet_command;
 use crate::config::target::{Destination, Target};
 use crate::config::targets::Targets;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 /// The name of an empty config.
 pub(super) const NO_CONFIG: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
@@ -42,7 +42,7 @@ impl Resolved {
 
 pub fn not_installed(cause: &std::io::Error) -> Failure {
     Failure::new(
-        "no-ssh",
+        Code::NoSsh,
         format!("This computer's ssh could not be started: {cause}."),
         "Install the OpenSSH client; on Windows it is among the optional features.",
     )
@@ -105,7 +105,7 @@ impl<'a> Client<'a> {
             let is_complaint = |line: &&str| !line.starts_with("debug") && !line.starts_with("OpenSSH_");
             let complaint = remarks.lines().find(is_complaint).unwrap_or("it gave no reason");
             let message = format!("ssh refuses its settings: {}.", complaint.trim().trim_end_matches('.'));
-            return Err(Failure::new("ssh-config", message, "Correct that in ~/.ssh/config or in the target."));
+            return Err(Failure::new(Code::SshConfig, message, "Correct that in ~/.ssh/config or in the target."));
         }
         let mut values = BTreeMap::<_, Vec<_>>::new();
         for (keyword, value) in String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| line.split_once(' '))

@@ -10,7 +10,7 @@ use crate::config::Folders;
 use crate::config::files::read_text;
 use crate::config::programs::quiet_command;
 use crate::config::target::{Address, Target};
-use crate::finding::{Finding, Result, Severity};
+use crate::finding::{Code, Finding, Result, Severity};
 
 /// The settings that a target holds, or that the built-in client looks up for itself.
 const CARRIED: [&str; 7] = ["host", "hostname", "user", "port", "identityfile", "identityagent", "proxyjump"];
@@ -102,10 +102,10 @@ impl Importer<'_> {
                 ..Target::default()
             };
             let message = format!("{name} goes through this computer's ssh, for {}.", reading.needs_ssh.join(", "));
-            remarks.push(note("through-ssh", message, "Later changes to ~/.ssh/config apply to it too."));
+            remarks.push(note(Code::ThroughSsh, message, "Later changes to ~/.ssh/config apply to it too."));
         } else if !reading.left_out.is_empty() {
             let message = format!("{name} is imported without {}.", reading.left_out.join(", "));
-            remarks.push(note("settings-left-out", message, "Kernelpad needs none of that to log in."));
+            remarks.push(note(Code::SettingsLeftOut, message, "Kernelpad needs none of that to log in."));
         }
         if let Some(command) = reading.remote_command {
             remarks.push(remote_command_warning(&name, &command));

@@ -3,7 +3,7 @@
 use super::{NOT_NEEDED, address};
 use crate::config::files::typed_path;
 use crate::config::target::{Destination, Target};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 /// The letters of ssh's options that take a value.
 const WITH_VALUE: &str = "BbcDEeFIiJLlmOoPpQRSWw";
@@ -12,7 +12,7 @@ const FOR_SSH: &str = "BbcFImPSK";
 
 fn wrong(message: String) -> Failure {
     Failure::new(
-        "invalid-target",
+        Code::InvalidTarget,
         message,
         "Write it as user@host:port, or paste a line such as ssh -p 2222 user@host.",
     )

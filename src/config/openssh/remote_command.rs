@@ -1,7 +1,7 @@
 //! `RemoteCommand`, which ssh cannot run beside Kernelpad's own shell.
 
 use crate::config::target::typed;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 use crate::remedy::{Remedy, Step};
 use crate::words::file_name;
 
@@ -10,7 +10,7 @@ pub fn remote_command_warning(target_name: &str, command: &str) -> Finding {
     let message = format!(
         "~/.ssh/config starts `{command}` on {target_name}, but Kernelpad builds and runs outside that command."
     );
-    let warning = |fix: String| Finding::new(Severity::Warning, "remote-command", &message, fix);
+    let warning = |fix: String| Finding::new(Severity::Warning, Code::RemoteCommand, &message, fix);
     let Some(prefix) = prefix_for(command) else {
         return warning(
             "If it leads to your toolkit, give the target a command prefix or set-up lines that do.".into(),

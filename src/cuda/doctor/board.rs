@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::{Check, Patient};
 use crate::cuda::machine::{values, version_number, version_text};
 use crate::cuda::state::UNKNOWN;
+use crate::finding::Code;
 use crate::finding::Severity::{Error, Note, Warning};
 
 type Release = (u32, u32);
@@ -60,14 +61,14 @@ impl Patient<'_> {
             let message = "Kernelpad does not know this release, nor which CUDA its driver is for.";
             return vec![
                 board,
-                release.with(Note, "unknown-release", message, "If the test kernel runs, all is well."),
+                release.with(Note, Code::UnknownRelease, message, "If the test kernel runs, all is well."),
             ];
         };
         let mut driver = Check::new("Driver", format!("part of L4T, for CUDA {}", version_text(cuda)));
         if let Some(machine) = self.machine.as_ref().ok().filter(|machine| machine.cuda > cuda) {
             driver = driver.with(
                 Warning,
-                "driver-too-old",
+                Code::DriverTooOld,
                 format!("CUDA {} is newer than this JetPack's driver.", version_text(machine.cuda)),
                 format!(
                     "Set the target's toolkit folder to /usr/local/cuda-{}, or put the newer toolkit's compat folder in LD_LIBRARY_PATH.",
@@ -97,13 +98,13 @@ impl Patient<'_> {
         if self.lacks_driver() {
             let fix =
                 "Install it, on Ubuntu with `sudo ubuntu-drivers install`, and restart. A container needs --gpus all.";
-            return Check::new("Driver", "none").with(Error, "no-driver", "The target has no NVIDIA driver.", fix);
+            return Check::new("Driver", "none").with(Error, Code::NoDriver, "The target has no NVIDIA driver.", fix);
         }
         if let Some(said) = self.value("driver-error") {
             let message = format!("nvidia-smi fails: {}.", said.trim_end_matches('.'));
             let fix =
                 "After an update of the driver or of Linux, restart with `sudo reboot`; else install the driver again.";
-            return Check::new("Driver", "does not answer").with(Error, "driver-broken", message, fix);
+            return Check::new("Driver", "does not answer").with(Error, Code::DriverBroken, message, fix);
         }
         let supported = self.value("driver-cuda").and_then(version_number);
         let reach = supported.map(|cuda| format!(", for CUDA up to {}", version_text(cuda))).unwrap_or_default();
@@ -114,10 +115,15 @@ impl Patient<'_> {
         let [supported, used] = [driver, toolkit].map(version_text);
         let fix = format!("Update the driver, or set the target's toolkit folder to CUDA {supported} or older.");
         if driver / 1000 < toolkit / 1000 {
-            check.with(Error, "driver-too-old", format!("The driver cannot run programs built with CUDA {used}."), fix)
+            check.with(
+                Error,
+                Code::DriverTooOld,
+                format!("The driver cannot run programs built with CUDA {used}."),
+                fix,
+            )
         } else if driver < toolkit {
             let message = format!("The driver is older than CUDA {used}: programs run, but PTX and cuda-gdb may fail.");
-            check.with(Warning, "driver-too-old", message, fix)
+            check.with(Warning, Code::DriverTooOld, message, fix)
         } else {
             check
         }
@@ -159,8 +165,15 @@ impl Patient<'_> {
         let choices = &self.choices;
         [
             self.is_jetson().then(|| Check::new("Groups", groups)),
-            access("GPU access", false, choices.runs_as_root, Error, "gpu-denied", "no CUDA program runs"),
-            access("Debug access", true, choices.debugs_as_root, Warning, "debug-denied", "kernels cannot be debugged"),
+            access("GPU access", false, choices.runs_as_root, Error, Code::GpuDenied, "no CUDA program runs"),
+            access(
+                "Debug access",
+                true,
+                choices.debugs_as_root,
+                Warning,
+                Code::DebugDenied,
+                "kernels cannot be debugged",
+            ),
         ]
         .into_iter()
         .flatten()

@@ -3,6 +3,7 @@
 use super::{Check, Patient};
 use crate::cuda::machine::{Machine, values, version_text};
 use crate::cuda::state::UNKNOWN;
+use crate::finding::Code;
 use crate::finding::Severity::{Error, Note};
 use crate::words::grouped;
 
@@ -61,20 +62,20 @@ impl Trial<'_> {
         if log().any(|line| line.contains("unsupported GNU version") || line.contains("unsupported clang version")) {
             let message = format!("CUDA {} refuses the host compiler as too new.", version_text(self.machine.cuda));
             let fix = "Install an older g++, and name it in NVCC_CCBIN in the target's environment or as a project's host compiler.";
-            return check.with(Error, "host-compiler", message, fix);
+            return check.with(Error, Code::HostCompiler, message, fix);
         }
         let said = log().find(|line| line.contains("error") || line.contains("fatal")).or(log().next());
         let fix = match self.patient.value("g++") {
             Some(_) => "Install the whole CUDA toolkit again, or set another toolkit folder.",
             None => "Run `sudo apt install g++` on the target.",
         };
-        check.with(Error, "kernel-unbuilt", format!("nvcc fails: {}", said.unwrap_or("it gave no reason.")), fix)
+        check.with(Error, Code::KernelUnbuilt, format!("nvcc fails: {}", said.unwrap_or("it gave no reason.")), fix)
     }
 
     fn outcome(&self, printed: &[String], status: &str) -> Check {
         let value = |key| values(printed, key).next();
         let failed = |message: String, fix: &str| {
-            Check::new(NAME, "built, but fails").with(Error, "kernel-failed", message, fix)
+            Check::new(NAME, "built, but fails").with(Error, Code::KernelFailed, message, fix)
         };
         let restart = "Restart the target. If it fails again, see what `sudo dmesg` says of the GPU.";
         if let Some(wrong) = value("wrong").filter(|&wrong| wrong != "0") {
@@ -140,7 +141,7 @@ fn properties(printed: &[String]) -> Vec<Check> {
     };
     let watchdog = values(printed, "watchdog").any(|it| it == "1").then(|| {
         let message = "The driver ends any kernel that runs for more than a few seconds.";
-        Check::new("Watchdog", "on").with(Note, "watchdog", message, "Split long work into several launches.")
+        Check::new("Watchdog", "on").with(Note, Code::Watchdog, message, "Split long work into several launches.")
     });
     PROPERTIES.iter().filter_map(row).chain(watchdog).collect()
 }

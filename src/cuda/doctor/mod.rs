@@ -8,7 +8,7 @@ mod tools;
 
 use super::machine::{Hardware, Machine, values};
 use super::state::State;
-use crate::finding::{Finding, Result, Severity};
+use crate::finding::{Code, Finding, Result, Severity};
 
 /// One thing that was looked at.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,7 +23,7 @@ impl Check {
         Self { name, value: value.into(), finding: None }
     }
 
-    fn with(self, severity: Severity, code: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    fn with(self, severity: Severity, code: Code, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { finding: Some(Finding::new(severity, code, message, fix)), ..self }
     }
 
@@ -109,13 +109,13 @@ impl<'a> Patient<'a> {
         match self.value("srun") {
             Some(srun) => Check::new("Slurm", srun).with(
                 Severity::Note,
-                "gpu-on-compute-nodes",
+                Code::GpuOnComputeNodes,
                 "The GPU is on the compute nodes, so the test kernel is built here but not run.",
                 "Run any program to try one of them.",
             ),
             None => Check::new("Slurm", "no srun").with(
                 Severity::Error,
-                "no-srun",
+                Code::NoSrun,
                 "The GPU is on the compute nodes, and the login node has no srun to reach them.",
                 "Add the line that provides it, such as `module load slurm`, to the target's set-up lines.",
             ),
@@ -128,7 +128,7 @@ pub fn state_check(state: &State) -> Check {
     match state.power_mode.as_ref().filter(|_| state.is_low_power()) {
         Some(mode) => check.with(
             Severity::Note,
-            "low-power-mode",
+            Code::LowPowerMode,
             format!("The power mode {mode} holds the GPU below its full speed."),
             "Before timing, choose a faster one with nvpmodel -m; `grep '^< POWER_MODEL' /etc/nvpmodel.conf` lists them.",
         ),

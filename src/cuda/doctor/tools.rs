@@ -3,6 +3,7 @@
 use super::{Check, Patient};
 use crate::cuda::machine::{values, version_number, version_text};
 use crate::cuda::state::UNKNOWN;
+use crate::finding::Code;
 use crate::finding::Severity::{Error, Note, Warning};
 
 /// Below these a build is likely to fail, or soon will.
@@ -28,7 +29,7 @@ impl Patient<'_> {
                 format!("The target has no {tool}, which copying a project needs."),
                 tool.replace("sha256sum", "coreutils"),
             );
-            Check::new("Basic tools", format!("no {tool}")).with(Error, "missing-tool", message, install(&package))
+            Check::new("Basic tools", format!("no {tool}")).with(Error, Code::MissingTool, message, install(&package))
         }));
         checks.push(self.folder("Disk", "disk", "Set another remote folder in the target's settings."));
         checks.push(self.folder("Temporary folder", "temporary", "Set TMPDIR to another in the target's environment."));
@@ -47,12 +48,12 @@ impl Patient<'_> {
         }
         let message = format!("CUDA {cuda} cannot build for {}.", machine.arch.as_deref().unwrap_or_default());
         let fix = machine.fitting_architecture().map(|arch| format!("Set the target's architecture to {arch}."));
-        check.with(Error, "unknown-architecture", message, fix.unwrap_or_else(|fix| fix))
+        check.with(Error, Code::UnknownArchitecture, message, fix.unwrap_or_else(|fix| fix))
     }
 
     fn tool(&self, name: &'static str, tool: &'static str, severity: crate::finding::Severity, why: &str) -> Check {
         let message = format!("The target has no {tool}; {why}.");
-        let missing = || Check::new(name, "none").with(severity, "missing-tool", message, install(tool));
+        let missing = || Check::new(name, "none").with(severity, Code::MissingTool, message, install(tool));
         self.value(tool).map_or_else(missing, |version| Check::new(name, version))
     }
 
@@ -62,7 +63,7 @@ impl Patient<'_> {
         match check.value.rsplit(' ').next().and_then(version_number) {
             Some(..3080) => check.with(
                 Note,
-                "cmake-too-old",
+                Code::CmakeTooOld,
                 "This CMake is too old to know CUDA as a language.",
                 "Build with nvcc, or get a newer one with `pip3 install --user cmake`.",
             ),
@@ -75,12 +76,12 @@ impl Patient<'_> {
         let fix = install(&format!("cuda-gdb{}", version.unwrap_or_default()));
         let Some(path) = self.value("cuda-gdb") else {
             let message = "The target has no cuda-gdb, so kernels cannot be debugged.";
-            return Check::new("cuda-gdb", "none").with(Warning, "no-debugger", message, fix);
+            return Check::new("cuda-gdb", "none").with(Warning, Code::NoDebugger, message, fix);
         };
         if let Some(said) = self.value("cuda-gdb-error") {
             let (message, fix) =
                 (format!("cuda-gdb does not start: {said}"), "Install what it asks for on the target.");
-            return Check::new("cuda-gdb", path).with(Warning, "no-debugger", message, fix);
+            return Check::new("cuda-gdb", path).with(Warning, Code::NoDebugger, message, fix);
         }
         let mut words = values(self.lines, "cuda-gdb-banner").flat_map(str::split_whitespace);
         let version = words.find(|word| version_number(word).is_some()).unwrap_or("version unknown");
@@ -102,19 +103,21 @@ impl Patient<'_> {
         let check = Check::new(name, format!("{room} in {path}"));
         let make_room = format!("Delete what is not needed; `df -h` shows each disk. {elsewhere}");
         match (free, detail("refuses").as_deref()) {
-            (Some(..FULL_KIB), _) => check.with(Error, "disk-full", format!("The disk of {path} is full."), make_room),
+            (Some(..FULL_KIB), _) => {
+                check.with(Error, Code::DiskFull, format!("The disk of {path} is full."), make_room)
+            }
             (_, Some("files")) => {
-                check.with(Error, "folder-unwritable", format!("This account cannot write in {path}."), elsewhere)
+                check.with(Error, Code::FolderUnwritable, format!("This account cannot write in {path}."), elsewhere)
             }
             (_, Some(_)) if key == "temporary" => {
                 let message = format!("Programs may not run from {path}, which cuda-gdb needs.");
-                check.with(Warning, "folder-forbids-programs", message, elsewhere)
+                check.with(Warning, Code::FolderForbidsPrograms, message, elsewhere)
             }
             (_, Some(_)) => {
-                check.with(Error, "folder-forbids-programs", format!("Programs may not run from {path}."), elsewhere)
+                check.with(Error, Code::FolderForbidsPrograms, format!("Programs may not run from {path}."), elsewhere)
             }
             (Some(..LOW_KIB), _) => {
-                check.with(Warning, "disk-low", format!("The disk of {path} is nearly full."), make_room)
+                check.with(Warning, Code::DiskLow, format!("The disk of {path} is nearly full."), make_room)
             }
             _ => check,
         }

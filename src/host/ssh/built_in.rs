@@ -12,7 +12,7 @@ use super::unreachable::Unreachable;
 use super::{CONNECT_LIMIT, Login, host_key, pump, tunnel};
 use crate::cancel::locked;
 use crate::config::target::{Address, Target};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::{Host, Pipes, lost_link};
 
 /// A run needs two shells: one to build, and one to start the program.
@@ -112,7 +112,7 @@ fn handshake(socket: TcpStream, address: &Address, host_key_types: &str) -> Resu
                 CONNECT_LIMIT.as_secs()
             );
             let fix = "Check the port; SSH is usually on 22. If `ssh` gets in, let the target go through it.";
-            Err(Failure::new("not-ssh", message, fix))
+            Err(Failure::new(Code::NotSsh, message, fix))
         }
     }
 }

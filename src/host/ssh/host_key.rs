@@ -12,7 +12,7 @@ use super::identity::key_type;
 use super::{Answer, Login, Question};
 use crate::config::target::{Address, Target};
 use crate::config::{Folders, files};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 const KEY_TYPES: [&str; 6] = [
     "ssh-ed25519",
@@ -61,7 +61,7 @@ fn how_to_accept(fingerprint: &str, command: &str) -> String {
 
 pub fn unknown(host: &str, fingerprint: &str, command: &str) -> Failure {
     let fix = format!("If it is the target's, {}", how_to_accept(fingerprint, command));
-    Failure::new("host-key-unknown", format!("The host key of {host} is not known yet: {fingerprint}."), fix)
+    Failure::new(Code::HostKeyUnknown, format!("The host key of {host} is not known yet: {fingerprint}."), fix)
 }
 
 impl KnownKeys {
@@ -94,7 +94,7 @@ impl KnownKeys {
         let (host, shown) = (&self.host, fingerprint(key));
         if self.entries.iter().any(|entry| entry.revoked && entry.key == key) {
             let message = format!("The host key of {host}, {shown}, is marked as revoked in your known_hosts.");
-            return Err(Failure::new("host-key-revoked", message, "Ask whoever runs that computer for its new key."));
+            return Err(Failure::new(Code::HostKeyRevoked, message, "Ask whoever runs that computer for its new key."));
         }
         let mut known: Vec<_> =
             self.entries.iter().filter(|entry| !entry.revoked).map(|entry| fingerprint(&entry.key)).collect();
@@ -121,7 +121,7 @@ impl KnownKeys {
             "Someone may be posing as the target. If it was flashed again, {}",
             how_to_accept(&shown, &command)
         );
-        Err(Failure::new("host-key-changed", message, fix))
+        Err(Failure::new(Code::HostKeyChanged, message, fix))
     }
 
     fn record(&self, key: &[u8]) -> Result<()> {

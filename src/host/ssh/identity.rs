@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 use super::Login;
 use crate::config::files::read_text;
 use crate::config::openssh::configured_agent;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 pub const DEFAULT_KEYS: [&str; 3] = ["id_ed25519", "id_ecdsa", "id_rsa"];
 const WINDOWS_AGENT: &str = r"\\.\pipe\openssh-ssh-agent";
@@ -61,7 +61,7 @@ pub struct PrivateKey {
 
 pub fn not_a_key(path: &Path, problem: &str) -> Failure {
     Failure::new(
-        "bad-key",
+        Code::BadKey,
         format!("{} {problem}.", path.display()),
         "Choose a private key made by ssh-keygen, such as ~/.ssh/id_ed25519.",
     )

@@ -8,7 +8,7 @@ use super::Login;
 use super::identity::{self, Identity, PrivateKey, PublicKey, not_a_key};
 use crate::config::secrets::{Purpose, Secret};
 use crate::config::target::Address;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 const TRIES: usize = 3;
 /// A second factor or a security key keeps the server waiting on a person.
@@ -96,14 +96,14 @@ pub fn log_in(session: &Session, address: &Address, login: &Login, refusals: &mu
     Err(refusals.reason.take().unwrap_or_else(|| {
         if reply == Reply::HungUp {
             return Failure::new(
-                "login-refused",
+                Code::LoginRefused,
                 format!("{host} ended the login."),
                 "Check the user name, and try again.",
             );
         }
         let fix = "Check the user name, and give the target a key file that it knows; a password can be typed in the \
             window or a terminal. If `ssh` gets in, let the target go through it.";
-        Failure::new("login-refused", format!("{host} did not let {user} in; it accepts {methods}."), fix)
+        Failure::new(Code::LoginRefused, format!("{host} did not let {user} in; it accepts {methods}."), fix)
     }))
 }
 
@@ -201,7 +201,7 @@ impl Attempt<'_> {
             problem = format!("The passphrase for {name} is wrong.");
         }
         let fix = "Type its passphrase in the window or a terminal, or add the key to ssh-agent.";
-        self.refusals.reason = Some(Failure::new("wrong-passphrase", problem, fix));
+        self.refusals.reason = Some(Failure::new(Code::WrongPassphrase, problem, fix));
         Reply::Unreadable
     }
 
@@ -214,7 +214,7 @@ impl Attempt<'_> {
         } else if reply != Reply::Taken {
             let message = format!("{host} did not accept the key {} for {user}.", key.path.display());
             let fix = "Check the user name, and that the key's .pub file is in ~/.ssh/authorized_keys on the target.";
-            self.refusals.reason.get_or_insert(Failure::new("key-refused", message, fix));
+            self.refusals.reason.get_or_insert(Failure::new(Code::KeyRefused, message, fix));
         }
         reply
     }
@@ -251,7 +251,7 @@ impl Attempt<'_> {
             self.refusals.typed_answers += 1;
             let message = format!("{host} did not accept the password for {user}.");
             self.refusals.reason =
-                Some(Failure::new("wrong-password", message, "Check the user name and the password."));
+                Some(Failure::new(Code::WrongPassword, message, "Check the user name and the password."));
             if reply == Reply::HungUp {
                 return reply;
             }

@@ -17,13 +17,11 @@ use crate::config::Folders;
 use crate::config::secrets::{Secret, Secrets};
 use crate::config::target::Target;
 use crate::config::targets::Targets;
-use crate::finding::{Finding, Result, Severity};
+use crate::finding::{Code, Finding, Result, Severity};
 
 pub use identity::DEFAULT_KEYS;
 pub use system::askpass::pass_on_question;
 
-/// The code of the note that offers a key.
-pub const PASSWORD_LOGIN: &str = "password-login";
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 
 /// What only the user can answer.
@@ -77,7 +75,7 @@ impl Login<'_> {
         let fix = format!("`kernelpad target install-key {}` sets up a key instead.", self.target.name);
         (self.warn)(Finding::new(
             Severity::Note,
-            PASSWORD_LOGIN,
+            Code::PasswordLogin,
             format!("You logged in to {host} with a password."),
             fix,
         ));

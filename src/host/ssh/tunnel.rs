@@ -8,7 +8,7 @@ use polling::{Event, Events, Poller};
 use ssh2::{BlockDirections, Channel, Session};
 
 use crate::config::target::Address;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::CHUNK_BYTES;
 
 /// `socket` is the jump host's own. The tunnel lasts until either end closes.
@@ -17,7 +17,7 @@ pub fn open(session: Session, socket: TcpStream, via: &str, to: &Address) -> Res
         let message =
             format!("{via} could not pass the connection on to {} port {}: {}.", to.host, to.port, cause.message());
         Failure::new(
-            "no-connection",
+            Code::NoConnection,
             message,
             "Check that address as the jump host sees it, and that it allows forwarding.",
         )

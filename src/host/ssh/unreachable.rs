@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::CONNECT_LIMIT;
 use crate::cancel::Cancel;
 use crate::config::target::USB_ADDRESS;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 const ALLOW_LOCAL_NETWORK: &str = "Allow Kernelpad in System Settings > Privacy & Security > Local Network.";
 const LOCAL_NETWORK_PATIENCE: Duration = Duration::from_secs(15);
@@ -38,8 +38,9 @@ impl Unreachable {
 
     /// Without the Local Network permission, macOS finds no `.local` name and has no route to a nearby address.
     fn explain_on(&self, is_mac: bool, host: &str, port: u16) -> Failure {
-        let no_connection = |problem: &str, fix: &str| Failure::new("no-connection", format!("{host} {problem}."), fix);
-        let unknown = |fix: &str| Failure::new("unknown-host", format!("No computer named {host} was found."), fix);
+        let no_connection =
+            |problem: &str, fix: &str| Failure::new(Code::NoConnection, format!("{host} {problem}."), fix);
+        let unknown = |fix: &str| Failure::new(Code::UnknownHost, format!("No computer named {host} was found."), fix);
         let is_mdns = host.trim_end_matches('.').to_lowercase().ends_with(".local");
         match self {
             Self::UnknownName if is_mdns && is_mac => unknown(&format!(

@@ -11,8 +11,8 @@ use crate::config::openssh::public_key_file;
 use crate::config::programs::quiet_command;
 use crate::config::target::Target;
 use crate::config::targets::Targets;
-use crate::finding::{Failure, Finding, Result, Severity};
-use crate::host::ssh::{DEFAULT_KEYS, PASSWORD_LOGIN, Question};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
+use crate::host::ssh::{DEFAULT_KEYS, Question};
 use crate::host::{Host, Script, Shell};
 use crate::jobs::session::Sessions;
 use crate::jobs::{Event, Job};
@@ -29,7 +29,7 @@ fn key_for(target: &Target, folders: &Folders) -> Result<PathBuf> {
         quiet_command("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-C", "kernelpad", "-f"]).arg(&own).output();
     made.ok().filter(|output| output.status.success()).map(|_| own).ok_or_else(|| {
         Failure::new(
-            "bad-key",
+            Code::BadKey,
             "You have no key, and ssh-keygen could not make one.",
             "Install the OpenSSH client, then try again.",
         )
@@ -48,7 +48,7 @@ fn log_in(sessions: &Sessions, target: &Target, job: &Job) -> Result<(Box<dyn Ho
     let noted = needed.clone();
     let outer = job.clone();
     let watched = Job::new(job.cancel.clone(), move |event| match &event {
-        Event::Finding(finding) if finding.code == PASSWORD_LOGIN => locked(&noted).password = true,
+        Event::Finding(finding) if finding.code == Code::PasswordLogin => locked(&noted).password = true,
         Event::Ask(Question::Secret { prompt, .. }, _) if prompt.starts_with("Passphrase") => {
             locked(&noted).passphrase = true;
             outer.emit(event);
@@ -63,7 +63,7 @@ fn log_in(sessions: &Sessions, target: &Target, job: &Job) -> Result<(Box<dyn Ho
 pub fn install(sessions: &Sessions, target: &Target, job: &Job) -> Result<PathBuf> {
     let name = &target.name;
     if target.is_built_in() {
-        return Err(Failure::new("invalid-target", format!("{name} needs no login."), "Name a saved target."));
+        return Err(Failure::new(Code::InvalidTarget, format!("{name} needs no login."), "Name a saved target."));
     }
     let key = key_for(target, &sessions.folders)?;
     let public = files::read_text(&public_key_file(&key))?.unwrap_or_default();
@@ -79,7 +79,7 @@ pub fn install(sessions: &Sessions, target: &Target, job: &Job) -> Result<PathBu
     if needed.password && !needed.passphrase {
         let fix = "On the target, run `chmod go-w ~ ~/.ssh ~/.ssh/authorized_keys`, and check that sshd allows keys.";
         return Err(Failure::new(
-            "key-refused",
+            Code::KeyRefused,
             format!("The key is installed, but {name} still wants the password."),
             fix,
         ));
@@ -87,7 +87,7 @@ pub fn install(sessions: &Sessions, target: &Target, job: &Job) -> Result<PathBu
     if needed.passphrase && !target.keychain {
         job.emit(Event::Finding(Finding::new(
             Severity::Note,
-            "key-has-passphrase",
+            Code::KeyHasPassphrase,
             format!("{} has a passphrase, so Kernelpad will ask for that once after each start.", key.display()),
             "To be asked nothing, add the key to your agent with `ssh-add`, or let the target use the keychain.",
         )));

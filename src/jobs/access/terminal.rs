@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::config::Folders;
 use crate::config::openssh::Client;
 use crate::config::target::{Address, Target};
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::wsl;
 use crate::jobs::project::Project;
 use crate::jobs::session::Sessions;
@@ -41,7 +41,7 @@ pub fn words(sessions: &Sessions, target: &Target, project: Option<&Project>, jo
 
 pub fn not_started(program: &str) -> Failure {
     Failure::new(
-        "no-terminal",
+        Code::NoTerminal,
         format!("{program} could not be started."),
         "Install the OpenSSH client and a terminal program.",
     )

@@ -7,7 +7,7 @@ use super::{Case, setting};
 use crate::config::manifest::System;
 use crate::cuda::diagnostics::Diagnostic;
 use crate::cuda::mending::uses_cutil;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 use crate::jobs::project::INCLUDE_FOLDERS;
 use crate::jobs::snapshot::folder_of;
 use crate::remedy::{Mending, Remedy, Setting, Step};
@@ -49,7 +49,7 @@ fn explain(
         let fix = "Linux tells capital letters from small ones, and parts folders only with /.";
         let remedy = Remedy::new(format!("Write {right}"), [('"', '"'), ('<', '>')].map(step));
         return Some(
-            finding("header-spelling", format!("{header} is spelled {right} on the target."), fix).offering(remedy),
+            finding(Code::HeaderSpelling, format!("{header} is spelled {right} on the target."), fix).offering(remedy),
         );
     }
     let include = |folder: String| setting(format!("Look for headers in {folder}"), Setting::Include(folder));
@@ -64,25 +64,25 @@ fn explain(
     if let Some(folder) = folder_here(case, header).or_else(|| is_from_samples.then(|| on_target(header))?) {
         let message = format!("{header} is in {folder}, where the compiler does not look.");
         return Some(
-            finding("missing-header", message, "Add that folder to the include paths.").offering(include(folder)),
+            finding(Code::MissingHeader, message, "Add that folder to the include paths.").offering(include(folder)),
         );
     }
     Some(if is_from_samples {
         let fix = "Add the samples' Common folder to the include paths, or use a header of your own with the calls that you need.";
-        finding("missing-header", format!("{header} belongs to NVIDIA's CUDA samples, not to the toolkit."), fix)
+        finding(Code::MissingHeader, format!("{header} belongs to NVIDIA's CUDA samples, not to the toolkit."), fix)
             .offering(stand_in)
     } else if header.starts_with("cutil") {
         let message = format!("{header} belonged to NVIDIA's samples until CUDA 5, and no toolkit has it.");
         if stand_in.is_none() || case.snapshot.sources.0.values().any(|source| uses_cutil(source.code())) {
-            finding("missing-header", message, "Its error checks and timers are easily replaced.").offering(stand_in)
+            finding(Code::MissingHeader, message, "Its error checks and timers are easily replaced.").offering(stand_in)
         } else {
             let remedy = Remedy::new("Remove the #include", [Step::Mend(file.clone(), Mending::NoCutil)]);
-            finding("missing-header", message, "This program uses nothing from it.").offering(remedy)
+            finding(Code::MissingHeader, message, "This program uses nothing from it.").offering(remedy)
         }
     } else {
         WINDOWS_ONLY.iter().find(|name| name.eq_ignore_ascii_case(header))?;
         let fix = "Put it, and the calls that need it, between #ifdef _WIN32 and #endif.";
-        finding("missing-header", format!("{header} exists only on Windows."), fix)
+        finding(Code::MissingHeader, format!("{header} exists only on Windows."), fix)
     })
 }
 

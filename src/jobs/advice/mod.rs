@@ -13,7 +13,7 @@ use super::session::Session;
 use super::snapshot::Snapshot;
 use crate::config::manifest::FILE;
 use crate::cuda::diagnostics::Diagnostic;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 use crate::host::{RemotePath, Script, Shell};
 use crate::remedy::{Remedy, Setting, Step};
 
@@ -41,7 +41,7 @@ pub fn about_sources(case: &Case, on_target: &dyn Fn(&str) -> Option<String>) ->
         let message = format!("\"{pattern}\" in {FILE} names no file.");
         Finding::new(
             Severity::Warning,
-            "no-such-files",
+            Code::NoSuchFiles,
             message,
             "Write it from the project's folder, as in data/*.png.",
         )
@@ -61,7 +61,7 @@ pub fn before_start(session: &Session, built: &Built, program: &RemotePath, job:
 
 pub fn missing_at_run_time(session: &Session, built: &Built, library: &str, job: &Job) -> Finding {
     let message = format!("The program cannot start, because the shared library {library} is not found.");
-    let finding = |fix: &str| Finding::new(Severity::Error, "library-not-found", &message, fix);
+    let finding = |fix: &str| Finding::new(Severity::Error, Code::LibraryNotFound, &message, fix);
     let Some(folder) = folders_with(session, library, Some(&built.locator.folder), job).into_iter().next() else {
         return finding(if library.starts_with("libcuda.so") {
             "It comes with NVIDIA's driver. Install that on the target, or choose a target that has a GPU."

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Case;
 use crate::cuda::mending::{self, Flaw};
 use crate::encoding::Encoding;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 use crate::remedy::{Mending, Remedy, Step};
 use crate::words::counted;
 
@@ -51,7 +51,7 @@ impl<'a> File<'a> {
     fn finding(
         &self,
         severity: Severity,
-        code: &str,
+        code: Code,
         at: usize,
         [message, fix, title]: [&str; 3],
         mending: Mending,
@@ -87,7 +87,7 @@ impl<'a> File<'a> {
             (Severity::Warning, mending::first_foreign_string(text)?, message)
         };
         let words = [&*message, "Save it as UTF-8, which keeps every character.", "Convert to UTF-8"];
-        Some(self.finding(severity, "source-encoding", at, words, Mending::Utf8))
+        Some(self.finding(severity, Code::SourceEncoding, at, words, Mending::Utf8))
     }
 
     fn characters(&self) -> Option<Finding> {
@@ -103,7 +103,7 @@ impl<'a> File<'a> {
         let words = [&*message, fix, "Use plain characters"];
         Some(self.finding(
             Severity::Error,
-            "odd-characters",
+            Code::OddCharacters,
             flaws.first()?.range.start,
             words,
             Mending::PlainCharacters,
@@ -113,21 +113,27 @@ impl<'a> File<'a> {
     fn pause(&self) -> Option<Finding> {
         let message = "system(\"pause\") works only on Windows; elsewhere it prints that pause is not found.";
         let words = [message, "Remove it. The output stays on the screen without it.", "Remove the pause"];
-        Some(self.finding(Severity::Warning, "windows-pause", self.first(Mending::NoPause)?, words, Mending::NoPause))
+        Some(self.finding(
+            Severity::Warning,
+            Code::WindowsPause,
+            self.first(Mending::NoPause)?,
+            words,
+            Mending::NoPause,
+        ))
     }
 
     fn exports(&self) -> Option<Finding> {
         let mending = Mending::ExportsOnlyOnWindows;
         let message = "__declspec(dllexport) and dllimport exist only on Windows.";
         let words = [message, "A Linux library exports its functions without them.", "Export only on Windows"];
-        Some(self.finding(Severity::Error, "windows-export", self.first(mending)?, words, mending))
+        Some(self.finding(Severity::Error, Code::WindowsExport, self.first(mending)?, words, mending))
     }
 
     fn thread_calls(&self) -> Option<Finding> {
         let message = "CUDA 13 has dropped cudaThreadSynchronize, cudaThreadExit and their kin.";
         let fix = "cudaDeviceSynchronize, cudaDeviceReset and the like do the same, with old toolkits too.";
         let (mending, words) = (Mending::DeviceCalls, [message, fix, "Use the current names"]);
-        Some(self.finding(Severity::Error, "removed-call", self.first(mending)?, words, mending))
+        Some(self.finding(Severity::Error, Code::RemovedCall, self.first(mending)?, words, mending))
     }
 
     fn line_ends(&self) -> Option<Finding> {
@@ -136,6 +142,6 @@ impl<'a> File<'a> {
         let words = [&*message, "Save it with LF line ends.", "Convert the line ends"];
         let is_script = self.name.ends_with(".sh") || self.text.starts_with("#!");
         let at = self.first(Mending::UnixLineEnds).filter(|_| is_script)?;
-        Some(self.finding(Severity::Error, "script-line-ends", at, words, Mending::UnixLineEnds))
+        Some(self.finding(Severity::Error, Code::ScriptLineEnds, at, words, Mending::UnixLineEnds))
     }
 }

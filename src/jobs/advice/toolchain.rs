@@ -11,7 +11,7 @@ use crate::config::manifest::{NATIVE, System};
 use crate::cuda::diagnostics::pattern;
 use crate::cuda::machine::version_text;
 use crate::cuda::{build_files, libraries};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 use crate::jobs::Job;
 use crate::jobs::session::Session;
 use crate::remedy::{Remedy, Setting, Step};
@@ -27,7 +27,7 @@ pub fn check(case: &Case, session: &Session, job: &Job) -> Vec<Finding> {
     others.into_iter().flatten().chain(unlinked_libraries(case)).collect()
 }
 
-fn error(code: &str, message: String, fix: impl Into<String>) -> Finding {
+fn error(code: Code, message: String, fix: impl Into<String>) -> Finding {
     Finding::new(Severity::Error, code, message, fix)
 }
 
@@ -41,7 +41,7 @@ fn unlinked_libraries(case: &Case) -> Vec<Finding> {
     wanted.retain(|library, _| !case.snapshot.manifest.libraries.iter().any(|listed| listed == library));
     let explain = |(library, symbol): (&str, &str)| {
         let message = format!("{symbol} is in the library {library}, which the program is not linked with.");
-        error("missing-library", message, format!("Link with -l{library}."))
+        error(Code::MissingLibrary, message, format!("Link with -l{library}."))
             .offering(setting(format!("Link with {library}"), Setting::Library(library.into())))
     };
     wanted.into_iter().map(explain).collect()
@@ -56,11 +56,11 @@ fn absent_library(case: &Case, session: &Session, job: &Job) -> Option<Finding> 
     let message = format!("The linker did not find the library {name}.");
     Some(match own.or_else(|| folders_with(session, &files[0], None, job).into_iter().next()) {
         Some(folder) => {
-            error("missing-library", message, format!("It is in {folder}, where the linker does not look."))
+            error(Code::MissingLibrary, message, format!("It is in {folder}, where the linker does not look."))
                 .offering(setting(format!("Add {folder} to the library paths"), Setting::LibraryPath(folder)))
         }
         None => error(
-            "missing-library",
+            Code::MissingLibrary,
             message,
             "Install it on the target, with its -dev package, or add its folder to the library paths.",
         ),
@@ -84,7 +84,8 @@ fn host_compiler(case: &Case, session: &Session, job: &Job) -> Option<Finding> {
     if let Some((_, name)) = fitting.max_by(|one, other| one.0.total_cmp(&other.0)) {
         let fix = format!("The target also has {name}, which it accepts.");
         return Some(
-            error("host-compiler", message, fix).offering(setting(format!("Use {name}"), Setting::HostCompiler(name))),
+            error(Code::HostCompiler, message, fix)
+                .offering(setting(format!("Use {name}"), Setting::HostCompiler(name))),
         );
     }
     let install = too_new.map_or("an older one".into(), |version| format!("g++-{}", (version - 0.1).floor()));
@@ -94,7 +95,7 @@ fn host_compiler(case: &Case, session: &Session, job: &Job) -> Option<Finding> {
     let fix = format!(
         "Install {install} on the target and set it as the project's host compiler. A newer one is untested, but often works."
     );
-    Some(error("host-compiler", message, fix).offering(remedy))
+    Some(error(Code::HostCompiler, message, fix).offering(remedy))
 }
 
 fn architecture(case: &Case, session: &Session) -> Option<Finding> {
@@ -106,7 +107,7 @@ fn architecture(case: &Case, session: &Session) -> Option<Finding> {
     let found = REFUSED.captures(case.log)?;
     let (refused, machine) = (found.get(1).or(found.get(2))?.as_str().replace("compute_", "sm_"), &session.machine);
     let message = format!("The target's nvcc, of CUDA {}, does not know {refused}.", version_text(machine.cuda));
-    let finding = |fix: String| error("unknown-architecture", message.clone(), fix);
+    let finding = |fix: String| error(Code::UnknownArchitecture, message.clone(), fix);
     let settings = &case.snapshot.manifest;
     let is_targets = machine.arch.as_ref() == Some(&refused) && !settings.architectures.contains(&refused);
     if !is_targets && machine.accepts_own_architecture() && settings.architectures != [NATIVE] {
@@ -141,7 +142,7 @@ fn build_tool(case: &Case) -> Option<Finding> {
         [": not found", ": command not found"].iter().any(|end| it.message.ends_with(&format!(" {tool}{end}")))
     }) {
         let fix = format!("Run `sudo apt install {tool}` there, or let Kernelpad build the sources with nvcc.");
-        return Some(error("missing-tool", format!("The target has no {tool}."), fix).offering(with_nvcc()));
+        return Some(error(Code::MissingTool, format!("The target has no {tool}."), fix).offering(with_nvcc()));
     }
     let (_, [wanted, major, minor]) = case.errors.iter().find_map(|it| TOO_OLD.captures(&it.message))?.extract();
     let message = format!("The project asks for CMake {wanted}, and the target has {major}.{minor}.");
@@ -149,7 +150,7 @@ fn build_tool(case: &Case) -> Option<Finding> {
     // CMake has known CUDA as a language since 3.8.
     if (major.parse().ok()?, minor.parse().ok()?) < (3, 8) {
         return Some(
-            error("cmake-too-old", message, format!("That is too old to know CUDA. {newer}")).offering(with_nvcc()),
+            error(Code::CmakeTooOld, message, format!("That is too old to know CUDA. {newer}")).offering(with_nvcc()),
         );
     }
     let lowered = case.snapshot.hashes.keys().filter(|name| name.ends_with("CMakeLists.txt")).filter_map(|file| {
@@ -160,7 +161,7 @@ fn build_tool(case: &Case) -> Option<Finding> {
     let remedy = Some(Remedy::new(format!("Ask for CMake {major}.{minor}"), lowered)).filter(|it| !it.steps.is_empty());
     Some(
         error(
-            "cmake-too-old",
+            Code::CmakeTooOld,
             message,
             format!("Most small projects need less than they ask for. If this one does not, {newer}"),
         )

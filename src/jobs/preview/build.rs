@@ -11,7 +11,7 @@ use crate::config::files;
 use crate::config::manifest::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
 use crate::encoding::Encoding;
-use crate::finding::{Failure, Result, Severity};
+use crate::finding::{Code, Failure, Result, Severity};
 use crate::jobs::build::{Locator, Request};
 use crate::jobs::project::{INCLUDE_FOLDERS, extension, is_header};
 use crate::jobs::snapshot::{Snapshot, folder_of};
@@ -35,7 +35,7 @@ const ALIASES: &str = "cuda.h cuda_runtime_api.h cuda_device_runtime_api.h devic
 
 pub fn refusal(what: &str, place: Option<(String, u32)>) -> Failure {
     let failure = Failure::new(
-        "preview-unsupported",
+        Code::PreviewUnsupported,
         format!("The CPU preview does not have {what}."),
         "Run this on a Jetson or a GPU server.",
     );
@@ -171,7 +171,7 @@ impl Build<'_> {
             Some(error) => {
                 let message = format!("{} cannot build the preview: {}.", self.compiler.path.display(), error.message);
                 Err(Failure::new(
-                    "no-compiler",
+                    Code::NoCompiler,
                     message,
                     "It has to know C++17. Update it, or name another in the variable CXX.",
                 ))

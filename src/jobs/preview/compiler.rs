@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::config::programs::quiet_command;
-use crate::finding::Failure;
+use crate::finding::{Code, Failure};
 
 pub struct Compiler {
     pub path: PathBuf,
@@ -43,7 +43,7 @@ pub fn how_to_get_one() -> Failure {
         "windows" => "Install Visual Studio's Build Tools with \"Desktop development with C++\", or MinGW's g++.",
         _ => "Install g++ or clang++, as with `sudo apt install g++`.",
     };
-    Failure::new("no-compiler", "The preview needs a C++ compiler, and this computer has none.", fix)
+    Failure::new(Code::NoCompiler, "The preview needs a C++ compiler, and this computer has none.", fix)
 }
 
 impl Compiler {

@@ -22,7 +22,7 @@ use crate::config::programs::quiet_command;
 use crate::config::target::PREVIEW;
 use crate::config::{Folders, files};
 use crate::cuda::diagnostics::{Diagnostic, pattern};
-use crate::finding::{Failure, Finding, Result};
+use crate::finding::{Code, Failure, Finding, Result};
 use crate::output::Ending;
 use crate::output::record::{About, PREVIEW_MACHINE};
 use compiler::Compiler;
@@ -41,7 +41,7 @@ fn folder(folders: &Folders, project: &Project) -> PathBuf {
 /// For Debug and whatever else only a GPU can do.
 pub fn needs_real_target() -> Failure {
     let message = "The CPU preview only builds and runs; this needs a real target.";
-    Failure::new("needs-real-target", message, "Add your Jetson or a GPU server, and choose it.")
+    Failure::new(Code::NeedsRealTarget, message, "Add your Jetson or a GPU server, and choose it.")
 }
 
 /// A run of hello.cu on a real GPU, for a computer that cannot build it.

@@ -8,7 +8,7 @@ use crossbeam_channel::{Receiver, Sender, bounded, never, select_biased};
 
 use super::packets::{Packets, Piece};
 use super::reports;
-use crate::finding::{Failure, Finding, Result};
+use crate::finding::{Code, Failure, Finding, Result};
 use crate::jobs::build::Locator;
 use crate::jobs::snapshot::Snapshot;
 use crate::jobs::{Event, Job};
@@ -72,7 +72,7 @@ fn exit_of(status: ExitStatus) -> Exit {
 pub fn run(mut command: Command, snapshot: &Snapshot, stdin: Receiver<Vec<u8>>, job: &Job) -> Result<Finished> {
     let not_started = |cause| {
         Failure::new(
-            "not-started",
+            Code::NotStarted,
             format!("The program could not be started: {cause}."),
             "Check the run's working folder.",
         )

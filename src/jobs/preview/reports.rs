@@ -2,7 +2,7 @@
 
 use super::build::refusal;
 use crate::cuda::source::Sources;
-use crate::finding::{Finding, Result, Severity};
+use crate::finding::{Code, Finding, Result, Severity};
 use crate::output::Launch;
 
 /// `report` is a kind and its fields, parted by tabs. `launch` is the one that was running.
@@ -14,7 +14,7 @@ pub fn explain(report: &str, launch: Option<&Launch>, sources: &Sources) -> Resu
             let message = "The times between this program's events are this computer's, not a GPU's.";
             return Ok(Some(Finding::new(
                 Severity::Note,
-                "preview-timing",
+                Code::PreviewTiming,
                 message,
                 "Run it on a real target to measure it.",
             )));
@@ -24,20 +24,20 @@ pub fn explain(report: &str, launch: Option<&Launch>, sources: &Sources) -> Resu
     };
     let (code, what, fix) = match (*kind, detail) {
         ("address", _) => (
-            "illegal-address",
+            Code::IllegalAddress,
             "used an address that it may not".into(),
             "Check indices against sizes, and for endless recursion.",
         ),
         ("assert", condition) => {
-            ("device-assert", format!("failed assert({})", condition.join(" ")), "Find why the condition is false.")
+            (Code::DeviceAssert, format!("failed assert({})", condition.join(" ")), "Find why the condition is false.")
         }
         ("division", _) => (
-            "kernel-fault",
+            Code::KernelFault,
             "divided an integer by zero".into(),
             "A GPU would go on with a meaningless value. Check the divisor.",
         ),
         ("mask", _) => (
-            "kernel-fault",
+            Code::KernelFault,
             "called a warp function with a mask that leaves out its own lane".into(),
             "Each lane that calls it has to be in the mask.",
         ),
@@ -48,9 +48,9 @@ pub fn explain(report: &str, launch: Option<&Launch>, sources: &Sources) -> Resu
                 String::new()
             };
             let fix = "Every thread of a block that has not returned must reach the same __syncthreads, and every lane in a mask its warp function. Move it out of the if or the loop.";
-            ("barrier-never-passed", format!("waits at a barrier that can never be passed{other}"), fix)
+            (Code::BarrierNeverPassed, format!("waits at a barrier that can never be passed{other}"), fix)
         }
-        _ => ("kernel-fault", "crashed".into(), "Look for a trap, or a function that returns no value."),
+        _ => (Code::KernelFault, "crashed".into(), "Look for a trap, or a function that returns no value."),
     };
     let kernel = launch.map_or("a kernel".into(), |it| format!("{}{}", it.name(), it.shape));
     let place = line.parse().ok().filter(|_| !file.is_empty()).map(|line| (file.to_string(), line));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Request, about, recipe_for};
 use crate::cancel::Cancel;
 use crate::cuda::diagnostics::normalised;
-use crate::finding::{Failure, Finding, Result, Severity};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::{RemotePath, Script, Shell};
 use crate::jobs::build::{self, Locator};
 use crate::jobs::project::Project;
@@ -42,7 +42,7 @@ impl Header {
     fn parse(text: &str) -> Result<Self> {
         serde_json::from_str(text).ok().filter(|header: &Self| header.version == VERSION).ok_or_else(|| {
             let message = "The project's long run was started by a newer Kernelpad, or its record is damaged.";
-            Failure::new("bad-detached-run", message, "Return to it with the Kernelpad that started it.")
+            Failure::new(Code::BadDetachedRun, message, "Return to it with the Kernelpad that started it.")
         })
     }
 }
@@ -90,7 +90,7 @@ pub fn start(session: &Session, request: &Request, kept_megabytes: u32, job: &Jo
     match channel.answer(job)?.trim() {
         "detached" => Ok(true),
         "busy" => Err(Failure::new(
-            "already-detached",
+            Code::AlreadyDetached,
             format!("A long run of this project is still going on {}.", session.target.name),
             "Return to it or stop it first: in the window, or with `kernelpad run --attach` or `--stop`.",
         )),
@@ -103,7 +103,7 @@ fn header(session: &Session, folder: &RemotePath, job: &Job) -> Result<Header> {
     match shell.lines(Some(LIMIT))?.first() {
         Some(line) => Header::parse(line),
         None => Err(Failure::new(
-            "no-detached-run",
+            Code::NoDetachedRun,
             format!("This project has no long run on {}.", session.target.name),
             "Start one with `kernelpad run --detach`, or let runs outlive the connection in Run settings.",
         )),
@@ -132,13 +132,13 @@ pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending>
     let outcome = runner.wait_for_exit();
     let (stopped, seen) = (runner.has_said("KERNELPAD-STOPPED"), &runner.assembler.seen);
     let mut exit = match outcome {
-        Err(failure) if failure.code == "link-lost" => {
+        Err(failure) if failure.code == Code::LinkLost => {
             let fix = "The run goes on. Return to it in the toolbar, or with `kernelpad run --attach`.";
             return Err(Failure { fix: fix.into(), ..failure });
         }
         // It was still in the queue.
         Err(_) if stopped => Exit { by_signal: true, number: 15, cut: false, calls: 0 },
-        Err(failure) if failure.code == "target-error" => return Err(vanished(failure)),
+        Err(failure) if failure.code == Code::TargetError => return Err(vanished(failure)),
         outcome => outcome?,
     };
     if std::mem::take(&mut exit.cut) {
@@ -152,14 +152,17 @@ pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending>
 /// Whether a failure to follow a run means that there is no more to come.
 #[cfg(feature = "gui")]
 pub fn is_over(failure: &Failure) -> bool {
-    failure.code.starts_with("slurm-")
-        || ["no-detached-run", "detached-run-lost", "not-started"].contains(&failure.code)
+    use Code::*;
+    matches!(
+        failure.code,
+        SlurmCancelled | SlurmMemory | SlurmRefused | SlurmTimeLimit | NoDetachedRun | DetachedRunLost | NotStarted
+    )
 }
 
 fn vanished(failure: Failure) -> Failure {
     let fix = "The target may have restarted, filled its disk, or ended the account's processes at logout, \
                which `loginctl enable-linger` prevents.";
-    Failure { code: "detached-run-lost", fix: fix.into(), ..failure }
+    Failure { code: Code::DetachedRunLost, fix: fix.into(), ..failure }
 }
 
 fn capped(megabytes: u32, lost_calls: u64) -> Finding {
@@ -168,7 +171,7 @@ fn capped(megabytes: u32, lost_calls: u64) -> Finding {
         count => format!(", with {} kernel printf calls,", grouped(count)),
     };
     let message = format!("The run printed more than the {megabytes} MB that are kept. The rest{calls} is missing.");
-    Finding::new(Severity::Warning, "output-dropped", message, "Print less, write to a file, or raise --keep.")
+    Finding::new(Severity::Warning, Code::OutputDropped, message, "Print less, write to a file, or raise --keep.")
 }
 
 #[cfg(test)]
@@ -180,7 +183,7 @@ mod tests {
         let stored = include_str!("../../../tests/fixtures/formats/detached-1.json");
         assert_eq!(serde_json::to_string(&Header::parse(stored).unwrap()).unwrap(), stored.trim());
         for other in [&stored.replace("\"version\":1", "\"version\":2"), &stored[..20]] {
-            assert!(Header::parse(other).is_err_and(|failure| failure.code == "bad-detached-run"));
+            assert!(Header::parse(other).is_err_and(|failure| failure.code == Code::BadDetachedRun));
         }
     }
 }

@@ -16,7 +16,7 @@ use super::build::Built;
 use super::session::Session;
 use super::{Event, Job};
 use crate::cancel::Cancel;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::RemotePath;
 use crate::output::assembler::{Assembler, Locate};
 use crate::output::wire::{Decoder, Exit, Frame, encode};
@@ -154,7 +154,7 @@ impl<'a> Runner<'a> {
         if self.stopped_at.is_some_and(|at| at.elapsed() > STOP_LIMIT) {
             let message = format!("The target did not confirm the stop within {} s.", STOP_LIMIT.as_secs());
             return Err(Failure::new(
-                "timeout",
+                Code::Timeout,
                 message,
                 "The program ends there as soon as the target responds again.",
             ));
@@ -201,14 +201,14 @@ impl<'a> Runner<'a> {
         });
         if let Some(why) = never_started {
             return Err(Failure::new(
-                "not-started",
+                Code::NotStarted,
                 format!("The program could not be started: {why}."),
                 "Check the run's working folder, and that the remote folder allows programs to run.",
             ));
         }
         decoded.map_err(|_| {
             Failure::new(
-                "garbled",
+                Code::Garbled,
                 "The target sent output that Kernelpad cannot read.",
                 "Check that its start-up files leave nothing printing in the background.",
             )

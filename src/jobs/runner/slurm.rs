@@ -1,10 +1,7 @@
 //! srun's command line, and what Slurm says of a job.
 
 use crate::config::target::Slurm;
-use crate::finding::{Failure, Finding, Severity};
-
-/// The code of the note that a job is waiting.
-pub const QUEUED: &str = "queued";
+use crate::finding::{Code, Failure, Finding, Severity};
 
 pub fn command(settings: &Slurm, job_name: &str) -> Vec<String> {
     let given = [("--partition=", &settings.partition), ("--gres=gpu:", &settings.gpus), ("--time=", &settings.time)];
@@ -42,7 +39,7 @@ impl Waiting {
             _ => "",
         };
         let message = format!("Slurm job {} is waiting in the queue{meaning} ({}).", self.job, self.reason);
-        Finding::new(Severity::Note, QUEUED, message, "It starts by itself; stopping the run cancels it.")
+        Finding::new(Severity::Note, Code::Queued, message, "It starts by itself; stopping the run cancels it.")
     }
 }
 
@@ -50,14 +47,22 @@ impl Waiting {
 pub fn interruption(said: &str) -> Option<Failure> {
     let has = |words| said.contains(words);
     let (code, message, fix) = if has("DUE TO TIME LIMIT") {
-        ("slurm-time-limit", "Slurm ended the job at its time limit.", "Give the target a longer time in its settings.")
+        (
+            Code::SlurmTimeLimit,
+            "Slurm ended the job at its time limit.",
+            "Give the target a longer time in its settings.",
+        )
     } else if has("oom-kill") || has("oom_kill") || has("Out Of Memory") {
         let fix = "Ask for more in the target's srun options, such as --mem=16G.";
-        ("slurm-memory", "Slurm ended the job, since it used more memory than it was given.", fix)
+        (Code::SlurmMemory, "Slurm ended the job, since it used more memory than it was given.", fix)
     } else if has("DUE TO PREEMPTION") {
-        ("slurm-cancelled", "Slurm ended the job to make room for another.", "Run it again, or use another partition.")
+        (
+            Code::SlurmCancelled,
+            "Slurm ended the job to make room for another.",
+            "Run it again, or use another partition.",
+        )
     } else if has("CANCELLED AT") || has("has been revoked") || has("Job has been cancelled") {
-        ("slurm-cancelled", "The job was cancelled in Slurm.", "`sacct` on the target says by whom. Run it again.")
+        (Code::SlurmCancelled, "The job was cancelled in Slurm.", "`sacct` on the target says by whom. Run it again.")
     } else {
         return None;
     };
@@ -66,7 +71,7 @@ pub fn interruption(said: &str) -> Option<Failure> {
 
 /// Why a job never started.
 pub fn refusal(said: &str) -> Option<Failure> {
-    let refused = |message: String, fix| Some(Failure::new("slurm-refused", message, fix));
+    let refused = |message: String, fix| Some(Failure::new(Code::SlurmRefused, message, fix));
     if said.contains("srun: not found") || said.contains("srun: command not found") {
         let fix = "Add a set-up line such as `module load slurm`, or switch Slurm off in the target's settings.";
         return refused("The target has no srun.".into(), fix);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::config::secrets::Secret;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::ssh::{Answer, Question};
 use crate::jobs::Job;
 use crate::jobs::session::Session;
@@ -35,7 +35,7 @@ impl<'a> Passwords<'a> {
             Answer::Secret(typed) => Ok(self.offered.insert(typed)),
             _ => Err(job.cancel.check().err().unwrap_or_else(|| {
                 Failure::new(
-                    "sudo-password",
+                    Code::SudoPassword,
                     format!("sudo on {} asks for a password, and none was given.", target.name),
                     format!("Type it in the window or at a terminal, allow sudo without one, {SWITCH_OFF}."),
                 )
@@ -52,14 +52,18 @@ impl<'a> Passwords<'a> {
     pub fn refusal(&self, said: &str) -> Option<Failure> {
         let (name, has) = (&self.session.target.name, |words| said.contains(words));
         let (code, message, fix) = if has("incorrect password") || has("incorrect authentication") {
-            ("sudo-password", format!("sudo on {name} did not accept the password."), "Give the account's own password")
+            (
+                Code::SudoPassword,
+                format!("sudo on {name} did not accept the password."),
+                "Give the account's own password",
+            )
         } else if has("sudoers file") || has("not allowed to") || has("may not run sudo") || has("I'm afraid") {
-            ("sudo-refused", format!("This account may not use sudo on {name}."), "Have it added to the sudo group")
+            (Code::SudoRefused, format!("This account may not use sudo on {name}."), "Have it added to the sudo group")
         } else if has("sudo: not found") {
-            ("sudo-refused", format!("{name} has no sudo."), "Install it")
+            (Code::SudoRefused, format!("{name} has no sudo."), "Install it")
         } else {
             let reason = said.lines().rev().find_map(|line| line.trim().strip_prefix("sudo: "))?.trim_end_matches('.');
-            ("sudo-refused", format!("sudo on {name} refused: {reason}."), "Correct that on the target")
+            (Code::SudoRefused, format!("sudo on {name} refused: {reason}."), "Correct that on the target")
         };
         Some(Failure::new(code, message, format!("{fix}, {SWITCH_OFF}.")))
     }

@@ -61,7 +61,10 @@ impl Sessions {
     }
 
     pub fn get(&self, target: &Target, job: &Job) -> Result<Arc<Session>> {
-        self.live(target).map_or_else(|| self.connect(target, job), Ok)
+        match self.live(target) {
+            Some(session) => Ok(session),
+            None => self.connect(target, job).map_err(|failure| failure.on_target(&target.name)),
+        }
     }
 
     pub fn close(&self, name: &str) {

@@ -8,7 +8,7 @@ use crossbeam_channel::{after, select};
 
 use crate::config::target::Target;
 use crate::cuda::machine::{Machine, values};
-use crate::finding::{Failure, Finding, Result, Severity};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::{Host, Prepared, Script, Shell};
 use crate::jobs::{Event, Job};
 
@@ -73,7 +73,7 @@ fn no_shell(shell: &Shell, target: &Target) -> Failure {
     let fix =
         "It has to run the command that follows it and pass on its input, with no terminal: `docker exec -i NAME`.";
     Failure {
-        code: "prefix-failed",
+        code: Code::PrefixFailed,
         fix: fix.into(),
         ..shell.failure(&format!("start a shell behind `{}`", target.prefix.join(" ")))
     }
@@ -136,13 +136,13 @@ fn failed_line(report: &str, lines: &[String]) -> Failure {
     let last = numbered("LINE ").last().and_then(|(left, said)| Some((lines.iter().nth_back(left)?, said)));
     let Some((line, said)) = last else {
         let fix = "Set-up lines run in a login shell. Check ~/.profile and ~/.bashrc on the target.";
-        return Failure::new("setup-failed", format!("The account's start-up files {how}."), fix);
+        return Failure::new(Code::SetupFailed, format!("The account's start-up files {how}."), fix);
     };
     let said = said.lines().map(str::trim).filter(|line| !line.is_empty() && *line != "logout");
     let said: String = said.take(3).collect::<Vec<_>>().join(" ").chars().take(300).collect();
     let colon = if said.is_empty() { "" } else { ": " };
     Failure::new(
-        "setup-failed",
+        Code::SetupFailed,
         format!("The set-up line `{line}` {how}{colon}{}.", said.trim_end_matches('.')),
         "Try it in a terminal on the target, and correct it in the target's settings.",
     )
@@ -153,7 +153,7 @@ pub fn doubt(target: &Target, machine: &Machine, description: &[String]) -> Opti
     let others = values(description, "other-gpu").collect::<Vec<_>>().join(", ");
     let (code, message, fix) = match (&target.slurm, &target.gpu) {
         (Some(_), _) if machine.arch.is_none() => (
-            "architecture-unknown",
+            Code::ArchitectureUnknown,
             "The login node has no GPU to ask, so programs are built for nvcc's default architecture.".into(),
             format!(
                 "Set that of the partition's GPUs, such as sm_80 for an A100 or sm_90 for an H100: `kernelpad target edit {} --arch sm_80`.",
@@ -161,7 +161,7 @@ pub fn doubt(target: &Target, machine: &Machine, description: &[String]) -> Opti
             ),
         ),
         (None, Some(gpu)) if !others.is_empty() && !gpu.starts_with("MIG-") => (
-            "unknown-gpu",
+            Code::UnknownGpu,
             format!("{} has no GPU {gpu}.", target.name),
             format!("Choose one of its own in the target's settings: {others}."),
         ),

@@ -16,7 +16,7 @@ use super::{find_tools, missing_tool, script};
 use crate::cuda::kernel_name;
 use crate::cuda::machine::architecture_number;
 use crate::cuda::source::Sources;
-use crate::finding::{Failure, Finding, Result, Severity};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::Shell;
 use crate::jobs::build::{self, Built};
 use crate::jobs::session::Session;
@@ -175,7 +175,7 @@ fn disassemble(session: &Session, built: &Built, tools: [String; 2], job: &Job) 
     if bytes >= MOST_BYTES {
         let message = format!("The program's assembly is over {} MiB.", MOST_BYTES >> 20);
         return Err(Failure::new(
-            "project-too-large",
+            Code::ProjectTooLarge,
             message,
             "Build it for one architecture, or open the file of one kernel.",
         ));
@@ -211,7 +211,9 @@ fn fit(
         };
         let message = format!("{name} cannot start with {} threads a block: {why}.", grouped(*threads));
         let fix = format!("Use blocks of at most {} threads.", grouped(most));
-        job.emit(Event::Finding(Finding::new(Severity::Warning, "launch-cannot-fit", message, fix).at(place.clone())));
+        job.emit(Event::Finding(
+            Finding::new(Severity::Warning, Code::LaunchCannotFit, message, fix).at(place.clone()),
+        ));
     }
     let at = |threads, as_launched| {
         let (percent, limited_by) = gpu.occupancy(needs, threads);

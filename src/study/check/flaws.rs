@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Tool;
 use super::log::{Access, Report};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 use crate::output::{Dim, Launch, ThreadId};
 use crate::words::counted;
 
@@ -117,7 +117,7 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
                     let what =
                         format!("{own} shared memory that another thread {theirs}s {at}, with no barrier between");
                     (
-                        "race",
+                        Code::Race,
                         what,
                         "Put __syncthreads() between the two, or __syncwarp() within a warp, or use an atomic.",
                     )
@@ -149,13 +149,13 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
             return;
         }
         let (code, fix) = if heading.contains("API") && !heading.contains("ninitialized") {
-            ("call-failed", "Check that call's arguments, and its result.")
+            (Code::CallFailed, "Check that call's arguments, and its result.")
         } else {
-            ("sanitizer", "Check the calls that allocate, fill and copy that memory.")
+            (Code::Sanitizer, "Check the calls that allocate, fill and copy that memory.")
         };
         let what = heading.split(" at host access").next().unwrap_or(heading).replace("Program hit", "The program got");
         let is_told = |flaw: &Flaw| {
-            let is_fault = flaw.finding.code != "call-failed" || names_a_fault(&flaw.what);
+            let is_fault = flaw.finding.code != Code::CallFailed || names_a_fault(&flaw.what);
             flaw.what == what || (names_a_fault(heading) && flaw.tool == tool && is_fault)
         };
         if !self.found.iter().any(is_told) {
@@ -176,40 +176,40 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
     }
 }
 
-fn describe(report: &Report) -> (&'static str, String, &'static str) {
+fn describe(report: &Report) -> (Code, String, &'static str) {
     let (heading, details) = (report.heading.to_lowercase(), report.details.join(" "));
     let memory = ["global", "shared", "local"].into_iter().find(|space| heading.contains(&format!("__{space}__")));
     let (memory, verb) = (memory.unwrap_or("GPU"), if heading.contains("read") { "read" } else { "wrote" });
     if heading.starts_with("invalid") && details.contains("misaligned") {
-        ("misaligned-address", format!("{verb} {memory} memory at a misaligned address"), "Check pointer casts.")
+        (Code::MisalignedAddress, format!("{verb} {memory} memory at a misaligned address"), "Check pointer casts.")
     } else if heading.starts_with("invalid __") {
         let size = details
             .rsplit_once("of size ")
             .map(|(_, size)| format!(", beside an allocation of {size}"))
             .unwrap_or_default();
         (
-            "out-of-bounds",
+            Code::OutOfBounds,
             format!("{verb} {memory} memory out of bounds{size}"),
             "Compare the index with the size first, and check that the pointer is the GPU's.",
         )
     } else if heading.starts_with("uninitialized") {
         (
-            "uninitialised",
+            Code::Uninitialised,
             format!("read {memory} memory that nothing had written"),
             "Fill it first, with cudaMemcpy, cudaMemset or an earlier kernel.",
         )
     } else if heading.starts_with("warp assert") {
-        ("device-assert", "failed an assert".into(), "The program's output names it, with its line.")
+        (Code::DeviceAssert, "failed an assert".into(), "The program's output names it, with its line.")
     } else if heading.starts_with("barrier") {
         let cause = heading.split_once("detected. ").map_or("", |(_, cause)| cause.trim_end_matches('.'));
         (
-            "barrier",
+            Code::Barrier,
             format!("misused a barrier: {cause}"),
             "Every thread of the block, or every lane in the mask, has to reach it, and each lane has to be in its own mask.",
         )
     } else {
         (
-            "sanitizer",
+            Code::Sanitizer,
             format!("caused this: {}", report.heading.trim_end_matches('.')),
             "Debug this thread stops at the line.",
         )

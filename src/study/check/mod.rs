@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::{Heard, Pass, find_tools, missing_tool, quiet, relay};
 use crate::cancel::locked;
 use crate::config::target::Privileged;
-use crate::finding::{Failure, Finding, Result, Severity};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::jobs::session::Session;
 use crate::jobs::{Event, Job, build, run};
 use crate::output::Launch;
@@ -189,14 +189,14 @@ fn conclude<Locate: Fn(&str) -> Option<String>>(
         } else {
             "On a Jetson, run `sudo usermod -a -G debug $USER` and connect again, or let the target debug under sudo. The Doctor checks the rest."
         };
-        return Err(Failure::new("check-failed", format!("{by} could not run {}: {trouble}.", tool.name()), fix));
+        return Err(Failure::new(Code::CheckFailed, format!("{by} could not run {}: {trouble}.", tool.name()), fix));
     }
     if let Some(total) = total.filter(|&total| total > reports.max(MOST_REPORTS)) {
         let message =
             format!("{} found {} errors and listed the first {}.", tool.name(), grouped(total), grouped(reports));
         job.emit(Event::Finding(Finding::new(
             Severity::Note,
-            "check-cut",
+            Code::CheckCut,
             message,
             "More threads may be at fault than are shown. Mend these and check again.",
         )));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::cuda::kernel_name;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Code, Finding, Severity};
 
 const METRICS: [&str; 3] = [
     "sm__warps_active.avg.pct_of_peak_sustained_active",
@@ -77,7 +77,7 @@ impl Transcript {
         } else {
             (said, "ncu needs a Volta or newer GPU that no other profiler is using. The times do not depend on it.")
         };
-        Err(Finding::new(Severity::Note, "no-counters", format!("ncu gave no occupancy or throughput: {why}."), fix)
+        Err(Finding::new(Severity::Note, Code::NoCounters, format!("ncu gave no occupancy or throughput: {why}."), fix)
             .into())
     }
 }

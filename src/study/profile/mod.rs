@@ -14,7 +14,7 @@ use crate::config::Folders;
 use crate::config::files::Settings;
 use crate::config::target::Privileged;
 use crate::cuda::Configuration;
-use crate::finding::{Failure, Finding, Result, Severity};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::jobs::build::{self, Built};
 use crate::jobs::session::Session;
 use crate::jobs::{Event, Job, key_of, monitor, run};
@@ -79,7 +79,7 @@ pub fn profile(
     let Some(built) = build::build_program(session, &request.build, job)? else { return Ok(None) };
     if !built.probed {
         return Err(Failure::new(
-            "probe-off",
+            Code::ProbeOff,
             "The program cannot be timed, because it is built without the probe.",
             "The warning before this one says why.",
         ));
@@ -153,7 +153,7 @@ fn warnings(session: &Session, request: &run::Request, totals: &[Total], job: &J
     let all = [
         is_debug.then(|| {
             warning(
-                "debug-build",
+                Code::DebugBuild,
                 "This is a Debug build, whose kernels are many times slower.".into(),
                 "Profile the Release configuration.",
             )
@@ -164,7 +164,7 @@ fn warnings(session: &Session, request: &run::Request, totals: &[Total], job: &J
                 state.power_mode.unwrap_or_default()
             );
             warning(
-                "low-power",
+                Code::LowPower,
                 message,
                 "Choose the highest mode with `sudo nvpmodel -m`, and fix the clocks with `sudo jetson_clocks`.",
             )
@@ -175,7 +175,7 @@ fn warnings(session: &Session, request: &run::Request, totals: &[Total], job: &J
                 grouped(MOST_SPANS as u64),
                 grouped(spans)
             );
-            Finding::new(Severity::Note, "timeline-cut", message, "The sums count them all.")
+            Finding::new(Severity::Note, Code::TimelineCut, message, "The sums count them all.")
         }),
     ];
     all.into_iter().flatten().collect()

@@ -46,7 +46,7 @@ impl Panel {
                 .as_ref()
                 .zip(flaw.finding.line)
                 .map_or("host".into(), |(file, line)| format!("{file}:{line}"));
-            let kind = flaw.finding.code.replace('-', " ");
+            let kind = flaw.finding.code.to_string().replace('-', " ");
             let rect = row_background(ui, row, &format!("{place} {kind}"), index == studies.flaw);
             let end = text_in(ui, rect.with_max_x(rect.center().x), &place, theme::code(), palette.text);
             let end = text_in(ui, rect.with_min_x(end + 12.0), &kind, theme::body(), palette.error);

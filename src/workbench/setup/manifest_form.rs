@@ -4,7 +4,7 @@ use super::run_form::{variables, words};
 use crate::config::manifest::{Manifest, NamedRun, System, Variant};
 use crate::config::target::typed;
 use crate::cuda::Configuration;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 
 type List = fn(&mut Manifest) -> &mut Vec<String>;
 
@@ -112,7 +112,9 @@ impl ManifestForm {
             add(&mut manifest.run, "run", name, run)?;
         }
         match manifest.first_fault() {
-            Some((_, problem, fix)) => Err(Failure::new("bad-project-file", format!("Not yet right: {problem}."), fix)),
+            Some((_, problem, fix)) => {
+                Err(Failure::new(Code::BadProjectFile, format!("Not yet right: {problem}."), fix))
+            }
             None => Ok(manifest),
         }
     }
@@ -120,7 +122,7 @@ impl ManifestForm {
 
 fn add<T>(table: &mut std::collections::BTreeMap<String, T>, kind: &str, name: &str, value: T) -> Result<()> {
     if name.trim().is_empty() || table.insert(name.trim().into(), value).is_some() {
-        return Err(Failure::new("bad-project-file", format!("Each {kind} needs a name of its own."), ""));
+        return Err(Failure::new(Code::BadProjectFile, format!("Each {kind} needs a name of its own."), ""));
     }
     Ok(())
 }

@@ -17,7 +17,7 @@ use super::dialog::Dialog;
 use super::{Action, Tone, Work, Workbench};
 use crate::config::manifest::{self, Manifest};
 use crate::cuda::Configuration;
-use crate::finding::{Failure, Finding, Result, Severity};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::jobs::download::Written;
 use crate::jobs::fixes::Fixes;
 use crate::jobs::project::Project;
@@ -137,7 +137,7 @@ impl Workbench {
     pub(super) fn open_project_or_fail(&self) -> Result<Project> {
         self.project
             .clone()
-            .ok_or_else(|| Failure::new("bad-project", "Nothing is open.", "Open a .cu file or a folder."))
+            .ok_or_else(|| Failure::new(Code::BadProject, "Nothing is open.", "Open a .cu file or a folder."))
     }
 
     pub(super) fn reload_manifest(&mut self) -> Result<()> {

@@ -1,7 +1,7 @@
 //! This computer's own settings for runs of a project.
 
 use crate::config::workspace::ProjectSettings;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::jobs::runner::Invocation;
 
 #[derive(Clone)]
@@ -26,7 +26,7 @@ pub fn words(field: &str, typed: &str) -> Result<Vec<String>> {
     let stand_in = "\0";
     let words = shlex::split(&typed.replace('#', stand_in)).ok_or_else(|| {
         Failure::new(
-            "run-settings",
+            Code::RunSettings,
             format!("{field} have a quote that is not closed."),
             "Close it, or put a \\ before it.",
         )
@@ -39,7 +39,7 @@ pub fn variables(typed: &str) -> Result<Vec<(String, String)>> {
     let variable = |(index, line): (usize, &str)| match line.trim_start().split_once('=') {
         Some((name, value)) if !name.is_empty() && !name.contains(' ') => Ok((name.into(), value.into())),
         _ => Err(Failure::new(
-            "run-settings",
+            Code::RunSettings,
             format!("Variable {} of the environment has no plain name.", index + 1),
             "Write one NAME=value a line, with no space before the =.",
         )),

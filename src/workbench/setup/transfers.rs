@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Form;
 use crate::config::files::typed_path;
 use crate::config::target::Target;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::jobs::Job;
 use crate::jobs::download::{self, Written};
 use crate::jobs::session::Sessions;
@@ -30,7 +30,7 @@ impl NewProject {
         let remote =
             self.remote.as_ref().and_then(|(_, folder)| folder.trim().rsplit('/').find(|part| !part.is_empty()));
         let name = Some(self.name.trim()).filter(|name| !name.is_empty()).or(remote).unwrap_or_default();
-        let wrong = |message: &str, fix| Failure::new("bad-project", message, fix);
+        let wrong = |message: &str, fix| Failure::new(Code::BadProject, message, fix);
         if matches!(name, "" | "." | ".." | "~") || name.contains(['/', '\\']) {
             return Err(wrong("The project needs a plain name.", "It becomes the name of its folder."));
         }

@@ -12,8 +12,7 @@ use crate::config::files::Settings;
 use crate::config::openssh;
 use crate::config::target::Target;
 use crate::config::targets::Targets;
-use crate::finding::{Result, Severity};
-use crate::host::ssh::PASSWORD_LOGIN;
+use crate::finding::{Code, Result, Severity};
 use crate::jobs::Job;
 use crate::jobs::access::{keys, terminal};
 
@@ -198,7 +197,8 @@ impl Workbench {
                 }
                 match &mut workbench.dialog {
                     Some(Dialog::Target(form)) => {
-                        form.offers_key = workbench.notice.take_if(|notice| notice.code == PASSWORD_LOGIN).is_some();
+                        form.offers_key =
+                            workbench.notice.take_if(|notice| notice.code == Code::PasswordLogin).is_some();
                         form.outcome = Some(outcome);
                     }
                     _ => drop(outcome?),

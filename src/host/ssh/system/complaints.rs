@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::cuda::diagnostics::pattern;
-use crate::finding::Failure;
+use crate::finding::{Code, Failure};
 use crate::host::ssh::unreachable::Unreachable;
 
 /// `trouble` is what the answers to its questions suggest, if the server turned the login down.
@@ -22,13 +22,13 @@ pub fn explain(said: &str, target_name: &str, trouble: Option<Failure>) -> Failu
     }
     if said.contains("REVOKED HOST KEY") {
         let message = format!("The host key on the way to {target_name} is marked as revoked in your known_hosts.");
-        return Failure::new("host-key-revoked", message, "Ask whoever runs that computer for its new key.");
+        return Failure::new(Code::HostKeyRevoked, message, "Ask whoever runs that computer for its new key.");
     }
     if let Some(found) = pattern(r"[Hh]ost key for (\S+) has changed").captures(said) {
         let host = &found[1];
         let shown = pattern(r"SHA256:[A-Za-z0-9+/]+").find(said).map_or("another", |fingerprint| fingerprint.as_str());
         return Failure::new(
-            "host-key-changed",
+            Code::HostKeyChanged,
             format!("The host key of {host} has changed to {shown}, so ssh sent nothing to it."),
             format!(
                 "Someone may be posing as it. If it was flashed again, run `ssh-keygen -R '{host}'` and connect again."
@@ -38,21 +38,21 @@ pub fn explain(said: &str, target_name: &str, trouble: Option<Failure>) -> Failu
     let by_hand = "Try `ssh` to it in a terminal, where -v shows more.";
     let message = format!("ssh did not get a shell on {target_name}: {}.", last_words(said));
     if said.contains("Permission denied") || said.contains("Too many authentication failures") {
-        return trouble.unwrap_or_else(|| Failure::new("login-refused", message, by_hand));
+        return trouble.unwrap_or_else(|| Failure::new(Code::LoginRefused, message, by_hand));
     }
     let code = if said.contains("Host key verification failed") {
-        "host-key-unknown"
+        Code::HostKeyUnknown
     } else if said.contains("during banner exchange") {
-        "not-ssh"
+        Code::NotSsh
     } else {
-        "no-connection"
+        Code::NoConnection
     };
     Failure::new(code, message, by_hand)
 }
 
 pub fn too_slow(said: &str, limit: Duration) -> Failure {
     Failure::new(
-        "timeout",
+        Code::Timeout,
         format!("ssh brought no shell within {} s: {}.", limit.as_secs(), last_words(said)),
         "Check its proxy, and that the account's start-up files, such as .bashrc, wait for no input.",
     )
@@ -73,10 +73,10 @@ mod tests {
     #[test]
     fn what_cannot_be_provoked_on_loopback_is_recognised() {
         for (said, code, words) in [
-            ("ssh: Could not resolve hostname orin.lab: Name or service not known\r\n", "unknown-host", "orin.lab"),
-            ("ssh: connect to host orin port 22: Operation timed out\r\n", "no-connection", "did not answer"),
-            ("ssh: connect to host orin port 22: Network is unreachable\r\n", "no-connection", "Network is"),
-            ("", "no-connection", "no reason"),
+            ("ssh: Could not resolve hostname orin.lab: Name or service not known\r\n", Code::UnknownHost, "orin.lab"),
+            ("ssh: connect to host orin port 22: Operation timed out\r\n", Code::NoConnection, "did not answer"),
+            ("ssh: connect to host orin port 22: Network is unreachable\r\n", Code::NoConnection, "Network is"),
+            ("", Code::NoConnection, "no reason"),
         ] {
             let failure = explain(said, "orin", None);
             assert!(failure.code == code && failure.message.contains(words), "{failure:?}");

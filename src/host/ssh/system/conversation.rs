@@ -7,7 +7,7 @@ use crate::config::openssh::Resolved;
 use crate::config::secrets::{Purpose, Secret};
 use crate::config::target::Target;
 use crate::cuda::diagnostics::pattern;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Result};
 use crate::host::ssh::{Answer, Login, Question, host_key};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -107,8 +107,11 @@ impl<'a> Conversation<'a> {
                     // ssh goes on to its next key.
                     None => {
                         let fix = "Type its passphrase in the window or a terminal, or add the key to ssh-agent.";
-                        self.trouble =
-                            Some(Failure::new("wrong-passphrase", format!("The key {key} needs a passphrase."), fix));
+                        self.trouble = Some(Failure::new(
+                            Code::WrongPassphrase,
+                            format!("The key {key} needs a passphrase."),
+                            fix,
+                        ));
                     }
                 }
             }
@@ -144,7 +147,7 @@ impl<'a> Conversation<'a> {
         let password = self.secret(&format!("Password for {account}"), owner, Purpose::Password);
         let password = password.ok_or_else(|| self.unanswered(&format!("the password of {account}")))?;
         let message = format!("The password for {account} was not accepted.");
-        self.trouble = Some(Failure::new("wrong-password", message, "Check the user name and the password."));
+        self.trouble = Some(Failure::new(Code::WrongPassword, message, "Check the user name and the password."));
         Ok(password)
     }
 
@@ -168,7 +171,7 @@ impl<'a> Conversation<'a> {
     fn unanswered(&mut self, what: &str) -> Failure {
         let fix = "Answer it in the window or a terminal, or log in with a key.";
         let message = format!("ssh asked for {what}, and got no answer.");
-        self.trouble.take().unwrap_or_else(|| Failure::new("login-refused", message, fix))
+        self.trouble.take().unwrap_or_else(|| Failure::new(Code::LoginRefused, message, fix))
     }
 
     /// What the answers given so far suggest, should the server turn the login down.

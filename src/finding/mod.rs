@@ -1,40 +1,51 @@
 //! Explanations: what happened, and what to do about it.
 
+mod code;
+
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::remedy::Remedy;
+pub use code::{Code, Offer};
 
 /// Why Kernelpad could not do its part.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
     pub fix: String,
     /// The project's file and the line that it is about.
     pub place: Option<(String, u32)>,
+    /// The name of the target that it happened on, which is the one that its offers act on.
+    pub target: Option<Box<str>>,
 }
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 impl Failure {
-    pub fn new(code: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { code, message: message.into(), fix: fix.into(), place: None }
+    pub fn new(code: Code, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { code, message: message.into(), fix: fix.into(), place: None, target: None }
+    }
+
+    /// Notes the target that it happened on, unless one is known already.
+    pub fn on_target(mut self, name: &str) -> Self {
+        self.target.get_or_insert_with(|| name.into());
+        self
     }
 
     pub fn cancelled() -> Self {
-        Self::new("cancelled", "Stopped.", "")
+        Self::new(Code::Cancelled, "Stopped.", "")
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.code == "cancelled"
+        self.code == Code::Cancelled
     }
 
     pub fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::new(
-            "unreadable-file",
+            Code::UnreadableFile,
             format!("{} cannot be read: {cause}.", path.display()),
             "Check that it exists and that you may read it.",
         )
@@ -42,7 +53,7 @@ impl Failure {
 
     pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::new(
-            "unwritable-file",
+            Code::UnwritableFile,
             format!("{} cannot be written: {cause}.", path.display()),
             "Check that the disk has room and that you may write there.",
         )
@@ -69,7 +80,7 @@ impl Severity {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
-    pub code: String,
+    pub code: Code,
     pub severity: Severity,
     pub message: String,
     pub fix: String,
@@ -81,12 +92,15 @@ pub struct Finding {
     pub launch: Option<u32>,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub remedy: Option<Remedy>,
+    /// As in [`Failure`].
+    #[serde(skip)]
+    pub target: Option<Box<str>>,
 }
 
 impl Finding {
-    pub fn new(severity: Severity, code: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn new(severity: Severity, code: Code, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
-            code: code.into(),
+            code,
             severity,
             message: message.into(),
             fix: fix.into(),
@@ -94,6 +108,7 @@ impl Finding {
             line: None,
             launch: None,
             remedy: None,
+            target: None,
         }
     }
 
@@ -109,6 +124,7 @@ impl Finding {
 
 impl From<Failure> for Finding {
     fn from(failure: Failure) -> Self {
-        Self::new(Severity::Error, failure.code, failure.message, failure.fix).at(failure.place)
+        let finding = Self::new(Severity::Error, failure.code, failure.message, failure.fix).at(failure.place);
+        Self { target: failure.target, ..finding }
     }
 }

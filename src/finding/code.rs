@@ -1,0 +1,221 @@
+//! Every kind of failure and finding. Scripts and saved runs know them by their names, so a name never changes.
+
+use serde::{Deserialize, Serialize};
+
+/// In JSON, `LinkLost` is `link-lost`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    // Using Kernelpad, and its own files.
+    Cancelled,
+    Usage,
+    InvalidTarget,
+    UnknownTarget,
+    NeedsRealTarget,
+    NoHome,
+    NoWindow,
+    NoTerminal,
+    NoBin,
+    Keychain,
+    UnreadableFile,
+    UnwritableFile,
+    DamagedSettings,
+    NewerSettings,
+    DamagedDraft,
+    NewerDraft,
+    SecondDraft,
+    Recovered,
+    BadName,
+    NotEditable,
+    RunSettings,
+    FixFailed,
+
+    // Reaching a target and logging in.
+    UnknownHost,
+    NoConnection,
+    NotSsh,
+    HostKeyUnknown,
+    HostKeyChanged,
+    HostKeyRevoked,
+    BadKey,
+    KeyRefused,
+    KeyHasPassphrase,
+    WrongPassphrase,
+    WrongPassword,
+    LoginRefused,
+    PasswordLogin,
+    NoSsh,
+    SshConfig,
+    ThroughSsh,
+    SettingsLeftOut,
+    RemoteCommand,
+    NoWsl,
+    NoShell,
+    PrefixFailed,
+    SetupFailed,
+    LinkLost,
+    Suspended,
+    Timeout,
+    Garbled,
+    TargetError,
+
+    // What a target has or lacks.
+    NoToolkit,
+    NvccChanged,
+    MissingTool,
+    HostCompiler,
+    CmakeTooOld,
+    NoDriver,
+    DriverBroken,
+    DriverTooOld,
+    GpuDenied,
+    UnknownGpu,
+    ArchitectureUnknown,
+    UnknownArchitecture,
+    UnknownRelease,
+    GpuOnComputeNodes,
+    DiskFull,
+    DiskLow,
+    FolderForbidsPrograms,
+    FolderUnwritable,
+    LowPowerMode,
+    Watchdog,
+    KernelFailed,
+    KernelUnbuilt,
+
+    // Projects and builds.
+    BadProject,
+    BadProjectFile,
+    ProjectTooLarge,
+    ProjectChanging,
+    UnsafeName,
+    NoSuchFiles,
+    SeveralPrograms,
+    NoProgram,
+    Diagnostic,
+    MissingHeader,
+    HeaderSpelling,
+    MissingLibrary,
+    LibraryNotFound,
+    OddCharacters,
+    SourceEncoding,
+    ScriptLineEnds,
+    RemovedCall,
+    WindowsExport,
+    WindowsPause,
+    ProbeOff,
+
+    // Starting a program.
+    NotStarted,
+    SudoPassword,
+    SudoRefused,
+    NoSrun,
+    Queued,
+    SlurmRefused,
+    SlurmCancelled,
+    SlurmMemory,
+    SlurmTimeLimit,
+    AlreadyDetached,
+    NoDetachedRun,
+    BadDetachedRun,
+    DetachedRunLost,
+
+    // What a program and its kernels did.
+    LaunchFailed,
+    LaunchCannotFit,
+    NeverLaunched,
+    NoSynchronise,
+    KernelFault,
+    IllegalAddress,
+    MisalignedAddress,
+    DeviceAssert,
+    WatchdogTimeout,
+    HostSignal,
+    UnsupportedFormat,
+    LinesLost,
+    OutputDropped,
+    HostOutputDropped,
+
+    // The CPU preview.
+    NoCompiler,
+    PreviewUnsupported,
+    PreviewTiming,
+    BarrierNeverPassed,
+
+    // Debugging.
+    NoDebugger,
+    DebugDenied,
+    HostOnlyDebugging,
+    NoDeviceSymbols,
+    DebuggerEnded,
+    DebuggerHung,
+    DebugCommand,
+    ApiError,
+
+    // Check and Profile.
+    OutOfBounds,
+    Uninitialised,
+    Race,
+    Barrier,
+    CallFailed,
+    Sanitizer,
+    CheckCut,
+    CheckFailed,
+    NoCounters,
+    DebugBuild,
+    LowPower,
+    TimelineCut,
+
+    /// A code in a run that a later release saved.
+    #[serde(untagged)]
+    Other(Box<str>),
+}
+
+/// A button that the window shows with a failure, besides the fix that its remedy makes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Offer {
+    EditTarget,
+    InstallKey,
+    AddTarget,
+    ShowRecording,
+}
+
+impl Code {
+    pub fn offers(&self) -> &'static [Offer] {
+        use Code::*;
+        match self {
+            PasswordLogin => &[Offer::InstallKey, Offer::EditTarget],
+            NoCompiler => &[Offer::ShowRecording, Offer::AddTarget],
+            NeedsRealTarget | PreviewUnsupported => &[Offer::AddTarget],
+            InvalidTarget | UnknownHost | NoConnection | NotSsh | HostKeyUnknown | HostKeyChanged | HostKeyRevoked
+            | BadKey | KeyRefused | KeyHasPassphrase | WrongPassphrase | WrongPassword | LoginRefused | Keychain
+            | NoSsh | SshConfig | RemoteCommand | PrefixFailed | SetupFailed | TargetError | SudoPassword
+            | SudoRefused | NoToolkit | UnknownGpu | ArchitectureUnknown | UnknownArchitecture | DiskFull => {
+                &[Offer::EditTarget]
+            }
+            _ => &[],
+        }
+    }
+}
+
+impl std::fmt::Display for Code {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn known_and_later_codes_keep_their_names() {
+        for (name, code) in
+            [("host-key-changed", Code::HostKeyChanged), ("not-yet-made", Code::Other("not-yet-made".into()))]
+        {
+            assert_eq!(serde_json::from_value::<Code>(name.into()).unwrap(), code);
+            assert_eq!(serde_json::to_value(&code).unwrap(), name);
+            assert_eq!(code.to_string(), name);
+        }
+    }
+}
