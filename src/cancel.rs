@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, select};
 
 use crate::finding::{Failure, Result};
+use crate::threads;
 
 #[derive(Clone)]
 pub struct Cancel {
@@ -39,7 +40,7 @@ impl Cancel {
     /// Waits for a call that cannot itself be interrupted. If cancelled, it ends unwatched.
     pub fn wait_for<T: Send + 'static>(&self, call: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
         let (done, result) = bounded(1);
-        std::thread::spawn(move || done.send(call()).ok());
+        threads::spawn("blocking call", move || done.send(threads::catch_panic(call)).ok());
         select! {
             recv(result) -> result => result.unwrap_or_else(|_| Err(Failure::cancelled())),
             recv(self.signal) -> _ => Err(Failure::cancelled()),

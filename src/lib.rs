@@ -12,6 +12,7 @@ mod encoding;
 mod finding;
 mod host;
 mod jobs;
+mod log;
 mod mi;
 mod output;
 mod remedy;
@@ -20,6 +21,7 @@ mod study;
 mod syntax;
 #[cfg(feature = "gui")]
 mod text;
+mod threads;
 #[cfg(feature = "gui")]
 mod ui;
 mod words;

@@ -71,6 +71,8 @@ pub enum Command {
     Show(Show),
     /// Compare two saved runs thread by thread; exits with 1 if they differ
     Compare { first: PathBuf, second: PathBuf },
+    /// Print the version, the system, the last failures and the end of the log, for a report
+    Diagnostics,
 }
 
 #[derive(Args)]

@@ -19,6 +19,7 @@ use crate::finding::{Failure, Result};
 use crate::jobs::project::relative;
 use crate::jobs::session::Sessions;
 use crate::output::{Dim, Site};
+use crate::threads;
 
 pub const COMMANDS: &str = "Commands: continue, next, step, finish, until FILE:LINE, print EXPR, across [warp|block] EXPR, focus BLOCK THREAD, \
     break FILE:LINE [block B] [thread T] [if EXPR], delete FILE:LINE, locals, where, frame N, threads, thread N, gpu, registers, \
@@ -164,7 +165,7 @@ pub fn debug(arguments: &Debug, sessions: &Sessions, printer: &Arc<Printer>) -> 
     let (breakpoints, reader_printer) = (request.breakpoints.clone(), printer.clone());
     let has_quit = Cancel::default();
     let quitting = has_quit.clone();
-    std::thread::spawn(move || {
+    threads::spawn("debugger commands", move || {
         read_commands(&ready, &commands, &folder, breakpoints, &reader_printer);
         quitting.cancel();
         quit.cancel();

@@ -17,15 +17,16 @@ mod targets;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 
 use crate::cancel::Cancel;
 use crate::config::Folders;
 use crate::finding::{Code, Failure, Result};
 use crate::jobs::Job;
 use crate::jobs::session::Sessions;
+use crate::{log, threads};
 use arguments::{Arguments, Command};
-use printer::Printer;
+use printer::{Named, Printer};
 
 const FAILED: u8 = 1;
 const WRONG_USAGE: u8 = 2;
@@ -38,23 +39,28 @@ pub enum Outcome {
 }
 
 pub fn run() -> Outcome {
-    let Arguments { command, path, json } = Arguments::parse();
-    let printer = Arc::new(Printer::new(json));
-    let outcome = Folders::of_this_user().and_then(|folders| match command {
-        Some(_) if path.is_some() => {
-            Err(usage("A path comes after the command.", "`kernelpad --help` shows the forms."))
-        }
-        Some(command) => execute(command, &Sessions::new(folders), &printer).map(Outcome::Exit),
-        None => match path {
-            Some(path) if !path.exists() => Err(usage(
-                format!("{} is neither a command nor a file or folder.", path.display()),
-                "`kernelpad --help` lists the commands.",
-            )),
-            path => Ok(Outcome::OpenWindow(folders, path)),
-        },
-    });
+    let matches = Arguments::command().get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|mistake| mistake.exit());
+    let printer = Arc::new(Printer::new(arguments.json));
+    let name = matches.subcommand_name().unwrap_or("window");
+    let outcome = threads::catch_panic(|| start(name, arguments, &printer));
     let outcome = outcome.unwrap_or_else(|failure| Outcome::Exit(fail(&printer, failure)));
     printer.write_failure().map_or(outcome, |failure| Outcome::Exit(report(failure)))
+}
+
+/// `name` is the command's, which is all that the log is told of the arguments.
+fn start(name: &str, Arguments { command, path, .. }: Arguments, printer: &Arc<Printer>) -> Result<Outcome> {
+    let folders = Folders::of_this_user()?;
+    log::start(&folders.own, name);
+    match (command, path) {
+        (Some(_), Some(_)) => Err(usage("A path comes after the command.", "`kernelpad --help` shows the forms.")),
+        (Some(command), None) => execute(command, &Sessions::new(folders), printer).map(Outcome::Exit),
+        (None, Some(path)) if !path.exists() => Err(usage(
+            format!("{} is neither a command nor a file or folder.", path.display()),
+            "`kernelpad --help` lists the commands.",
+        )),
+        (None, path) => Ok(Outcome::OpenWindow(folders, path)),
+    }
 }
 
 /// For a failure that stdout cannot carry, or that comes before any command, such as a window that cannot open.
@@ -107,6 +113,11 @@ fn execute(command: Command, sessions: &Sessions, printer: &Arc<Printer>) -> Res
         Command::Asm(arguments) => studies::asm(&arguments, sessions, printer),
         Command::Show(arguments) => runs::show(&arguments, printer),
         Command::Compare { first, second } => runs::compare_files(&first, &second, printer),
+        Command::Diagnostics => {
+            let diagnostics = log::diagnostics(&sessions.folders.own);
+            printer.result(&Named { event: "diagnostics", body: &diagnostics }, &diagnostics.to_string()).ok();
+            Ok(0)
+        }
     }
 }
 
@@ -128,7 +139,7 @@ fn job_with(printer: &Arc<Printer>, cancel: Cancel, absorbs: impl Fn() -> bool +
         signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM, signal_hook::consts::SIGHUP])
     {
         let stop = stop.clone();
-        std::thread::spawn(move || signals.forever().for_each(|_| stop()));
+        threads::spawn("signals", move || signals.forever().for_each(|_| stop()));
     }
     ctrlc::set_handler(move || {
         if !absorbs() {

@@ -93,6 +93,7 @@ impl Printer {
     }
 
     pub fn event(&self, event: Event) -> io::Result<()> {
+        event.log();
         let mut state = locked(&self.state);
         state.recording.iter_mut().for_each(|record| event.add_to(record));
         match event {

@@ -9,6 +9,7 @@ pub enum Code {
     // Using Kernelpad, and its own files.
     Cancelled,
     Usage,
+    Internal,
     InvalidTarget,
     UnknownTarget,
     NeedsRealTarget,

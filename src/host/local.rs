@@ -2,6 +2,7 @@ use std::process::Command;
 
 use super::{Host, Pipes, process};
 use crate::finding::{Code, Failure, Result};
+use crate::threads;
 
 /// This computer, running the same scripts as any other target.
 pub struct Local;
@@ -15,7 +16,7 @@ impl Host for Local {
         let (mut child, pipes) = process::spawn(&mut command).map_err(|cause| {
             Failure::new(Code::NoShell, format!("/bin/sh did not start: {cause}."), "Choose another target.")
         })?;
-        std::thread::spawn(move || child.wait());
+        threads::spawn("shell reaper", move || child.wait());
         Ok(pipes)
     }
 

@@ -10,6 +10,7 @@ use super::liveness::{HEARTBEAT, Silence};
 use super::multiplexer::Multiplexer;
 use super::{CHUNK_BYTES, Chunk, Host, Pipes};
 use crate::finding::Result;
+use crate::threads;
 
 pub fn spawn(command: &mut Command) -> io::Result<(Child, Pipes)> {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -17,8 +18,8 @@ pub fn spawn(command: &mut Command) -> io::Result<(Child, Pipes)> {
     if let (Some(mut stdin), Some(stdout), Some(stderr)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
     {
-        thread::spawn(move || ends.input.iter().try_for_each(|bytes| stdin.write_all(&bytes)));
-        thread::spawn(move || {
+        threads::spawn("process input", move || ends.input.iter().try_for_each(|bytes| stdin.write_all(&bytes)));
+        threads::spawn("process output", move || {
             thread::scope(|scope| {
                 scope.spawn(|| forward(stderr, Chunk::Stderr, &ends.output));
                 forward(stdout, Chunk::Stdout, &ends.output);
@@ -107,7 +108,7 @@ impl Drop for Carried {
         self.shells.quit();
         let carrier = self.carrier.take();
         // The other end gets a moment to clear up after itself.
-        thread::spawn(move || {
+        threads::spawn("carrier reaper", move || {
             thread::sleep(HEARTBEAT);
             drop(carrier);
         });

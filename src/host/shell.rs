@@ -8,6 +8,7 @@ use super::liveness::{HEARTBEAT, lost_link, unless_suspended};
 use super::{CHUNK_BYTES, Chunk, Host, Input, Pipes, Script};
 use crate::cancel::Cancel;
 use crate::finding::{Code, Failure, Result};
+use crate::threads;
 
 const READY: &[u8] = b"KERNELPAD-READY\n";
 const KEPT_ERROR_BYTES: usize = 4096;
@@ -78,7 +79,7 @@ impl Shell {
         let Some(input) = self.input.take() else { return };
         let (pulse, ended) = bounded(0);
         self.pulse = Some(pulse);
-        std::thread::spawn(move || {
+        threads::spawn("heartbeat", move || {
             while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
                 input.send(b".".into(), &Cancel::default()).ok();
             }

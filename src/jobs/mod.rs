@@ -39,6 +39,7 @@ use crate::cuda::machine::Machine;
 use crate::cuda::state::State;
 use crate::finding::Finding;
 use crate::host::ssh::{Answer, Question};
+use crate::log;
 use crate::output::record::{About, Record};
 use crate::output::{Ending, Item};
 
@@ -65,6 +66,20 @@ pub enum Event {
 }
 
 impl Event {
+    /// Notes the steps of a job, and none of what a program or a compiler printed. A front end calls it once.
+    pub fn log(&self) {
+        match self {
+            Self::Stage(stage) => log::note(stage),
+            Self::Connected(machine) => log::note(&format!("Connected: {}", machine.summary())),
+            Self::Built { ok, sent, compiled } => {
+                log::note(&format!("Built: ok {ok}, sent {sent}, compiled {compiled}"))
+            }
+            Self::Finding(finding) => log::note_failure(finding),
+            Self::Ended(ending) => log::note(&ending.describe()),
+            _ => {}
+        }
+    }
+
     /// Keeps what a saved run holds of it.
     pub fn add_to(&self, record: &mut Record) {
         match self {

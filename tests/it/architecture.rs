@@ -3,7 +3,7 @@
 use crate::support::in_repo;
 
 /// From the top. A module may use those after it, but not one in its own group.
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 13] = [
     &["ui", "cli"],
     &["workbench"],
     &["debug", "study"],
@@ -14,6 +14,7 @@ const LAYERS: [&[&str]; 12] = [
     &["mi"],
     &["cuda"],
     &["cancel"],
+    &["log", "threads"],
     &["finding"],
     &["encoding", "remedy", "words"],
 ];

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Computer, Outcome};
+use crate::support::{Computer, NEW_CUDA, Outcome};
 
 const PRINTS: &str = "#include <stdio.h>\n__global__ void k() { printf(\"kernel\\n\"); }\n\
     int main() { k<<<1, 2>>>(); cudaDeviceSynchronize(); puts(\"host\"); return 3; }\n";
@@ -111,4 +111,21 @@ fn a_jump_host_takes_its_users_along_when_renamed_and_stays_while_it_has_any() {
     computer.json(&["target", "edit", "gate", "--rename", "bastion"]).expect(0);
     assert_eq!(computer.json(&["target", "list"]).events("target")[1]["jumps"], json!(["bastion"]));
     computer.json(&["target", "remove", "bastion"]).expect(2).finding("invalid-target", "inner is reached through");
+}
+
+#[test]
+fn diagnostics_name_the_last_failures_and_nothing_that_the_program_was_given_or_printed() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write("a.cpp", "#include <stdio.h>\nint main() { puts(\"private-output\"); return 3; }");
+    computer.kernelpad(&["run", "a.cpp", "--env", "TOKEN=private-value", "--", "private-argument"]).expect(3);
+    computer.edit_target(&["--setup", "echo private-line; false"]);
+    computer.json(&["run", "a.cpp"]).expect(125).finding("setup-failed", "private-line");
+
+    let diagnostics = computer.json(&["diagnostics"]).expect(0).event("diagnostics");
+    assert_eq!(diagnostics["failures"], serde_json::json!(["setup-failed"]));
+    let text = computer.kernelpad(&["diagnostics"]).expect(0).stdout;
+    assert!(
+        text.contains(env!("CARGO_PKG_VERSION")) && text.contains("Running on box") && text.contains("exit code 3")
+    );
+    assert!(!computer.read("settings/kernelpad.log").contains("private"));
 }

@@ -23,6 +23,7 @@ use crate::jobs::runner::Invocation;
 use crate::jobs::session::{Session, Sessions};
 use crate::jobs::{self, Job, saved_runs};
 use crate::output::Ending;
+use crate::threads;
 
 pub fn build(arguments: &Build, rebuild: bool, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let (request, target, job) =
@@ -51,7 +52,7 @@ fn run_attached(Run { build, start, capture, .. }: &Run, sessions: &Sessions, pr
 
 fn forward_stdin() -> Receiver<Vec<u8>> {
     let (sender, receiver) = bounded(0);
-    std::thread::spawn(move || {
+    threads::spawn("stdin", move || {
         // Taken only once the program runs. Until then a password may be typed at the same terminal.
         sender.send(Vec::new()).ok()?;
         let mut buffer = vec![0; 64 << 10];

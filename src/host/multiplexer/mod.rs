@@ -8,7 +8,6 @@ mod tests;
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, select_biased, tick, unbounded};
@@ -18,6 +17,7 @@ use super::script::BOOTSTRAP;
 use super::{Chunk, FarEnds, Host, Input, Pipes, Script, Shell};
 use crate::cancel::{Cancel, locked};
 use crate::finding::Result;
+use crate::threads;
 use answers::{Answer, Answers};
 
 /// This much input fits in a pipe on the target. A larger piece is sent only when all before it have been taken.
@@ -61,7 +61,7 @@ impl Multiplexer {
             routes: Mutex::new(Some(HashMap::new())),
         });
         let multiplexer = Self(shared.clone());
-        thread::spawn(move || {
+        threads::spawn("multiplexer", move || {
             let _watch = Watch::start();
             shared.read_answers(&mut carrier, Answers::new(mark), silence);
             shared.close(&carrier);
@@ -79,9 +79,9 @@ impl Multiplexer {
             None => return,
         };
         let sender = self.0.clone();
-        thread::spawn(move || sender.send_input(number, &ends.input, &receipts));
+        threads::spawn("shell input", move || sender.send_input(number, &ends.input, &receipts));
         let receiver = self.0.clone();
-        thread::spawn(move || receiver.deliver_output(number, &arrived, &ends.output));
+        threads::spawn("shell output", move || receiver.deliver_output(number, &arrived, &ends.output));
     }
 
     pub fn quit(&self) {

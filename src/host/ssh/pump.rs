@@ -16,6 +16,7 @@ use ssh2::{BlockDirections, Channel, ErrorCode, Session};
 use crate::host::liveness::{HEARTBEAT, Silence};
 use crate::host::multiplexer::Multiplexer;
 use crate::host::{CHUNK_BYTES, Chunk, FarEnds, Host, Pipes, script};
+use crate::threads;
 
 /// For what cannot wake the pump: a reader making room, or a reply that libssh2 already holds.
 const RECHECK: Duration = Duration::from_millis(2);
@@ -48,7 +49,7 @@ pub fn start(session: Session, socket: TcpStream) -> io::Result<Handle> {
         multiplexer: multiplexer.clone(),
     };
     let (requests, incoming) = unbounded();
-    Ok(Handle { requests, poller, multiplexer, thread: std::thread::spawn(move || pump.run(&incoming)) })
+    Ok(Handle { requests, poller, multiplexer, thread: threads::spawn("ssh pump", move || pump.run(&incoming)) })
 }
 
 fn pipes_that_wake(poller: &Arc<Poller>) -> (Pipes, FarEnds) {

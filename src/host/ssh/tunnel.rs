@@ -10,6 +10,7 @@ use ssh2::{BlockDirections, Channel, Session};
 use crate::config::target::Address;
 use crate::finding::{Code, Failure, Result};
 use crate::host::CHUNK_BYTES;
+use crate::threads;
 
 /// `socket` is the jump host's own. The tunnel lasts until either end closes.
 pub fn open(session: Session, socket: TcpStream, via: &str, to: &Address) -> Result<TcpStream> {
@@ -23,7 +24,7 @@ pub fn open(session: Session, socket: TcpStream, via: &str, to: &Address) -> Res
         )
     })?;
     let (near, far) = socket_pair().map_err(|_| crate::host::lost_link())?;
-    std::thread::spawn(move || {
+    threads::spawn("ssh tunnel", move || {
         session.set_blocking(false);
         let ended = Tunnel { session, channel }.carry(&socket, &far);
         // Shut first, so that closing the channel waits for nothing.

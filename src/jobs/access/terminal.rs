@@ -10,6 +10,7 @@ use crate::host::wsl;
 use crate::jobs::project::Project;
 use crate::jobs::session::Sessions;
 use crate::jobs::{Job, sync};
+use crate::threads;
 
 /// A program and its arguments. Until the project has been built, the shell starts at home.
 pub fn words(sessions: &Sessions, target: &Target, project: Option<&Project>, job: &Job) -> Result<Vec<String>> {
@@ -51,7 +52,7 @@ pub fn not_started(program: &str) -> Failure {
 pub fn open(words: &[String], folders: &Folders) -> Result<()> {
     let started = terminals(words, folders)?.iter_mut().find_map(|command| command.spawn().ok());
     let mut terminal = started.ok_or_else(|| not_started("A terminal with ssh"))?;
-    std::thread::spawn(move || terminal.wait());
+    threads::spawn("terminal reaper", move || terminal.wait());
     Ok(())
 }
 

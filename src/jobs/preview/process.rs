@@ -15,6 +15,7 @@ use crate::jobs::{Event, Job};
 use crate::output::Stream;
 use crate::output::assembler::{Assembler, Observations};
 use crate::output::wire::{Decoder, Exit, Frame, ProbeEvent};
+use crate::threads;
 
 const PAUSE: Duration = Duration::from_millis(50);
 
@@ -26,7 +27,7 @@ pub struct Finished {
 }
 
 fn forward(mut from: impl Read + Send + 'static, stream: Stream, to: Sender<(Stream, Vec<u8>)>) {
-    std::thread::spawn(move || {
+    threads::spawn("preview output", move || {
         let mut buffer = vec![0; 1 << 16];
         while let Ok(count @ 1..) = from.read(&mut buffer) {
             to.send((stream, buffer[..count].to_vec())).ok()?;
@@ -40,7 +41,7 @@ fn connect(child: &mut Child, stdin: Receiver<Vec<u8>>) -> Receiver<(Stream, Vec
     if let (Some(mut input), Some(output), Some(errors)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
     {
-        std::thread::spawn(move || stdin.iter().try_for_each(|bytes| input.write_all(&bytes)));
+        threads::spawn("preview input", move || stdin.iter().try_for_each(|bytes| input.write_all(&bytes)));
         forward(output, Stream::Stdout, sender.clone());
         forward(errors, Stream::Stderr, sender);
     }

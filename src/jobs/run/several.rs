@@ -11,6 +11,7 @@ use crate::finding::{Failure, Result};
 use crate::jobs::session::Sessions;
 use crate::jobs::{Event, Job};
 use crate::output::Ending;
+use crate::threads;
 
 /// The window keeps ten runs.
 pub const MOST_TARGETS: usize = 8;
@@ -26,7 +27,7 @@ pub fn run(
     sink: impl Fn(usize, Event) + Send + Sync + 'static,
 ) -> Vec<Result<Option<Ending>>> {
     let (copies, inputs): (Vec<Sender<Vec<u8>>>, Vec<_>) = targets.iter().map(|_| bounded(4)).unzip();
-    std::thread::spawn(move || {
+    threads::spawn("stdin copier", move || {
         stdin.iter().for_each(|bytes| copies.iter().for_each(|to| drop(to.send(bytes.clone()))))
     });
     let (sink, asker) = (Arc::new(sink), Arc::new(Mutex::new(job.clone())));
@@ -37,7 +38,7 @@ pub fn run(
                 Event::Ask(question, reply) => drop(reply.send(locked(&asker).ask(question))),
                 event => sink(index, event),
             });
-            scope.spawn(move || sessions.run(target, request, input, &own))
+            scope.spawn(move || threads::catch_panic(|| sessions.run(target, request, input, &own)))
         };
         let threads: Vec<_> = targets.iter().zip(inputs).enumerate().map(start).collect();
         threads.into_iter().map(|thread| thread.join().unwrap_or_else(|_| Err(Failure::cancelled()))).collect()

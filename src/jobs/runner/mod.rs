@@ -20,6 +20,7 @@ use crate::finding::{Code, Failure, Result};
 use crate::host::RemotePath;
 use crate::output::assembler::{Assembler, Locate};
 use crate::output::wire::{Decoder, Exit, Frame, encode};
+use crate::threads;
 
 /// The runner ends the program after 20 s without one.
 const HEARTBEAT: Duration = Duration::from_secs(2);
@@ -79,7 +80,7 @@ impl<'a> Runner<'a> {
         let (frames, outgoing) = unbounded();
         // On a thread of its own, so that a front end that reads slowly is not taken for dead.
         if let Some(input) = channel.input.take() {
-            std::thread::spawn(move || {
+            threads::spawn("runner input", move || {
                 loop {
                     match outgoing.recv_timeout(HEARTBEAT) {
                         Err(RecvTimeoutError::Disconnected) => return,
