@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::program_arguments::{Build, Debug, Run};
+use super::program_arguments::{Asm, Build, Check, Debug, Place, Profile, Run, TargetChoice};
 use super::target_arguments::TargetCommand;
 use crate::jobs::templates::Template;
 use crate::output::export::Format;
@@ -59,14 +59,14 @@ pub enum Command {
     /// Build and run, and print each kernel line with its block and thread
     Run(Run),
     /// Debug with the target's cuda-gdb, reading a command a line from stdin
-    #[command(after_help = super::debugging::COMMANDS)]
+    #[command(after_help = super::debug_commands::COMMANDS)]
     Debug(Debug),
     /// Run under NVIDIA's sanitizer; exits with 1 if it finds anything
-    Check(super::studies::Check),
+    Check(Check),
     /// Time every launch and copy on the GPU
-    Profile(super::studies::Profile),
+    Profile(Profile),
     /// Print each kernel's PTX and SASS, its resources and its occupancy
-    Asm(super::studies::Asm),
+    Asm(Asm),
     /// Print the kernel lines of a saved run
     Show(Show),
     /// Compare two saved runs thread by thread; exits with 1 if they differ
@@ -76,27 +76,12 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct TargetChoice {
-    /// The target's name [default: the chosen one]
-    #[arg(long, value_name = "NAME")]
-    pub target: Option<String>,
-}
-
-#[derive(Args)]
 pub struct Monitor {
     #[command(flatten)]
     pub target: TargetChoice,
     /// Stop after this many samples [default: at Ctrl-C]
     #[arg(long, value_name = "N")]
     pub count: Option<std::num::NonZeroU64>,
-}
-
-#[derive(Args)]
-pub struct Place {
-    /// A .cu file or a folder
-    pub path: PathBuf,
-    #[command(flatten)]
-    pub target: TargetChoice,
 }
 
 #[derive(Args)]

@@ -31,10 +31,9 @@ impl Reports {
                 self.context = context;
             }
             Report::Bindings(bindings) => {
-                bindings
-                    .iter()
-                    .filter(|binding| !self.bindings.contains(binding))
-                    .try_for_each(|(breakpoint, binding)| print_binding(breakpoint, binding, printer))?;
+                for (breakpoint, binding) in bindings.iter().filter(|binding| !self.bindings.contains(binding)) {
+                    print_binding(breakpoint, binding, printer)?;
+                }
                 self.bindings = bindings;
             }
             Report::Variables(variables) => {
@@ -61,18 +60,15 @@ impl Reports {
                     } else {
                         format!("{} {}", if entry.is_current { '*' } else { ' ' }, entry.text)
                     };
-                    printer.result(&json!({"event": "entry", "text": entry.text, "heading": entry.is_heading, "current": entry.is_current}), &text)?;
+                    let object = json!({"event": "entry", "text": entry.text, "heading": entry.is_heading,
+                        "current": entry.is_current});
+                    printer.result(&object, &text)?;
                 }
             }
             Report::Array(location, values) => {
-                printer.result(
-                    &json!({"event": "array", "expression": location.expression, "values": values}),
-                    &format!(
-                        "{} = [{}]",
-                        location.expression,
-                        values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-                    ),
-                )?;
+                let object = json!({"event": "array", "expression": location.expression, "values": values});
+                let listed = values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+                printer.result(&object, &format!("{} = [{listed}]", location.expression))?;
             }
             // While the program runs, gdb only narrates what the other events tell.
             Report::Console(text) if self.is_running || text.trim().is_empty() => {}
@@ -86,14 +82,16 @@ impl Reports {
             return Ok(());
         };
         let (file, line) = site.as_ref().map(|site| (&site.file, site.line)).unzip();
-        let object = json!({"event": "value", "expression": expression, "value": value.as_ref().ok(), "block": block, "thread": thread,
-            "file": file, "line": line, "error": value.as_ref().err()});
-        let elsewhere = line
-            .filter(|_| site.as_ref() != self.context.site())
-            .map(|line| format!(" (at line {line})"))
-            .unwrap_or_default();
-        let shown =
-            value.as_ref().map_or_else(|reason| format!("has no value: {reason}"), |value| format!("= {value}"));
+        let object = json!({"event": "value", "expression": expression, "value": value.as_ref().ok(), "block": block,
+            "thread": thread, "file": file, "line": line, "error": value.as_ref().err()});
+        let elsewhere = match site {
+            Some(site) if Some(site) != self.context.site() => format!(" (at line {})", site.line),
+            _ => String::new(),
+        };
+        let shown = match value {
+            Ok(value) => format!("= {value}"),
+            Err(reason) => format!("has no value: {reason}"),
+        };
         printer.result(&object, &format!("[block {block} thread {thread}] {expression} {shown}{elsewhere}"))
     }
 }
@@ -102,18 +100,18 @@ fn print_stop(reason: Option<Reason>, context: &Context, printer: &Printer) -> i
     let function = context.frame().map(|frame| &frame.function);
     let (file, line) = context.site().map(|site| (&site.file, site.line)).unzip();
     let (block, thread) = context.kernel.as_ref().map(|kernel| kernel.shape.indices(kernel.focus)).unzip();
-    let object = json!({"event": if reason.is_some() { "stopped" } else { "focus" }, "reason": reason, "function": function, "file": file, "line": line, "block": block, "thread": thread});
-    let place = file.zip(line).map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
-    let who =
-        context.kernel.as_ref().map(|kernel| format!(", {}", kernel.shape.describe(kernel.focus))).unwrap_or_default();
-    printer.result(
-        &object,
-        &format!(
-            "{} in {}{place}{who}",
-            reason.map_or("Now", Reason::describe),
-            function.map_or("unknown code", String::as_str)
-        ),
-    )
+    let event = if reason.is_some() { "stopped" } else { "focus" };
+    let object = json!({"event": event, "reason": reason, "function": function, "file": file, "line": line,
+        "block": block, "thread": thread});
+    let function = function.map_or("unknown code", String::as_str);
+    let mut text = format!("{} in {function}", reason.map_or("Now", Reason::describe));
+    if let Some(site) = context.site() {
+        text += &format!(" at {}:{}", site.file, site.line);
+    }
+    if let Some(kernel) = &context.kernel {
+        text += &format!(", {}", kernel.shape.describe(kernel.focus));
+    }
+    printer.result(&object, &text)
 }
 
 fn print_binding(Breakpoint { file, line, .. }: &Breakpoint, binding: &Binding, printer: &Printer) -> io::Result<()> {
@@ -121,6 +119,7 @@ fn print_binding(Breakpoint { file, line, .. }: &Breakpoint, binding: &Binding, 
         Binding::Bound(at) => (Some(at), None, format!("is bound at line {at}.")),
         Binding::Unbound(why) => (None, Some(why), format!("is not bound. {why}")),
     };
-    let object = json!({"event": "breakpoint", "file": file, "line": line, "bound": bound_line.is_some(), "bound_line": bound_line, "why": why});
+    let object = json!({"event": "breakpoint", "file": file, "line": line, "bound": bound_line.is_some(),
+        "bound_line": bound_line, "why": why});
     printer.aside(&object, &format!("The breakpoint at {file}:{line} {text}"))
 }

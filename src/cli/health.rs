@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::arguments::{Monitor, TargetChoice};
+use super::arguments::Monitor;
 use super::printer::{Named, Printer};
+use super::program_arguments::TargetChoice;
 use super::{FAILED, printing_job};
 use crate::cuda::doctor::{Check, has_error, tally};
 use crate::finding::{Result, Severity};
@@ -25,20 +26,23 @@ pub fn doctor(choice: &TargetChoice, sessions: &Sessions, printer: &Arc<Printer>
     };
     let checks = doctor::examine(sessions, &target, &printing_job(printer), print)?;
     let is_well = !has_error(&checks);
-    printer
-        .result(&json!({"event": "examined", "ok": is_well}), &format!("\nThe doctor found {}.", tally(&checks)))
-        .ok();
+    let summary = format!("\nThe doctor found {}.", tally(&checks));
+    printer.result(&json!({"event": "examined", "ok": is_well}), &summary).ok();
     Ok(if is_well { 0 } else { FAILED })
 }
 
 pub fn monitor(arguments: &Monitor, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let job = printing_job(printer);
-    let (session, mut printed) = (sessions.get(&arguments.target.find(sessions)?, &job)?, 0);
+    let session = arguments.target.session(sessions, &job)?;
+    let mut printed = 0;
     let watched = monitor::watch(&session, &job.cancel, |state| {
         printed += 1;
         printer.result(&Named { event: "state", body: &state }, &state.summary()).is_ok()
             && arguments.count.is_none_or(|count| printed < count.get())
     });
-    // Ctrl-C is how it is meant to end.
-    watched.or_else(|failure| if failure.is_cancelled() { Ok(()) } else { Err(failure) }).map(|()| 0)
+    match watched {
+        // Ctrl-C is how it is meant to end.
+        Err(failure) if !failure.is_cancelled() => Err(failure),
+        _ => Ok(0),
+    }
 }

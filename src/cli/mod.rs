@@ -1,6 +1,7 @@
 //! The command line. Scripts rely on its names, its JSON and its exit codes.
 
 mod arguments;
+mod debug_commands;
 mod debug_reports;
 mod debugging;
 mod health;
@@ -86,9 +87,11 @@ fn status_of(failure: &Failure) -> u8 {
 }
 
 fn existing(path: &Path) -> Result<&Path> {
-    Some(path)
-        .filter(|path| path.exists())
-        .ok_or_else(|| usage(format!("There is no file {}.", path.display()), "Check the path."))
+    if path.exists() {
+        Ok(path)
+    } else {
+        Err(usage(format!("There is no file {}.", path.display()), "Check the path."))
+    }
 }
 
 fn usage(message: impl Into<String>, fix: &str) -> Failure {
@@ -125,9 +128,9 @@ fn printing_job(printer: &Arc<Printer>) -> Job {
     job_with(printer, Cancel::default(), || false)
 }
 
-/// A job that prints its events. Ctrl-C stops it properly, unless `absorbs` has a use for it, and
-/// a second one at once. SIGTERM and SIGHUP always stop it.
-fn job_with(printer: &Arc<Printer>, cancel: Cancel, absorbs: impl Fn() -> bool + Send + 'static) -> Job {
+/// A job that prints its events. Ctrl-C cancels it, unless `handle_ctrl_c` returns true, and a second Ctrl-C exits
+/// at once. SIGTERM and SIGHUP always cancel it.
+fn job_with(printer: &Arc<Printer>, cancel: Cancel, handle_ctrl_c: impl Fn() -> bool + Send + 'static) -> Job {
     let on_signal = cancel.clone();
     let stop = move || match on_signal.check() {
         Ok(()) => on_signal.cancel(),
@@ -142,12 +145,13 @@ fn job_with(printer: &Arc<Printer>, cancel: Cancel, absorbs: impl Fn() -> bool +
         threads::spawn("signals", move || signals.forever().for_each(|_| stop()));
     }
     ctrlc::set_handler(move || {
-        if !absorbs() {
+        if !handle_ctrl_c() {
             stop()
         }
     })
     .ok();
-    let (printer, on_closed_output) = (printer.clone(), cancel.clone());
+    let printer = printer.clone();
+    let on_closed_output = cancel.clone();
     Job::new(cancel, move |event| {
         if printer.event(event).is_err() {
             on_closed_output.cancel();

@@ -50,8 +50,8 @@ impl Printer {
         Self { json, state: Mutex::default(), write_failure: OnceLock::new() }
     }
 
-    /// Keeps a failure to write for the end of the command. A reader that has seen enough, such as `head`, is none.
-    pub fn noted(&self, written: io::Result<()>) -> io::Result<()> {
+    /// Remembers a failed write, to be reported when the command ends. A closed pipe, as after `head`, is no failure.
+    pub fn note_write(&self, written: io::Result<()>) -> io::Result<()> {
         if let Some(cause) = written.as_ref().err().filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
             self.write_failure.get_or_init(|| Failure::unwritable(Path::new("The output"), cause));
         }
@@ -72,7 +72,7 @@ impl Printer {
 
     /// A command's result: the object with `--json`, else the text.
     pub fn result(&self, object: &impl Serialize, text: &str) -> io::Result<()> {
-        self.noted(if self.json {
+        self.note_write(if self.json {
             write_line(&mut io::stdout().lock(), object)
         } else {
             writeln!(io::stdout(), "{}", printable(text))
@@ -95,14 +95,16 @@ impl Printer {
     pub fn event(&self, event: Event) -> io::Result<()> {
         event.log();
         let mut state = locked(&self.state);
-        state.recording.iter_mut().for_each(|record| event.add_to(record));
+        if let Some(record) = &mut state.recording {
+            event.add_to(record);
+        }
         match event {
             Event::Stage(stage) if io::stderr().is_terminal() => self.remark(&format!("{stage}…")),
             Event::Ask(question, reply) => {
                 reply.send(super::prompts::answer(&question)).ok();
                 Ok(())
             }
-            Event::Output(items) => self.noted(self.output(&mut state, &items)),
+            Event::Output(items) => self.note_write(self.output(&mut state, &items)),
             Event::Finding(finding) => {
                 self.end_host_lines(&mut state)?;
                 self.aside(&Json::Finding(Cow::Borrowed(&finding)), &finding_text(&finding))
@@ -134,18 +136,20 @@ impl Printer {
                 Item::Line(line) if self.json => write_line(&mut out, &Json::from(line))?,
                 Item::Host(stream, bytes) if self.json => {
                     let mut lines = Vec::new();
-                    state
-                        .host_lines
-                        .push(*stream, bytes, |text| lines.push(Json::HostLine { stream: *stream, text: text.into() }));
-                    lines.iter().try_for_each(|line| write_line(&mut out, line))?;
+                    state.host_lines.push(*stream, bytes, |text| lines.push(text));
+                    for text in lines {
+                        write_line(&mut out, &Json::HostLine { stream: *stream, text: text.into() })?;
+                    }
                 }
                 Item::Launch(launch) => {
                     out.flush()?;
                     self.remark(&launch_text(launch))?;
                 }
                 Item::Line(line) => {
-                    let break_first = std::mem::take(&mut state.stdout_is_mid_line);
-                    writeln!(out, "{}{}", if break_first { "\n" } else { "" }, labelled(line))?;
+                    if std::mem::take(&mut state.stdout_is_mid_line) {
+                        writeln!(out)?;
+                    }
+                    writeln!(out, "{}", labelled(line))?;
                 }
                 Item::Host(Stream::Stdout, bytes) => {
                     state.stdout_is_mid_line = !bytes.ends_with(b"\n");
@@ -174,7 +178,7 @@ impl State {
     }
 }
 
-/// What is told of the work around a program's own output, as an object and as text.
+/// The JSON object and the text for an event that is not a program's output. Some events have none.
 pub fn side_note(event: &Event) -> Option<(serde_json::Value, String)> {
     Some(match event {
         Event::Connected(machine) => {
@@ -221,9 +225,13 @@ fn launch_text(launch: &Launch) -> String {
 }
 
 pub fn finding_text(finding: &Finding) -> String {
-    let place =
-        finding.file.as_ref().zip(finding.line).map(|(file, line)| format!("{file}:{line}: ")).unwrap_or_default();
-    let offer =
-        finding.remedy.as_ref().map(|it| format!("\n  `kernelpad fix` can do this: {}.", it.title)).unwrap_or_default();
-    format!("{place}{}: {}\n  {}{offer}", finding.severity.name(), finding.message, finding.fix).trim_end().into()
+    let mut text = String::new();
+    if let (Some(file), Some(line)) = (&finding.file, finding.line) {
+        text += &format!("{file}:{line}: ");
+    }
+    text += &format!("{}: {}\n  {}", finding.severity.name(), finding.message, finding.fix);
+    if let Some(remedy) = &finding.remedy {
+        text += &format!("\n  `kernelpad fix` can do this: {}.", remedy.title);
+    }
+    text.trim_end().into()
 }

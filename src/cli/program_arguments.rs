@@ -2,13 +2,29 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 
-use super::arguments::Place;
 use crate::config::breakpoint::Breakpoint;
 use crate::jobs::run::detached::KEPT_MEGABYTES;
+use crate::study::check::Tool;
 
+/// The options that mean nothing for a run that has started already.
 const ONLY_AT_START: [&str; 8] = ["arguments", "env", "cwd", "run", "config", "program", "plain", "tagged"];
+
+#[derive(Args)]
+pub struct TargetChoice {
+    /// The target's name [default: the chosen one]
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Place {
+    /// A .cu file or a folder
+    pub path: PathBuf,
+    #[command(flatten)]
+    pub target: TargetChoice,
+}
 
 #[derive(Args)]
 pub struct Program {
@@ -58,11 +74,11 @@ pub struct Capture {
 }
 
 #[derive(Args)]
-#[command(mut_arg("target", |it| it.action(ArgAction::Append).help(
+#[command(mut_arg("target", |target| target.action(ArgAction::Append).help(
     "The target's name; give several to run on all and compare their output [default: the chosen one]"
 )))]
 pub struct Run {
-    /// Before `build`, which takes the names away.
+    /// This has to come before `build`, whose parsing removes the names from the matches.
     #[command(flatten)]
     pub targets: TargetNames,
     #[command(flatten)]
@@ -75,7 +91,8 @@ pub struct Run {
     #[arg(long, conflicts_with_all = ["attach", "stop", "save"])]
     pub detach: bool,
     /// How much of a detached run's output the target keeps
-    #[arg(long, value_name = "MB", requires = "detach", default_value_t = KEPT_MEGABYTES, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "MB", requires = "detach", default_value_t = KEPT_MEGABYTES)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub keep: u32,
     /// Show the project's detached run from its start, and follow it; Ctrl-C leaves it running
     #[arg(long, conflicts_with = "stop", conflicts_with_all = ONLY_AT_START)]
@@ -85,7 +102,7 @@ pub struct Run {
     pub stop: bool,
 }
 
-/// Every `--target`; the option itself is [`Place`]'s.
+/// The values of every `--target`. The option itself is declared in [`TargetChoice`].
 pub struct TargetNames(pub Vec<String>);
 
 impl FromArgMatches for TargetNames {
@@ -119,7 +136,7 @@ pub struct Debug {
     #[arg(long)]
     pub no_break_main: bool,
     /// Stop at this line; "block B", "thread T" and "if EXPR" may follow it
-    #[arg(long = "break", value_name = "FILE:LINE", value_parser = super::debugging::parse_breakpoint)]
+    #[arg(long = "break", value_name = "FILE:LINE", value_parser = super::debug_commands::parse_breakpoint)]
     pub breakpoints: Vec<Breakpoint>,
     /// Stop at the start of every kernel
     #[arg(long)]
@@ -134,4 +151,49 @@ pub struct Debug {
     pub capture: Capture,
     #[command(flatten)]
     pub start: Start,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub build: Build,
+    /// The program runs once for each [default: all]
+    #[arg(long, value_enum, value_delimiter = ',')]
+    pub tool: Vec<Tool>,
+    #[command(flatten)]
+    pub start: Start,
+}
+
+#[derive(Args)]
+pub struct Profile {
+    #[command(flatten)]
+    pub build: Build,
+    /// Do not run the program a second time, under ncu
+    #[arg(long)]
+    pub no_counters: bool,
+    #[command(flatten)]
+    pub start: Start,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Listing {
+    Ptx,
+    Sass,
+    Both,
+    /// Only what each kernel needs
+    None,
+}
+
+#[derive(Args)]
+pub struct Asm {
+    #[command(flatten)]
+    pub build: Build,
+    /// Only the functions whose names have this text
+    #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
+    pub kernel: String,
+    #[arg(long, value_enum, default_value = "both")]
+    pub show: Listing,
+    /// The threads in a block [default: as the source launches it]
+    #[arg(long, value_name = "THREADS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub block: Option<u32>,
 }

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
-use super::arguments::{Fetch, Fix, Import, Place};
+use super::arguments::{Fetch, Fix, Import};
 use super::printer::Printer;
+use super::program_arguments::Place;
 use super::{FAILED, printing_job, usage};
 use crate::cancel::locked;
 use crate::finding::Result;
@@ -20,31 +21,33 @@ use crate::words::{counted, grouped};
 /// Each build shows only the first missing header of a file.
 const MOST_ROUNDS_OF_FIXES: usize = 20;
 
-fn created(folder: &Path, files: &[String], printer: &Printer) -> u8 {
+fn report_created(folder: &Path, files: &[String], printer: &Printer) -> u8 {
     let text = format!("Made {}, with {}.", folder.display(), counted(files.len() as u64, "file"));
     printer.result(&json!({"event": "created", "folder": folder, "files": files}), &text).ok();
     0
 }
 
 pub fn new(folder: &Path, template: Template, printer: &Printer) -> Result<u8> {
-    Ok(created(folder, &template.create(folder)?, printer))
+    Ok(report_created(folder, &template.create(folder)?, printer))
 }
 
 pub fn import(Import { remote, folder, target }: &Import, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let job = printing_job(printer);
     let session = target.session(sessions, &job)?;
-    Ok(created(folder, &download::import(&session, remote, folder, &job)?, printer))
+    Ok(report_created(folder, &download::import(&session, remote, folder, &job)?, printer))
 }
 
 pub fn clean(Place { path, target }: &Place, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let (project, job) = (Project::open(path)?, printing_job(printer));
+    let project = Project::open(path)?;
+    let job = printing_job(printer);
     sessions.clean(&target.find(sessions)?, &project, &job)?;
     printer.result(&json!({"event": "cleaned"}), "Cleaned.").ok();
     Ok(0)
 }
 
 pub fn fetch(Fetch { place, names, into, list }: &Fetch, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let (project, job) = (Project::open(&place.path)?, printing_job(printer));
+    let project = Project::open(&place.path)?;
+    let job = printing_job(printer);
     let session = place.target.session(sessions, &job)?;
     let mut files = download::written(&session, &project, &job)?;
     let covers = |wanted: &str, name: &str| Path::new(name).starts_with(wanted.trim_start_matches("./"));
@@ -55,8 +58,10 @@ pub fn fetch(Fetch { place, names, into, list }: &Fetch, sessions: &Sessions, pr
         ));
     }
     files.retain(|file| names.is_empty() || names.iter().any(|wanted| covers(wanted, &file.name)));
-    let fetches = !list && !files.is_empty();
-    let folder = fetches.then(|| download::fetch(&session, &project, &files, into.as_deref(), &job)).transpose()?;
+    let mut folder = None;
+    if !list && !files.is_empty() {
+        folder = Some(download::fetch(&session, &project, &files, into.as_deref(), &job)?);
+    }
     for file in &files {
         let path = folder.as_ref().map(|folder| folder.join(&file.name));
         let text =
@@ -79,7 +84,8 @@ pub fn fix(arguments: &Fix, sessions: &Sessions, printer: &Arc<Printer>) -> Resu
         }
         return Ok(0);
     }
-    let (offered, printing) = (Arc::new(Mutex::new(Vec::new())), printing_job(printer));
+    let offered = Arc::new(Mutex::new(Vec::new()));
+    let printing = printing_job(printer);
     let collected = offered.clone();
     let job = Job::new(printing.cancel.clone(), move |event| {
         if let Event::Finding(finding) = &event {
@@ -89,7 +95,8 @@ pub fn fix(arguments: &Fix, sessions: &Sessions, printer: &Arc<Printer>) -> Resu
     });
     for _ in 0..MOST_ROUNDS_OF_FIXES {
         let target = arguments.build.program.place.target.find(sessions)?;
-        let (compiles, mut changed) = (sessions.build(&target, &request, true, &job)?, false);
+        let compiles = sessions.build(&target, &request, true, &job)?;
+        let mut changed = false;
         for remedy in std::mem::take(&mut *locked(&offered)) {
             if fixes.make(&remedy)? {
                 changed = true;

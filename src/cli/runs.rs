@@ -11,7 +11,7 @@ use super::{FAILED, existing};
 use crate::finding::Result;
 use crate::jobs::{Event, saved_runs};
 use crate::output::compare::Pair;
-use crate::output::export::{Format, export};
+use crate::output::export::{Format, export, labelled};
 use crate::output::record::Record;
 use crate::output::store::Store;
 use crate::output::table::Table;
@@ -20,18 +20,21 @@ use crate::words::{counted, printable};
 
 pub fn show(arguments: &Show, printer: &Printer) -> Result<u8> {
     let record = saved_runs::open(existing(&arguments.file)?)?;
-    // The printer keeps a failure to write.
+    // A failure to write is kept by the printer, and reported when the command ends.
     if arguments.host {
-        print_host_lines(&record, printer)
+        print_host_lines(&record, printer).ok();
     } else {
-        print_kernel_lines(&record.store, arguments, printer)
+        print_kernel_lines(&record.store, arguments, printer).ok();
     }
-    .ok();
     if let Some(state) = &record.state {
         printer.aside(&Named { event: "state", body: state }, &format!("As it began: {}", state.summary())).ok();
     }
-    record.findings.iter().for_each(|finding| printer.finding(finding));
-    record.ending.map(|ending| printer.event(Event::Ended(ending)));
+    for finding in &record.findings {
+        printer.finding(finding);
+    }
+    if let Some(ending) = record.ending {
+        printer.event(Event::Ended(ending)).ok();
+    }
     Ok(0)
 }
 
@@ -51,7 +54,7 @@ fn print_kernel_lines(store: &Store, arguments: &Show, printer: &Printer) -> io:
     } else {
         export(&mut out, store, &table, format)
     };
-    printer.noted(written.and_then(|()| out.flush()))
+    printer.note_write(written.and_then(|()| out.flush()))
 }
 
 pub fn compare_files(first: &Path, second: &Path, printer: &Printer) -> Result<u8> {
@@ -59,9 +62,12 @@ pub fn compare_files(first: &Path, second: &Path, printer: &Printer) -> Result<u
 }
 
 pub fn compare(first: &Record, second: &Record, printer: &Printer) -> u8 {
-    let (this, other) = (&first.store, &second.store);
-    let pairs = output::compare::compare(this, other);
-    pairs.iter().filter(|pair| pair.differs()).try_for_each(|pair| print_pair(pair, this, other, printer)).ok();
+    let pairs = output::compare::compare(&first.store, &second.store);
+    pairs
+        .iter()
+        .filter(|pair| pair.differs())
+        .try_for_each(|pair| print_pair(pair, &first.store, &second.store, printer))
+        .ok();
     let (threads, launches) = output::compare::extent(&pairs);
     let is_complete = !first.lacks_kernel_lines() && !second.lacks_kernel_lines();
     let mut summary = match launches {
@@ -70,7 +76,9 @@ pub fn compare(first: &Record, second: &Record, printer: &Printer) -> u8 {
         0 => "The lines that both runs hold are the same.".into(),
         _ => format!("The runs differ in {} of {}.", counted(threads, "thread"), counted(launches, "launch")),
     };
-    summary += if is_complete { "" } else { " Kernel lines may be missing from one of them." };
+    if !is_complete {
+        summary += " Kernel lines may be missing from one of them.";
+    }
     let same = launches == 0 && is_complete;
     let object =
         json!({"event": "compared", "same": same, "complete": is_complete, "launches": launches, "threads": threads});
@@ -78,26 +86,28 @@ pub fn compare(first: &Record, second: &Record, printer: &Printer) -> u8 {
     if same { 0 } else { FAILED }
 }
 
-fn print_pair(pair: &Pair, this: &Store, other: &Store, printer: &Printer) -> io::Result<()> {
-    let title = |launch: &Option<Launch>| {
-        launch.as_ref().map_or("no such launch".into(), |it| {
-            format!("launch {}: {}{} {}", it.number, it.name(), it.shape, it.error.as_deref().unwrap_or_default())
-        })
-    };
+fn launch_title(launch: Option<&Launch>) -> String {
+    let Some(launch) = launch else { return "no such launch".into() };
+    let error = launch.error.as_deref().unwrap_or_default();
+    format!("launch {}: {}{} {error}", launch.number, launch.name(), launch.shape).trim_end().into()
+}
+
+fn print_pair(pair: &Pair, first: &Store, second: &Store, printer: &Printer) -> io::Result<()> {
     let object =
         json!({"event": "launch_differs", "first": pair.this, "second": pair.other, "threads": pair.differing_threads});
-    printer.result(&object, &format!("--- {}\n+++ {}", title(&pair.this).trim_end(), title(&pair.other).trim_end()))?;
+    let titles = format!("--- {}\n+++ {}", launch_title(pair.this.as_ref()), launch_title(pair.other.as_ref()));
+    printer.result(&object, &titles)?;
     for difference in &pair.differences {
-        let lines = [difference.this.map(|row| this.unpacked(row)), difference.other.map(|row| other.unpacked(row))];
-        let Some(any) = lines.iter().flatten().next() else { continue };
-        let [first, second] =
-            lines.each_ref().map(|line| line.as_ref().map(|line| String::from_utf8_lossy(&line.text)));
-        let text: Vec<_> = ["-", "+"]
-            .iter()
-            .zip(&lines)
-            .filter_map(|(sign, line)| Some(format!("{sign} {}", output::export::labelled(line.as_ref()?))))
-            .collect();
-        printer.result(&json!({"event": "line_differs", "block": any.block, "thread": any.thread, "first": first, "second": second}), &text.join("\n"))?;
+        let removed = difference.this.map(|row| first.unpacked(row));
+        let added = difference.other.map(|row| second.unpacked(row));
+        let Some(either) = removed.as_ref().or(added.as_ref()) else { continue };
+        let object = json!({"event": "line_differs", "block": either.block, "thread": either.thread,
+            "first": removed.as_ref().map(|line| String::from_utf8_lossy(&line.text)),
+            "second": added.as_ref().map(|line| String::from_utf8_lossy(&line.text))});
+        let mut text = Vec::new();
+        text.extend(removed.as_ref().map(|line| format!("- {}", labelled(line))));
+        text.extend(added.as_ref().map(|line| format!("+ {}", labelled(line))));
+        printer.result(&object, &text.join("\n"))?;
     }
     Ok(())
 }

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::printer::{Named, Printer, finding_text};
-use super::program_arguments::{Build, Start};
+use super::program_arguments::{Asm, Check, Listing, Profile};
 use super::{FAILED, printing_job, programs, usage};
 use crate::finding::Result;
 use crate::jobs::session::Sessions;
@@ -18,80 +17,30 @@ use crate::words::{counted, duration, grouped};
 
 const MOST_THREADS_NAMED: usize = 8;
 
-#[derive(Args)]
-pub struct Check {
-    #[command(flatten)]
-    build: Build,
-    /// The program runs once for each [default: all]
-    #[arg(long, value_enum, value_delimiter = ',')]
-    tool: Vec<Tool>,
-    #[command(flatten)]
-    start: Start,
-}
-
-#[derive(Args)]
-pub struct Profile {
-    #[command(flatten)]
-    build: Build,
-    /// Do not run the program a second time, under ncu
-    #[arg(long)]
-    no_counters: bool,
-    #[command(flatten)]
-    start: Start,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Listing {
-    Ptx,
-    Sass,
-    Both,
-    /// Only what each kernel needs
-    None,
-}
-
-#[derive(Args)]
-pub struct Asm {
-    #[command(flatten)]
-    build: Build,
-    /// Only the functions whose names have this text
-    #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
-    kernel: String,
-    #[arg(long, value_enum, default_value = "both")]
-    show: Listing,
-    /// The threads in a block [default: as the source launches it]
-    #[arg(long, value_name = "THREADS", value_parser = clap::value_parser!(u32).range(1..))]
-    block: Option<u32>,
-}
-
 pub fn check(Check { build, tool, start }: &Check, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let (request, job) = (start.request(build.request()?, false)?, printing_job(printer));
-    let (session, tools) =
-        (build.program.place.target.session(sessions, &job)?, if tool.is_empty() { &Tool::ALL[..] } else { tool });
+    let request = start.request(build.request()?, false)?;
+    let job = printing_job(printer);
+    let session = build.program.place.target.session(sessions, &job)?;
+    let tools = if tool.is_empty() { &Tool::ALL[..] } else { tool };
     let Some(checked) = check::check(&session, &request, tools, &job)? else { return Ok(FAILED) };
     for flaw in &checked.flaws {
-        let named = flaw
-            .threads
-            .iter()
-            .take(MOST_THREADS_NAMED)
-            .map(|(block, thread)| format!("\n  block ({}) thread ({})", Dim(*block), Dim(*thread)));
-        let more = flaw
-            .threads
-            .len()
-            .checked_sub(MOST_THREADS_NAMED)
-            .filter(|&more| more > 0)
-            .map(|more| format!("\n  and {} more", grouped(more as u64)));
-        printer
-            .result(
-                &Named { event: "finding", body: flaw },
-                &(finding_text(&flaw.finding) + &named.chain(more).collect::<String>()),
-            )
-            .ok();
+        let mut text = finding_text(&flaw.finding);
+        for (block, thread) in flaw.threads.iter().take(MOST_THREADS_NAMED) {
+            text += &format!("\n  block ({}) thread ({})", Dim(*block), Dim(*thread));
+        }
+        if flaw.threads.len() > MOST_THREADS_NAMED {
+            text += &format!("\n  and {} more", grouped((flaw.threads.len() - MOST_THREADS_NAMED) as u64));
+        }
+        printer.result(&Named { event: "finding", body: flaw }, &text).ok();
     }
-    let (count, names) =
-        (checked.flaws.len() as u64, checked.tools.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(", "));
+    let count = checked.flaws.len() as u64;
+    let names = checked.tools.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
     let summary = json!({"event": "checked", "by": checked.by, "tools": checked.tools, "findings": count});
     printer.result(&summary, &format!("{} with {names}: {}.", checked.by, counted(count, "finding"))).ok();
-    Ok(if count > 0 { FAILED } else { checked.exit.number | if checked.exit.by_signal { 128 } else { 0 } })
+    if count > 0 {
+        return Ok(FAILED);
+    }
+    Ok(if checked.exit.by_signal { 128 | checked.exit.number } else { checked.exit.number })
 }
 
 pub fn profile(
@@ -105,15 +54,18 @@ pub fn profile(
             "Leave --plain out.",
         ));
     }
-    let (request, job) = (start.request(build.request()?, false)?, printing_job(printer));
+    let request = start.request(build.request()?, false)?;
+    let job = printing_job(printer);
     let session = build.program.place.target.session(sessions, &job)?;
     let Some(profile) = profile::profile(&session, &sessions.folders, &request, !no_counters, &job)? else {
         return Ok(FAILED);
     };
-    for span in profile.spans.iter().filter(|_| printer.json) {
-        printer.result(&Named { event: "span", body: span }, "").ok();
+    if printer.json {
+        for span in &profile.spans {
+            printer.result(&Named { event: "span", body: span }, "").ok();
+        }
     }
-    let width = profile.totals.iter().map(|it| it.name.chars().count()).max().unwrap_or(0).min(48);
+    let width = profile.totals.iter().map(|total| total.name.chars().count()).max().unwrap_or(0).min(48);
     let heading =
         row(width, "", ["count", "total", "mean", "change", "occupancy", "compute", "memory"].map(str::to_owned));
     let text = if profile.totals.is_empty() {
@@ -130,7 +82,8 @@ pub fn profile(
 
 fn cells(total: &Total) -> [String; 7] {
     let percent = |share: Option<f64>| share.map_or("-".into(), |share| format!("{share:.0} %"));
-    let (change, counters) = (total.change().map_or("-".into(), |change| format!("{change:+.1} %")), total.counters);
+    let change = total.change().map_or("-".into(), |change| format!("{change:+.1} %"));
+    let counters = total.counters;
     [
         grouped(total.count),
         duration(total.total),
@@ -147,10 +100,11 @@ fn row(width: usize, name: &str, cells: [String; 7]) -> String {
 }
 
 pub fn asm(Asm { build, kernel, show, block }: &Asm, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let (request, job) = (build.request()?, printing_job(printer));
+    let request = build.request()?;
+    let job = printing_job(printer);
     let session = build.program.place.target.session(sessions, &job)?;
     let Some(mut functions) = assembly::assembly(&session, &request, *block, &job)? else { return Ok(FAILED) };
-    let all = functions.iter().take(12).map(|it| it.name.clone()).collect::<Vec<_>>().join(", ");
+    let all = functions.iter().take(12).map(|function| function.name.clone()).collect::<Vec<_>>().join(", ");
     functions.retain(|function| function.name.contains(kernel));
     if functions.is_empty() {
         let fix = if all.is_empty() {
@@ -161,30 +115,42 @@ pub fn asm(Asm { build, kernel, show, block }: &Asm, sessions: &Sessions, printe
         return Err(usage(format!("The program has no kernel {kernel}").trim_end().to_owned() + ".", &fix));
     }
     for mut function in functions {
-        function.ptx.retain(|_| matches!(show, Listing::Ptx | Listing::Both));
-        function.sass.retain(|_| matches!(show, Listing::Sass | Listing::Both));
+        if !matches!(show, Listing::Ptx | Listing::Both) {
+            function.ptx.clear();
+        }
+        if !matches!(show, Listing::Sass | Listing::Both) {
+            function.sass.clear();
+        }
         printer.result(&Named { event: "function", body: &function }, &function_text(&function)).ok();
     }
     Ok(0)
 }
 
 fn function_text(function: &Function) -> String {
-    let listing = |title: &str, code: &[Instruction]| {
-        let (mut text, mut last) = (if code.is_empty() { String::new() } else { format!("\n\n// {title}") }, None);
-        for Instruction { text: line, site } in code {
-            if let Some(site) = site.as_ref().filter(|site| last.replace(*site) != Some(site)) {
-                text += &format!("\n  // {}:{}", site.file, site.line);
-            }
-            text += &format!("\n{line}");
+    let mut text = function.name.clone();
+    for line in [function.needs(), function.fill()].into_iter().flatten() {
+        text += &format!("\n  {line}");
+    }
+    text += &listing_text("PTX", &function.ptx);
+    text += &listing_text(&format!("SASS for {}", function.arch.as_deref().unwrap_or_default()), &function.sass);
+    text + "\n"
+}
+
+/// The instructions, with a comment wherever their source line changes.
+fn listing_text(title: &str, instructions: &[Instruction]) -> String {
+    if instructions.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("\n\n// {title}");
+    let mut last_site = None;
+    for instruction in instructions {
+        if let Some(site) = &instruction.site
+            && last_site != Some(site)
+        {
+            text += &format!("\n  // {}:{}", site.file, site.line);
+            last_site = Some(site);
         }
-        text
-    };
-    let needs =
-        [function.needs(), function.fill()].into_iter().flatten().map(|line| format!("\n  {line}")).collect::<String>();
-    format!(
-        "{}{needs}{}{}\n",
-        function.name,
-        listing("PTX", &function.ptx),
-        listing(&format!("SASS for {}", function.arch.as_deref().unwrap_or_default()), &function.sass)
-    )
+        text += &format!("\n{}", instruction.text);
+    }
+    text
 }

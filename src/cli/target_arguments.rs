@@ -91,7 +91,8 @@ pub struct TargetOptions {
     #[arg(long)]
     pub gpu: Option<String>,
     /// What to start under sudo
-    #[arg(long, value_name = "run,debug,profile", value_delimiter = ',', value_parser = ["run", "debug", "profile", ""], hide_possible_values = true)]
+    #[arg(long, value_name = "run,debug,profile", value_delimiter = ',')]
+    #[arg(value_parser = ["run", "debug", "profile", ""], hide_possible_values = true)]
     pub sudo: Option<Vec<String>>,
     /// Run everything behind this command, such as 'docker exec -i NAME'
     #[arg(long, value_name = "COMMAND")]

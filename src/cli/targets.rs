@@ -43,21 +43,15 @@ pub fn execute(command: TargetCommand, sessions: &Sessions, printer: &Arc<Printe
         TargetCommand::Import { hosts } => import(&hosts, &sessions.folders, printer)?,
         TargetCommand::InstallKey { name } => {
             let key = keys::install(sessions, &named(&name)?, &super::printing_job(printer))?;
-            printer
-                .result(
-                    &json!({"event": "key_installed", "key": key}),
-                    &format!("{name} now takes the key {}.", key.display()),
-                )
-                .ok();
+            let text = format!("{name} now takes the key {}.", key.display());
+            printer.result(&json!({"event": "key_installed", "key": key}), &text).ok();
         }
         TargetCommand::Terminal { name, path } => {
             let project = path.as_deref().map(Project::open).transpose()?;
             let words = terminal::words(sessions, &named(&name)?, project.as_ref(), &super::printing_job(printer))?;
             let ended = std::process::Command::new(&words[0]).args(&words[1..]).status();
-            return Ok(ended
-                .map_err(|_| terminal::not_started(&words[0]))?
-                .code()
-                .map_or(super::INTERRUPTED, |code| code as u8));
+            let status = ended.map_err(|_| terminal::not_started(&words[0]))?;
+            return Ok(status.code().map_or(super::INTERRUPTED, |code| code as u8));
         }
         TargetCommand::Duplicate { name, new_name } => update(&|targets| {
             let copy = targets.duplicate(&targets.named(&name)?);
@@ -78,15 +72,16 @@ pub fn execute(command: TargetCommand, sessions: &Sessions, printer: &Arc<Printe
 }
 
 fn list(targets: &Targets, printer: &Printer) {
-    let (current, width) =
-        (targets.current(), targets.all().map(|target| target.name.chars().count()).max().unwrap_or(0));
+    let current = targets.current();
+    let width = targets.all().map(|target| target.name.chars().count()).max().unwrap_or(0);
     for target in targets.all() {
         let chosen = current == target;
-        let Target { name, address, key, trust, toolkit, remote_dir, arch, .. } = &target;
-        let object = json!({"event": "target", "name": name, "address": address, "chosen": chosen, "built_in": target.is_built_in(),
-            "key": key, "trust": trust, "toolkit": toolkit, "remote_dir": remote_dir, "arch": arch,
-            "jumps": target.jumps, "gpu": target.gpu, "sudo": target.sudo, "prefix": target.prefix, "slurm": target.slurm,
-            "system_ssh": target.system_ssh, "ssh_options": target.ssh_options});
+        let name = &target.name;
+        let object = json!({"event": "target", "name": name, "address": target.address, "chosen": chosen,
+            "built_in": target.is_built_in(), "key": target.key, "trust": target.trust, "toolkit": target.toolkit,
+            "remote_dir": target.remote_dir, "arch": target.arch, "jumps": target.jumps, "gpu": target.gpu,
+            "sudo": target.sudo, "prefix": target.prefix, "slurm": target.slurm, "system_ssh": target.system_ssh,
+            "ssh_options": target.ssh_options});
         let place = target.place();
         printer.result(&object, &format!("{} {name:width$}  {place}", if chosen { '*' } else { ' ' })).ok();
     }
@@ -139,8 +134,10 @@ impl TargetOptions {
             (&self.gpus, &mut slurm.gpus),
             (&self.time, &mut slurm.time),
         ];
-        for (text, setting) in texts.into_iter().filter(|(text, _)| text.is_some()) {
-            *setting = text.clone().filter(|text| !text.is_empty());
+        for (given, setting) in texts {
+            if let Some(text) = given {
+                *setting = if text.is_empty() { None } else { Some(text.clone()) };
+            }
         }
         let lists = [
             (&self.jump, &mut target.jumps),
@@ -150,8 +147,10 @@ impl TargetOptions {
             (&self.debugger_arg, &mut target.debugger_arguments),
             (&self.srun_option, &mut slurm.options),
         ];
-        for (list, setting) in lists.into_iter().filter(|(list, _)| list.is_some()) {
-            *setting = list.iter().flatten().filter(|word| !word.is_empty()).cloned().collect();
+        for (given, setting) in lists {
+            if let Some(list) = given {
+                *setting = list.iter().filter(|word| !word.is_empty()).cloned().collect();
+            }
         }
         let purposes =
             |names: &Vec<String>| names.iter().filter_map(|name| Privileged::from_str(name, false).ok()).collect();

@@ -19,12 +19,15 @@ impl Breakpoint {
 
     /// Everything that has to hold for it to stop, in C; empty if it always stops.
     pub fn full_condition(&self) -> String {
-        let indices = [("blockIdx", self.block), ("threadIdx", self.thread)]
-            .into_iter()
-            .filter_map(|(name, index)| Some((name, index?)));
-        let mut terms: Vec<_> =
-            indices.map(|(name, [x, y, z])| format!("{name}.x == {x} && {name}.y == {y} && {name}.z == {z}")).collect();
-        terms.extend(Some(self.condition.trim()).filter(|own| !own.is_empty()).map(|own| format!("({own})")));
+        let mut terms = Vec::new();
+        for (name, index) in [("blockIdx", self.block), ("threadIdx", self.thread)] {
+            if let Some([x, y, z]) = index {
+                terms.push(format!("{name}.x == {x} && {name}.y == {y} && {name}.z == {z}"));
+            }
+        }
+        if !self.condition.trim().is_empty() {
+            terms.push(format!("({})", self.condition.trim()));
+        }
         terms.join(" && ")
     }
 }

@@ -36,7 +36,7 @@ pub fn fingerprint(text: &str) -> String {
 
 fn read(path: &Path) -> Result<Draft> {
     let text = files::read_stored(path)?.unwrap_or_default();
-    if serde_json::from_str::<Versioned<serde::de::IgnoredAny>>(&text).is_ok_and(|it| it.version > VERSION) {
+    if serde_json::from_str::<Versioned<serde::de::IgnoredAny>>(&text).is_ok_and(|stored| stored.version > VERSION) {
         let message = format!("The unsaved text in {} was kept by a newer Kernelpad.", path.display());
         return Err(Failure::new(Code::NewerDraft, message, "Update Kernelpad to get it back."));
     }
@@ -65,13 +65,15 @@ impl Drafts {
     pub fn open(settings: &Path, project: &Path) -> Result<(Self, Vec<Result<Draft>>)> {
         let windows = settings.join("drafts").join(fingerprint(&project.to_string_lossy()));
         let folder = windows.join(format!("{:016x}", fastrand::u64(..)));
-        // Else a window could take another's new folder for a dead one's.
+        // Without this lock, a window could mistake another's new folder for a dead window's.
         let _opening = files::lock(&folder)?;
         fs::create_dir(&folder).map_err(|cause| Failure::unwritable(&folder, cause))?;
         let own = Self::claim(folder.clone()).map_err(|cause| Failure::unwritable(&folder, cause))?;
         let dead = entries(&windows).filter(|other| *other != folder).filter_map(|other| Self::claim(other).ok());
-        let left = dead.flat_map(|dead| drafts_in(&dead.folder).map(|path| own.adopt(&path)).collect::<Vec<_>>());
-        let left = left.collect();
+        let mut left = Vec::new();
+        for window in dead {
+            left.extend(drafts_in(&window.folder).map(|path| own.adopt(&path)));
+        }
         Ok((own, left))
     }
 
@@ -115,7 +117,7 @@ impl Drop for Drafts {
         if drafts_in(&self.folder).next().is_none() {
             fs::remove_dir_all(&self.folder).ok();
         }
-        // Closing would not do while a child process that is just starting shares the file.
+        // Closing the file would not release the lock while a child process that is just starting shares it.
         self.lock.unlock().ok();
     }
 }

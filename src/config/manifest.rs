@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use toml_edit::{DocumentMut, Item, TableLike};
+use toml_edit::DocumentMut;
 
 use super::files;
+use super::toml_changes::carry_changes;
 use crate::cuda::Configuration;
 use crate::cuda::machine::architecture_number;
 use crate::finding::{Code, Failure, Result};
@@ -138,7 +139,7 @@ impl Manifest {
             ),
             first(&self.libraries, is_library, "is not a library's name", "Write it without -l, such as cublas."),
             first(
-                self.defines.iter().chain(variants().flat_map(|it| &it.defines)),
+                self.defines.iter().chain(variants().flat_map(|variant| &variant.defines)),
                 |define| super::is_variable_name(macro_name(define)),
                 "is not a macro",
                 "Write it without -D, as NAME or NAME=value.",
@@ -170,7 +171,8 @@ impl Manifest {
         let versioned = Self { version: Some(VERSION), ..self.clone() };
         let before = Self::parse(old)?;
         let document = |text: &str| text.parse::<DocumentMut>().unwrap_or_default();
-        let [before, after] = [&before, &versioned].map(|it| document(&toml::to_string(it).unwrap_or_default()));
+        let [before, after] =
+            [&before, &versioned].map(|manifest| document(&toml::to_string(manifest).unwrap_or_default()));
         let mut kept = document(old);
         carry_changes(before.as_table(), after.as_table(), kept.as_table_mut());
         let text = kept.to_string().replace("\r\n", "\n");
@@ -199,16 +201,15 @@ impl Manifest {
 
     /// The built-in configuration that a name means or builds on.
     pub fn base_of(&self, name: &str) -> Result<Configuration> {
-        let built_in = Configuration::ALL.into_iter().find(|it| it.name() == name);
-        built_in.or_else(|| Some(self.configuration.get(name)?.base.unwrap_or_default())).ok_or_else(|| {
-            let known: Vec<_> =
-                Configuration::ALL.map(Configuration::name).into_iter().chain(self.variants()).collect();
-            Failure::new(
-                Code::Usage,
-                format!("There is no configuration named {name}."),
-                format!("Use {}.", known.join(" or ")),
-            )
-        })
+        if let Some(built_in) = Configuration::ALL.into_iter().find(|built_in| built_in.name() == name) {
+            return Ok(built_in);
+        }
+        if let Some(variant) = self.configuration.get(name) {
+            return Ok(variant.base.unwrap_or_default());
+        }
+        let known: Vec<_> = Configuration::ALL.map(Configuration::name).into_iter().chain(self.variants()).collect();
+        let message = format!("There is no configuration named {name}.");
+        Err(Failure::new(Code::Usage, message, format!("Use {}.", known.join(" or "))))
     }
 
     /// The names of the project's own configurations.
@@ -216,7 +217,7 @@ impl Manifest {
         self.configuration
             .keys()
             .map(String::as_str)
-            .filter(|name| Configuration::ALL.iter().all(|it| it.name() != *name))
+            .filter(|name| Configuration::ALL.iter().all(|built_in| built_in.name() != *name))
     }
 
     /// With the defines and flags of a configuration folded in.
@@ -244,37 +245,6 @@ impl Manifest {
 
 fn macro_name(define: &str) -> &str {
     define.split(['=', '(']).next().unwrap_or_default()
-}
-
-/// Makes in `kept` the changes that lead from `before` to `after`, and no others.
-fn carry_changes(before: &dyn TableLike, after: &dyn TableLike, kept: &mut dyn TableLike) {
-    for (key, _) in before.iter().filter(|(key, _)| !after.contains_key(key)) {
-        kept.remove(key);
-    }
-    for (key, new) in after.iter() {
-        let (old, place) = (before.get(key), kept.get_mut(key));
-        match (old.and_then(Item::as_table_like), new.as_table_like(), place) {
-            (Some(old), Some(new), Some(place)) => {
-                place.as_table_like_mut().map_or((), |it| carry_changes(old, new, it))
-            }
-            _ if old.is_some_and(|old| old.is_value() && old.to_string() == new.to_string()) => {}
-            (.., Some(Item::Value(value))) if new.is_value() => {
-                let comments = value.decor().clone();
-                *value = new.as_value().unwrap_or(value).clone();
-                *value.decor_mut() = comments;
-            }
-            _ => drop(kept.insert(key, without_places(new.clone()))),
-        }
-    }
-}
-
-/// A table would otherwise keep the place that it had in the other document.
-fn without_places(mut item: Item) -> Item {
-    if let Item::Table(table) = &mut item {
-        table.set_position(None);
-        table.iter_mut().for_each(|(_, inner)| *inner = without_places(std::mem::take(inner)));
-    }
-    item
 }
 
 #[cfg(test)]
@@ -319,7 +289,8 @@ mod tests {
 
     #[test]
     fn saving_keeps_comments_order_and_line_ends() {
-        let old = "# ours\nversion = 1\nlibraries = [\"m\"] # maths\nflags = [\n  '-w', # hush\n]\n\n[run.a] # first\nfolder = 'x'\n";
+        let old = "# ours\nversion = 1\nlibraries = [\"m\"] # maths\nflags = [\n  '-w', # hush\n]\n\n\
+            [run.a] # first\nfolder = 'x'\n";
         for line_end in ["\n", "\r\n"] {
             let old = old.replace('\n', line_end);
             let mut manifest = Manifest::parse(&old).unwrap();

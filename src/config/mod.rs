@@ -11,6 +11,7 @@ pub mod programs;
 pub mod secrets;
 pub mod target;
 pub mod targets;
+mod toml_changes;
 #[cfg(feature = "gui")]
 pub mod workspace;
 

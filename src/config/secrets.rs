@@ -44,20 +44,18 @@ impl Secrets {
     /// A locked or missing keychain only means that the user is asked.
     pub fn recall(&self, target: &Target, purpose: Purpose) -> Option<Secret> {
         let remembered = locked(&self.0).get(&account(target, purpose.word())).cloned();
-        remembered.or_else(|| {
-            target
-                .keychain
-                .then(|| keychain_entry(target, purpose).and_then(|entry| entry.get_password()).ok())?
-                .map(Zeroizing::new)
-        })
+        if remembered.is_some() || !target.keychain {
+            return remembered;
+        }
+        keychain_entry(target, purpose).and_then(|entry| entry.get_password()).ok().map(Zeroizing::new)
     }
 
-    /// It is forgotten until it has worked again.
+    /// Removes sudo's password from memory and returns it, so that one which no longer works is not tried again.
     pub fn take_for_sudo(&self, target: &Target) -> Option<Secret> {
         locked(&self.0).remove(&account(target, "sudo"))
     }
 
-    /// Never in the keychain.
+    /// sudo's password is kept in memory only, never in the keychain.
     pub fn keep_for_sudo(&self, target: &Target, secret: Secret) {
         locked(&self.0).insert(account(target, "sudo"), secret);
     }
@@ -75,7 +73,10 @@ impl Secrets {
 }
 
 pub fn forget(target: &Target) {
-    for purpose in [Purpose::Password, Purpose::Passphrase].into_iter().filter(|_| target.keychain) {
+    if !target.keychain {
+        return;
+    }
+    for purpose in [Purpose::Password, Purpose::Passphrase] {
         // Most targets have only one of the two.
         keychain_entry(target, purpose).and_then(|entry| entry.delete_credential()).ok();
     }

@@ -102,13 +102,12 @@ pub fn words(typed: &str) -> Result<Vec<String>> {
         .ok_or_else(|| invalid(format!("{typed} has a quote that is not closed."), "Close it, or put a \\ before it."))
 }
 
-/// The other way round, with quotes only where they are needed.
+/// Joins words as a person would type them, with quotes only where they are needed.
 pub fn typed(list: &[String]) -> String {
-    let quoted =
-        |word: &String| match word.is_empty() || word.contains(|c: char| c.is_whitespace() || "'\"\\#".contains(c)) {
-            true => shlex::try_quote(word).unwrap_or_default().into_owned(),
-            false => word.clone(),
-        };
+    let quoted = |word: &String| {
+        let needs_quotes = word.is_empty() || word.contains(|c: char| c.is_whitespace() || "'\"\\#".contains(c));
+        if needs_quotes { shlex::try_quote(word).unwrap_or_default().into_owned() } else { word.clone() }
+    };
     list.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 

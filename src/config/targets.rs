@@ -25,7 +25,7 @@ impl Settings for Targets {
     }
 }
 
-fn built_in(name: &str) -> Failure {
+fn cannot_change(name: &str) -> Failure {
     Failure::new(
         Code::InvalidTarget,
         format!("{name} is built in, and cannot be changed or removed."),
@@ -76,11 +76,12 @@ impl Targets {
     pub fn route(target: &Target, folder: &std::path::Path) -> Result<Vec<Target>> {
         const MOST_JUMPS: usize = 8;
         let saved = if target.jumps.is_empty() { Vec::new() } else { Self::load(folder)?.saved };
-        let (mut route, mut ahead) = (Vec::new(), target.jumps.clone());
+        let mut route = Vec::new();
+        let mut ahead = target.jumps.clone();
         while let Some(name) = ahead.pop() {
             let unnamed =
                 || Target { name: name.clone(), address: name.clone(), key: target.key.clone(), ..Target::default() };
-            let hop = saved.iter().find(|it| it.name == name).cloned().unwrap_or_else(unnamed);
+            let hop = saved.iter().find(|saved| saved.name == name).cloned().unwrap_or_else(unnamed);
             // As in OpenSSH, only the first host's own jumps count.
             if ahead.is_empty() {
                 ahead.clone_from(&hop.jumps);
@@ -97,10 +98,11 @@ impl Targets {
 
     /// Saves these hosts, and those among `known` that they jump through. A name in use is left alone.
     pub fn import(&mut self, wanted: Vec<Target>, known: &[Target]) -> Result<Vec<Target>> {
-        let (mut imported, mut waiting) = (Vec::new(), std::collections::VecDeque::from(wanted));
+        let mut imported = Vec::new();
+        let mut waiting = std::collections::VecDeque::from(wanted);
         while let Some(target) = waiting.pop_front() {
             if !self.has_saved(&target.name) {
-                waiting.extend(known.iter().filter(|it| target.jumps.contains(&it.name)).cloned());
+                waiting.extend(known.iter().filter(|host| target.jumps.contains(&host.name)).cloned());
                 self.save(target.clone(), None)?;
                 imported.push(target);
             }
@@ -111,7 +113,7 @@ impl Targets {
     /// Adds a target, or with `replacing` puts it in that one's place.
     pub fn save(&mut self, target: Target, replacing: Option<&str>) -> Result<()> {
         if let Some(name) = replacing.filter(|name| Target::built_in(name).is_built_in() && !self.has_saved(name)) {
-            return Err(built_in(name));
+            return Err(cannot_change(name));
         }
         target.validate()?;
         for jump in target.jumps.iter().filter(|jump| self.saved.iter().all(|saved| saved.name != **jump)) {
@@ -128,12 +130,15 @@ impl Targets {
         if replacing.is_some() && self.chosen.as_deref() == replacing {
             self.chosen = Some(target.name.clone());
         }
-        // An old name would be taken for a host's.
-        let jumps = self.saved.iter_mut().flat_map(|saved| &mut saved.jumps);
-        jumps.filter(|jump| Some(jump.as_str()) == replacing).for_each(|jump| jump.clone_from(&target.name));
+        // Other targets follow a renamed jump host, since its old name would be taken for an address.
+        for jump in self.saved.iter_mut().flat_map(|saved| &mut saved.jumps) {
+            if Some(jump.as_str()) == replacing {
+                jump.clone_from(&target.name);
+            }
+        }
         match self.saved.iter_mut().find(|saved| Some(saved.name.as_str()) == replacing) {
             Some(place) => {
-                if (&place.name, &place.address, true) != (&target.name, &target.address, target.keychain) {
+                if place.name != target.name || place.address != target.address || !target.keychain {
                     super::secrets::forget(place);
                 }
                 *place = target;
@@ -151,15 +156,17 @@ impl Targets {
     pub fn remove(&mut self, name: &str) -> Result<()> {
         let target = self.named(name)?;
         if target.is_built_in() {
-            return Err(built_in(name));
+            return Err(cannot_change(name));
         }
-        if let Some(user) = self.saved.iter().find(|it| it.name != name && it.jumps.contains(&target.name)) {
+        if let Some(user) = self.saved.iter().find(|other| other.name != name && other.jumps.contains(&target.name)) {
             let message = format!("{} is reached through {name}.", user.name);
             return Err(Failure::new(Code::InvalidTarget, message, "Change that target's jump hosts first."));
         }
         super::secrets::forget(&target);
         self.saved.retain(|target| target.name != name);
-        self.chosen.take_if(|chosen| chosen == name);
+        if self.chosen.as_deref() == Some(name) {
+            self.chosen = None;
+        }
         Ok(())
     }
 

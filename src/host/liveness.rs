@@ -88,7 +88,8 @@ pub fn unless_suspended(failure: Failure) -> Failure {
         Some(pause) if pause.length >= FATAL_PAUSE && pause.ended.elapsed() < JUST_AFTER => Failure::new(
             Code::Suspended,
             format!(
-                "Kernelpad was suspended for about {} s, as by a closed lid or Ctrl-Z, so its work on the target ended.",
+                "Kernelpad was suspended for about {} s, as by a closed lid or Ctrl-Z, so its work on the target \
+                    ended.",
                 pause.length.as_secs()
             ),
             "Try again. A long run (Run settings, or `kernelpad run --detach`) goes on while Kernelpad is away.",

@@ -194,7 +194,8 @@ impl Shell {
         let fix = if self.started {
             "Correct that on the target, or set another remote folder in the target's settings."
         } else {
-            "Check that `ssh` to this account gives a shell, and that its start-up files neither exit nor start another shell."
+            "Check that `ssh` to this account gives a shell, and that its start-up files neither exit nor start \
+                another shell."
         };
         let message = format!("The target could not {doing}: {}.", said.trim().trim_end_matches('.'));
         unless_suspended(Failure::new(Code::TargetError, message, fix))

@@ -10,7 +10,7 @@ use super::session::Session;
 use super::snapshot::Snapshot;
 use super::support::{self, PROBED};
 use super::{Event, Job, advice, own_build, sync};
-use crate::config::manifest::System;
+use crate::config::manifest::{Manifest, System};
 use crate::cuda::Configuration;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
@@ -59,6 +59,19 @@ impl Built {
 }
 
 impl Request {
+    /// A build with the probe, of the project's only program. `configuration` is `debug`, `release` or one of its own.
+    pub fn new(project: Project, configuration: &str) -> Result<Self> {
+        Ok(Self {
+            configuration: Manifest::load(&project.folder)?.base_of(configuration)?,
+            variant: Some(configuration.into()),
+            project,
+            program: None,
+            preferred: Vec::new(),
+            probe: true,
+            extra_flags: Vec::new(),
+        })
+    }
+
     /// Without the probe, and with ptxas and nvlink telling each kernel's resources in the log.
     pub fn verbose_and_plain(&self) -> Self {
         Self { probe: false, extra_flags: vec!["-Xptxas=-v".into(), "-Xnvlink=-v".into()], ..self.clone() }

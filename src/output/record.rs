@@ -73,6 +73,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// False where the build or the connection failed first.
+    pub fn has_started(&self) -> bool {
+        !self.about.program.is_empty()
+    }
+
     pub fn add(&mut self, item: Item) {
         match item {
             Item::Launch(launch) => self.store.add_launch(launch),

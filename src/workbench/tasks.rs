@@ -133,17 +133,11 @@ impl Workbench {
     pub(super) fn request(&mut self) -> Result<jobs::run::Request> {
         self.reload_manifest()?;
         let (settings, name) = (self.project_settings(), self.configuration_name());
-        let build = jobs::build::Request {
-            project: self.open_project_or_fail()?,
-            program: None,
-            preferred: self.preferred_programs(),
-            configuration: self.setup.manifest.base_of(&name)?,
-            variant: Some(name),
-            probe: !settings.plain,
-            extra_flags: Vec::new(),
-        };
+        let mut build = jobs::build::Request::new(self.open_project_or_fail()?, &name)?;
+        build.preferred = self.preferred_programs();
+        build.probe = !settings.plain;
         let invocation = RunForm { settings, environment: self.setup.environment.clone() }.invocation()?;
-        jobs::run::Request { build, invocation, tagged: false }.over_named_run(self.run_name().as_deref())
+        jobs::run::Request::new(build, invocation, self.run_name().as_deref())
     }
 
     /// Saves, and clears what the last build said. `None` where the files could not be saved.

@@ -13,25 +13,27 @@ use crate::jobs::run::detached;
 use crate::jobs::session::Sessions;
 
 pub fn start(Run { build, start, capture, keep, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let (request, job) = (capture.of(start.request(build.request()?, false)?)?, printing_job(printer));
+    let request = capture.applied_to(start.request(build.request()?, false)?)?;
+    let job = printing_job(printer);
     let session = build.program.place.target.session(sessions, &job)?;
     if !detached::start(&session, &request, *keep, &job)? {
         return Ok(FAILED);
     }
-    left(&session.target.name, printer);
+    report_left_running(&session.target.name, printer);
     Ok(0)
 }
 
 pub fn attach(Run { build, capture, stop, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     capture.check()?;
-    let (project, job) = (Project::open(&build.program.place.path)?, printing_job(printer));
+    let project = Project::open(&build.program.place.path)?;
+    let job = printing_job(printer);
     let session = build.program.place.target.session(sessions, &job)?;
     if *stop {
         detached::stop(&session, &project, &job)?;
     }
     match capture.recorded(printer, || detached::follow(&session, &project, &job).map(Some)) {
         Err(failure) if failure.is_cancelled() => {
-            left(&session.target.name, printer);
+            report_left_running(&session.target.name, printer);
             Ok(INTERRUPTED)
         }
         Ok(_) if *stop => Ok(0),
@@ -39,7 +41,7 @@ pub fn attach(Run { build, capture, stop, .. }: &Run, sessions: &Sessions, print
     }
 }
 
-fn left(target: &str, printer: &Printer) {
+fn report_left_running(target: &str, printer: &Printer) {
     let text =
         format!("The run continues on {target}. `kernelpad run` with --attach shows it, and with --stop ends it.");
     printer.aside(&json!({"event": "detached", "target": target}), &text).ok();

@@ -8,12 +8,10 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, bounded};
 
-use super::arguments::TargetChoice;
 use super::printer::Printer;
-use super::program_arguments::{Build, Capture, Program, Run, Start};
+use super::program_arguments::{Build, Capture, Program, Run, Start, TargetChoice};
 use super::{FAILED, INTERRUPTED, printing_job, usage};
 use crate::config::files::Settings;
-use crate::config::manifest::Manifest;
 use crate::config::target::Target;
 use crate::config::targets::Targets;
 use crate::cuda::diagnostics::normalised;
@@ -26,8 +24,9 @@ use crate::output::Ending;
 use crate::threads;
 
 pub fn build(arguments: &Build, rebuild: bool, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let (request, target, job) =
-        (arguments.request()?, arguments.program.place.target.find(sessions)?, printing_job(printer));
+    let request = arguments.request()?;
+    let target = arguments.program.place.target.find(sessions)?;
+    let job = printing_job(printer);
     if rebuild {
         sessions.clean(&target, &request.project, &job)?;
     }
@@ -35,25 +34,32 @@ pub fn build(arguments: &Build, rebuild: bool, sessions: &Sessions, printer: &Ar
 }
 
 pub fn run(arguments: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    match (arguments.targets.0.len() > 1, arguments.detach, arguments.attach || arguments.stop) {
-        (false, false, false) => run_attached(arguments, sessions, printer),
-        (false, true, _) => detached::start(arguments, sessions, printer),
-        (false, false, true) => detached::attach(arguments, sessions, printer),
-        (true, false, false) => several::run(arguments, sessions, printer),
-        (true, ..) => Err(usage("A detached run has one target.", "Give the command once for each.")),
+    let follows_detached = arguments.attach || arguments.stop;
+    if arguments.targets.0.len() > 1 {
+        if arguments.detach || follows_detached {
+            return Err(usage("A detached run has one target.", "Give the command once for each."));
+        }
+        several::run(arguments, sessions, printer)
+    } else if arguments.detach {
+        detached::start(arguments, sessions, printer)
+    } else if follows_detached {
+        detached::attach(arguments, sessions, printer)
+    } else {
+        run_attached(arguments, sessions, printer)
     }
 }
 
 fn run_attached(Run { build, start, capture, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let request = capture.of(start.request(build.request()?, std::io::stdin().is_terminal())?)?;
-    let (target, job) = (build.program.place.target.find(sessions)?, printing_job(printer));
+    let request = capture.applied_to(start.request(build.request()?, std::io::stdin().is_terminal())?)?;
+    let target = build.program.place.target.find(sessions)?;
+    let job = printing_job(printer);
     capture.recorded(printer, || sessions.run(&target, &request, forward_stdin(), &job))
 }
 
 fn forward_stdin() -> Receiver<Vec<u8>> {
     let (sender, receiver) = bounded(0);
     threads::spawn("stdin", move || {
-        // Taken only once the program runs. Until then a password may be typed at the same terminal.
+        // This waits until the program runs. Before that, stdin is left alone so that a password can be typed.
         sender.send(Vec::new()).ok()?;
         let mut buffer = vec![0; 64 << 10];
         while let Ok(count @ 1..) = std::io::stdin().read(&mut buffer) {
@@ -72,26 +78,20 @@ impl Build {
 
 impl Program {
     pub fn request(&self, configuration: &str) -> Result<jobs::build::Request> {
-        let project = Project::open(&self.place.path)?;
-        Ok(jobs::build::Request {
-            program: self.program.as_ref().map(|name| normalised(&name.replace('\\', "/"))),
-            preferred: Vec::new(),
-            configuration: Manifest::load(&project.folder)?.base_of(configuration)?,
-            variant: Some(configuration.into()),
-            probe: !self.plain,
-            extra_flags: Vec::new(),
-            project,
-        })
+        let mut request = jobs::build::Request::new(Project::open(&self.place.path)?, configuration)?;
+        request.program = self.program.as_ref().map(|name| normalised(&name.replace('\\', "/")));
+        request.probe = !self.plain;
+        Ok(request)
     }
 }
 
 impl TargetChoice {
     pub fn find(&self, sessions: &Sessions) -> Result<Target> {
         let targets = Targets::load(&sessions.folders.own)?;
-        self.target
-            .as_ref()
-            .or(targets.chosen.as_ref())
-            .map_or_else(|| Ok(targets.current()), |name| targets.named(name))
+        match self.target.as_ref().or(targets.chosen.as_ref()) {
+            Some(name) => targets.named(name),
+            None => Ok(targets.current()),
+        }
     }
 
     pub fn session(&self, sessions: &Sessions, job: &Job) -> Result<Arc<Session>> {
@@ -110,12 +110,12 @@ impl Start {
         let environment = self.env.iter().map(variable).collect::<Result<_>>()?;
         let invocation =
             Invocation { arguments: self.arguments.clone(), environment, folder: self.cwd.clone(), interactive };
-        jobs::run::Request { build, invocation, tagged: false }.over_named_run(self.run.as_deref())
+        jobs::run::Request::new(build, invocation, self.run.as_deref())
     }
 }
 
 impl Capture {
-    pub fn of(&self, request: jobs::run::Request) -> Result<jobs::run::Request> {
+    pub fn applied_to(&self, request: jobs::run::Request) -> Result<jobs::run::Request> {
         self.check().map(|()| jobs::run::Request { tagged: self.tagged, ..request })
     }
 
@@ -129,10 +129,12 @@ impl Capture {
             printer.start_recording();
         }
         let ending = job();
-        if let Some((path, record)) =
-            self.save.as_ref().zip(printer.take_recording().filter(|record| !record.about.program.is_empty()))
+        if let (Some(path), Some(record)) = (&self.save, printer.take_recording())
+            && record.has_started()
         {
-            record.overflow().inspect(|overflow| printer.finding(overflow));
+            if let Some(overflow) = record.overflow() {
+                printer.finding(&overflow);
+            }
             saved_runs::save(path, &record)?;
         }
         ending.map(status_of)

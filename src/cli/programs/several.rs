@@ -19,7 +19,7 @@ use crate::config::targets::Targets;
 use crate::finding::{Finding, Result};
 use crate::jobs::run::several::{self, MOST_TARGETS};
 use crate::jobs::session::Sessions;
-use crate::jobs::{self, Event, saved_runs};
+use crate::jobs::{Event, saved_runs};
 use crate::output::export::labelled;
 use crate::output::json::Json;
 use crate::output::record::{HostLines, Record};
@@ -45,44 +45,51 @@ pub fn run(
     sessions: &Sessions,
     printer: &Arc<Printer>,
 ) -> Result<u8> {
-    let (request, targets) = (start.request(build.request()?, false)?, find(&targets.0, sessions)?);
-    let request = jobs::run::Request { tagged: capture.tagged, ..request };
+    let mut request = start.request(build.request()?, false)?;
+    request.tagged = capture.tagged;
+    let targets = find(&targets.0, sessions)?;
     let file_of = |target: &str| capture.save.as_deref().map(|base| file_for(base, target));
-    targets.iter().filter_map(|target| file_of(&target.name)).try_for_each(|file| saved_runs::check_place(&file))?;
-    let lane = |target: &Target| {
-        let (host_lines, record) = Default::default();
-        Mutex::new(Lane { target: target.name.clone(), printer: printer.clone(), host_lines, record })
-    };
-    let (lanes, job): (Arc<[_]>, _) = (targets.iter().map(lane).collect(), printing_job(printer));
-    let (shared, on_closed_output) = (lanes.clone(), job.cancel.clone());
+    for file in targets.iter().filter_map(|target| file_of(&target.name)) {
+        saved_runs::check_place(&file)?;
+    }
+    let lanes: Arc<[_]> = targets.iter().map(|target| Mutex::new(Lane::new(target, printer))).collect();
+    let job = printing_job(printer);
     // A terminal is left to the questions, which one target may ask while another runs.
     let stdin = if io::stdin().is_terminal() { crossbeam_channel::bounded(0).1 } else { forward_stdin() };
+    let shared_lanes = lanes.clone();
+    let on_closed_output = job.cancel.clone();
     let results = several::run(sessions, &targets, &request, stdin, &job, move |index, event| {
-        if locked(&shared[index]).take(event).is_err() {
+        if locked(&shared_lanes[index]).take(event).is_err() {
             on_closed_output.cancel();
         }
     });
 
-    let (mut statuses, mut ended) = (Vec::new(), Vec::new());
-    for (lane, result) in lanes.iter().zip(results) {
+    let mut statuses = Vec::new();
+    let mut records = Vec::new();
+    for (lane, result) in lanes.iter().zip(&results) {
         let mut lane = locked(lane);
-        statuses.push(result.map(status_of).unwrap_or_else(|failure| {
-            let status = crate::cli::status_of(&failure);
-            lane.take(Event::Finding(failure.into())).ok();
-            status
-        }));
-        lane.record.overflow().map(|overflow| lane.take(Event::Finding(overflow)));
-        let record = std::mem::take(&mut lane.record);
-        if let Some(file) = file_of(&lane.target).filter(|_| !record.about.program.is_empty()) {
-            saved_runs::save(&file, &record)?;
+        statuses.push(match result {
+            Ok(ending) => status_of(*ending),
+            Err(failure) => {
+                lane.take(Event::Finding(failure.clone().into())).ok();
+                crate::cli::status_of(failure)
+            }
+        });
+        if let Some(overflow) = lane.record.overflow() {
+            lane.take(Event::Finding(overflow)).ok();
         }
-        ended.extend(record.ending.is_some_and(|it| !it.stopped).then(|| (lane.target.clone(), record)));
+        if let Some(file) = file_of(&lane.target)
+            && lane.record.has_started()
+        {
+            saved_runs::save(&file, &lane.record)?;
+        }
+        records.push(std::mem::take(&mut lane.record));
     }
-    for (second, record) in ended.iter().skip(1) {
-        let (first, first_record) = &ended[0];
-        let object = json!({"event": "comparing", "first": first, "second": second});
-        printer.result(&object, &format!("Comparing {first} (-) with {second} (+).")).ok();
-        statuses.push(runs::compare(first_record, record, printer));
+    for [first, second] in several::comparisons(&results) {
+        let names = [first, second].map(|index| &targets[index].name);
+        let object = json!({"event": "comparing", "first": names[0], "second": names[1]});
+        printer.result(&object, &format!("Comparing {} (-) with {} (+).", names[0], names[1])).ok();
+        statuses.push(runs::compare(&records[first], &records[second], printer));
     }
     Ok(statuses.into_iter().find(|&status| status != 0).unwrap_or(0))
 }
@@ -107,6 +114,11 @@ fn file_for(base: &Path, target: &str) -> PathBuf {
 }
 
 impl Lane {
+    fn new(target: &Target, printer: &Arc<Printer>) -> Self {
+        let target = target.name.clone();
+        Self { target, printer: printer.clone(), host_lines: HostLines::default(), record: Record::default() }
+    }
+
     fn take(&mut self, event: Event) -> io::Result<()> {
         if let Some((object, text)) = side_note(&event) {
             self.aside(object, &text)?;

@@ -126,7 +126,7 @@ impl<'a> Client<'a> {
         }
         // ssh has filled in `~` itself in some settings.
         let moved =
-            self.other_home.as_ref().and_then(|home| path.strip_prefix(home).ok()).map(|it| self.home().join(it));
+            self.other_home.as_ref().and_then(|home| path.strip_prefix(home).ok()).map(|rest| self.home().join(rest));
         Some(moved.filter(|moved| moved.exists()).unwrap_or_else(|| path.into()))
     }
 
@@ -152,7 +152,7 @@ impl<'a> Client<'a> {
         // A host key that was accepted in Kernelpad is not asked about again.
         let mut trusted = vec![std::path::absolute(self.folders.own.join("known_hosts")).unwrap_or_default()];
         trusted.extend(
-            resolved.get("globalknownhostsfile").unwrap_or_default().split(' ').filter_map(|it| self.path_of(it)),
+            resolved.get("globalknownhostsfile").unwrap_or_default().split(' ').filter_map(|name| self.path_of(name)),
         );
         options.extend(files_option("GlobalKnownHostsFile", &trusted));
         if let Some(other_home) = &self.other_home {

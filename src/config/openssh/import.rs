@@ -164,7 +164,10 @@ impl Importer<'_> {
     fn trusts_a_certificate(&self, target: &Target) -> bool {
         let known_hosts = self.folders.ssh.join("known_hosts");
         let has_authority = read_text(&known_hosts).ok().flatten().is_some_and(|text| text.contains("@cert-authority"));
-        let (true, Ok(address)) = (has_authority, target.address.parse::<Address>()) else { return false };
+        if !has_authority {
+            return false;
+        }
+        let Ok(address) = target.address.parse::<Address>() else { return false };
         let found = quiet_command("ssh-keygen").args(["-F", &address.known_name(), "-f"]).arg(known_hosts).output();
         found.is_ok_and(|found| String::from_utf8_lossy(&found.stdout).contains("@cert-authority"))
     }

@@ -143,7 +143,9 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn options_in_any_order_give_the_same_address(port in 23..u16::MAX, order in Just(vec![0, 1, 2, 3, 4]).prop_shuffle(), noise in "[-é a-z]{0,12}") {
+        fn options_in_any_order_give_the_same_address(
+            port in 23..u16::MAX, order in Just(vec![0, 1, 2, 3, 4]).prop_shuffle(), noise in "[-é a-z]{0,12}",
+        ) {
             let parts = [format!("-p {port}"), "-lme".into(), "orin".into(), "-4C".into(), "-o Compression=yes".into()];
             let line: String = order.iter().map(|&index| format!(" {}", parts[index])).collect();
             prop_assert_eq!(unpacked(&format!("ssh{line}")).unwrap().address, format!("me@orin:{port}"));

@@ -1,4 +1,4 @@
-//! What people already have for OpenSSH: a command line, or `~/.ssh/config`. What a config means is asked of ssh itself.
+//! What people already have for OpenSSH: a command line, or `~/.ssh/config`. ssh itself is asked what a config means.
 
 mod client;
 mod config_files;

@@ -56,7 +56,7 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn any_data_survives_however_the_stream_is_cut(pieces in vec(vec(any::<u8>(), 0..200), 1..6), cut in 1..64_usize) {
+        fn data_survives_any_cutting(pieces in vec(vec(any::<u8>(), 0..200), 1..6), cut in 1..64_usize) {
             let mark = "0123456789abcdef";
             let mut stream = Vec::new();
             let mut expected = Vec::new();

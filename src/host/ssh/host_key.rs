@@ -41,7 +41,8 @@ fn fingerprint(key: &[u8]) -> String {
 
 /// A line that cannot be read may have held this host's key, and a changed key would then pass for a first one.
 fn read_own(path: &Path) -> Result<String> {
-    let (text, mut at) = (files::read_stored(path)?.unwrap_or_default(), 0);
+    let text = files::read_stored(path)?.unwrap_or_default();
+    let mut at = 0;
     for line in text.split_inclusive('\n') {
         let mut fields = line.split_whitespace().skip_while(|field| field.starts_with('@')).skip(1);
         let key = fields.next().zip(fields.next().and_then(|key| STANDARD.decode(key).ok()));
@@ -66,15 +67,16 @@ pub fn unknown(host: &str, fingerprint: &str, command: &str) -> Failure {
 
 impl KnownKeys {
     pub fn load(folders: &Folders, address: &Address) -> Result<Self> {
-        let (host, own_file) = (address.known_name(), folders.own.join("known_hosts"));
+        let host = address.known_name();
+        let own_file = folders.own.join("known_hosts");
         let entries_in = |text: String| text.lines().filter_map(|line| entry_for(&host, line)).collect::<Vec<_>>();
         let mut entries = entries_in(read_own(&own_file)?);
-        let is_settled = !entries.is_empty();
+        let was_accepted_here = !entries.is_empty();
         let users_file = folders.ssh.join("known_hosts");
         entries.extend(
             entries_in(files::read_text(&users_file)?.unwrap_or_default())
                 .into_iter()
-                .filter(|entry| entry.revoked || !is_settled),
+                .filter(|entry| entry.revoked || !was_accepted_here),
         );
         Ok(Self { host, own_file, entries })
     }
@@ -91,7 +93,8 @@ impl KnownKeys {
 
     pub fn verify(&self, session: &Session, login: &Login) -> Result<()> {
         let (key, _) = session.host_key().ok_or_else(crate::host::lost_link)?;
-        let (host, shown) = (&self.host, fingerprint(key));
+        let host = &self.host;
+        let shown = fingerprint(key);
         if self.entries.iter().any(|entry| entry.revoked && entry.key == key) {
             let message = format!("The host key of {host}, {shown}, is marked as revoked in your known_hosts.");
             return Err(Failure::new(Code::HostKeyRevoked, message, "Ask whoever runs that computer for its new key."));

@@ -161,7 +161,8 @@ impl Attempt<'_> {
     }
 
     fn by_file(&mut self, key: &PrivateKey, certificate: Option<&PublicKey>) -> Reply {
-        let (session, user) = (self.session, &self.address.user);
+        let session = self.session;
+        let user = &self.address.user;
         let offer = |public: Option<&PublicKey>, passphrase: Option<&str>| {
             Reply::of(session.userauth_pubkey_memory(
                 user,

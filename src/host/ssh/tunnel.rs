@@ -28,13 +28,14 @@ pub fn open(session: Session, socket: TcpStream, via: &str, to: &Address) -> Res
         session.set_blocking(false);
         let ended = Tunnel { session, channel }.carry(&socket, &far);
         // Shut first, so that closing the channel waits for nothing.
-        [socket, far].iter().for_each(|socket| drop(socket.shutdown(Shutdown::Both)));
+        socket.shutdown(Shutdown::Both).ok();
+        far.shutdown(Shutdown::Both).ok();
         ended
     });
     Ok(near)
 }
 
-/// Windows has no such call. Whoever else connects meanwhile is turned away.
+/// Windows has no `socketpair`, so this connects over loopback. Whoever else connects meanwhile is turned away.
 fn socket_pair() -> io::Result<(TcpStream, TcpStream)> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let near = TcpStream::connect(listener.local_addr()?)?;
@@ -63,18 +64,29 @@ fn unless_blocked(result: io::Result<usize>) -> io::Result<Option<usize>> {
 }
 
 impl Flow {
-    /// Whether any byte came.
+    /// Reads more once the last bytes have gone. Returns whether any came.
     fn fill(&mut self, from: &mut impl Read, buffer: &mut [u8]) -> io::Result<bool> {
-        match if self.0.is_empty() { unless_blocked(from.read(buffer))? } else { None } {
+        if !self.0.is_empty() {
+            return Ok(false);
+        }
+        match unless_blocked(from.read(buffer))? {
+            None => Ok(false),
             Some(0) => Err(ErrorKind::UnexpectedEof.into()),
-            count => Ok(count.inspect(|&count| self.0.extend(&buffer[..count])).is_some()),
+            Some(count) => {
+                self.0.extend(&buffer[..count]);
+                Ok(true)
+            }
         }
     }
 
-    /// Whether any byte went.
+    /// Writes what there is room for. Returns whether any byte went.
     fn drain(&mut self, to: &mut impl Write) -> io::Result<bool> {
-        let count = if self.0.is_empty() { None } else { unless_blocked(to.write(&self.0))? };
-        Ok(self.0.drain(..count.unwrap_or(0)).len() > 0)
+        if self.0.is_empty() {
+            return Ok(false);
+        }
+        let count = unless_blocked(to.write(&self.0))?.unwrap_or(0);
+        self.0.drain(..count);
+        Ok(count > 0)
     }
 }
 
@@ -91,7 +103,9 @@ impl Tunnel {
             poller.add(outer, Event::none(0))?;
             poller.add(inner, Event::none(1))?;
         }
-        let (mut up, mut down, mut buffer) = (Flow(Vec::new()), Flow(Vec::new()), vec![0; CHUNK_BYTES]);
+        let mut up = Flow(Vec::new());
+        let mut down = Flow(Vec::new());
+        let mut buffer = vec![0; CHUNK_BYTES];
         let wait_for_room = |outer| {
             poller
                 .modify(outer, Event::writable(0))

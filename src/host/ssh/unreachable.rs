@@ -44,10 +44,12 @@ impl Unreachable {
         let is_mdns = host.trim_end_matches('.').to_lowercase().ends_with(".local");
         match self {
             Self::UnknownName if is_mdns && is_mac => unknown(&format!(
-                "{ALLOW_LOCAL_NETWORK} If it is allowed, check that the target is on this network, or use its IP address."
+                "{ALLOW_LOCAL_NETWORK} If it is allowed, check that the target is on this network, or use its IP \
+                    address."
             )),
             Self::UnknownName if is_mdns => unknown(
-                "A .local name is found only on the same network, and needs avahi-daemon on the target. Else use its IP address.",
+                "A .local name is found only on the same network, and needs avahi-daemon on the target. Else use its \
+                    IP address.",
             ),
             Self::UnknownName => unknown("Check the spelling, or use its IP address."),
             Self::Refused => no_connection(

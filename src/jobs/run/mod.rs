@@ -28,19 +28,25 @@ pub struct Request {
 }
 
 impl Request {
-    /// Takes from a named run of the project whatever this request leaves open.
-    pub fn over_named_run(mut self, name: Option<&str>) -> Result<Self> {
-        let Some(name) = name else { return Ok(self) };
-        let NamedRun { program, arguments, environment, folder } =
-            Manifest::load(&self.build.project.folder)?.named_run(name)?.clone();
-        let (invocation, given) = (&mut self.invocation, |text: String| Some(text).filter(|text| !text.is_empty()));
-        self.build.program = self.build.program.or(given(normalised(&program)));
-        invocation.folder = invocation.folder.take().or(given(folder));
-        invocation.environment.splice(..0, environment.iter().map(|(name, value)| format!("{name}={value}")));
-        if invocation.arguments.is_empty() {
-            invocation.arguments = arguments;
+    /// Whatever `build` and `invocation` leave open is taken from the project's named run, if one is given.
+    pub fn new(mut build: build::Request, mut invocation: Invocation, named_run: Option<&str>) -> Result<Self> {
+        if let Some(name) = named_run {
+            let NamedRun { program, arguments, environment, folder } =
+                Manifest::load(&build.project.folder)?.named_run(name)?.clone();
+            let program = normalised(&program);
+            if build.program.is_none() && !program.is_empty() {
+                build.program = Some(program);
+            }
+            if invocation.folder.is_none() && !folder.is_empty() {
+                invocation.folder = Some(folder);
+            }
+            if invocation.arguments.is_empty() {
+                invocation.arguments = arguments;
+            }
+            // A later entry overrides an earlier one of the same name.
+            invocation.environment.splice(..0, environment.iter().map(|(name, value)| format!("{name}={value}")));
         }
-        Ok(self)
+        Ok(Self { build, invocation, tagged: false })
     }
 }
 

@@ -28,19 +28,36 @@ pub fn run(
 ) -> Vec<Result<Option<Ending>>> {
     let (copies, inputs): (Vec<Sender<Vec<u8>>>, Vec<_>) = targets.iter().map(|_| bounded(4)).unzip();
     threads::spawn("stdin copier", move || {
-        stdin.iter().for_each(|bytes| copies.iter().for_each(|to| drop(to.send(bytes.clone()))))
+        for bytes in stdin {
+            for copy in &copies {
+                copy.send(bytes.clone()).ok();
+            }
+        }
     });
-    let (sink, asker) = (Arc::new(sink), Arc::new(Mutex::new(job.clone())));
+    let sink = Arc::new(sink);
+    let asker = Arc::new(Mutex::new(job.clone()));
     std::thread::scope(|scope| {
-        let start = |(index, (target, input))| {
-            let (sink, asker) = (sink.clone(), asker.clone());
-            let own = Job::new(job.cancel.clone(), move |event| match event {
+        let mut runs = Vec::new();
+        for (index, (target, input)) in targets.iter().zip(inputs).enumerate() {
+            let sink = sink.clone();
+            let asker = asker.clone();
+            let own_job = Job::new(job.cancel.clone(), move |event| match event {
                 Event::Ask(question, reply) => drop(reply.send(locked(&asker).ask(question))),
                 event => sink(index, event),
             });
-            scope.spawn(move || threads::catch_panic(|| sessions.run(target, request, input, &own)))
-        };
-        let threads: Vec<_> = targets.iter().zip(inputs).enumerate().map(start).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|_| Err(Failure::cancelled()))).collect()
+            runs.push(scope.spawn(move || {
+                let result = threads::catch_panic(|| sessions.run(target, request, input, &own_job));
+                result.map_err(|failure| failure.on_target(&target.name))
+            }));
+        }
+        runs.into_iter().map(|run| run.join().unwrap_or_else(|_| Err(Failure::cancelled()))).collect()
     })
+}
+
+/// The pairs of targets, by index, whose output is to be compared: the first that ran to its end with each other one.
+pub fn comparisons(results: &[Result<Option<Ending>>]) -> Vec<[usize; 2]> {
+    let ran_to_its_end = |index: &usize| matches!(results[*index], Ok(Some(ending)) if !ending.stopped);
+    let mut ended = (0..results.len()).filter(ran_to_its_end);
+    let Some(first) = ended.next() else { return Vec::new() };
+    ended.map(|second| [first, second]).collect()
 }

@@ -21,7 +21,10 @@ fn user_with_key(settings: &str) -> User {
 #[test]
 fn everything_works_over_one_session_whatever_the_config_asks_for_a_terminal() {
     let user = user_with_key("MaxSessions 1");
-    user.configure("RequestTTY force\nControlMaster auto\nControlPath ~/%C\nLogLevel QUIET\nLocalCommand echo hi\nPermitLocalCommand yes");
+    user.configure(
+        "RequestTTY force\nControlMaster auto\nControlPath ~/%C\nLogLevel QUIET\nLocalCommand echo hi\n\
+        PermitLocalCommand yes",
+    );
     user.sshd.set_profile("echo Welcome; printf 'no end of line'; echo 'error: none' >&2");
     check_everything_from(&user.computer, &user.sshd);
 }

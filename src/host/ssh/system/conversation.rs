@@ -199,7 +199,8 @@ mod tests {
     #[test]
     fn prompts_are_told_apart() {
         let new_host = "The authenticity of host '[orin]:2 ([10.0.0.2]:2)' can't be established.\n\
-            ED25519 key fingerprint is SHA256:ab+/9.\nAre you sure you want to continue connecting (yes/no/[fingerprint])?";
+            ED25519 key fingerprint is SHA256:ab+/9.\nAre you sure you want to continue connecting \
+            (yes/no/[fingerprint])?";
         for (text, prompt) in [
             (new_host, Prompt::HostKey { host: "[orin]:2", fingerprint: "SHA256:ab+/9" }),
             ("Accept updated hostkeys? (yes/no):", Prompt::YesOrNo),
