@@ -1,6 +1,7 @@
-// Sends the runner's frames (docs/architecture.md) to Kernelpad. They travel in stdout, in packets
+// Sends the runner's frames to Kernelpad. They travel in stdout, in packets
 // behind a random tag, so that they keep their order with what the host prints.
 #pragma once
+#include "../runner/frames.h"
 
 namespace kernelpad {
 
@@ -13,30 +14,30 @@ public:
 
     void start() { output_ = startUp(); }
 
-    void frame(char kind, std::initializer_list<unsigned> numbers, const char *text, size_t length)
+    void frame(FromRunner::Kind kind, std::initializer_list<unsigned> numbers, const char *text, size_t length)
     {
         Locked locked(lock_);
-        backlog_ += kind;
+        backlog_ += char(kind);
         add(backlog_, unsigned(numbers.size() * 4 + length));
         for (unsigned number : numbers) add(backlog_, number);
         backlog_.append(text, length);
         if (backlog_.size() > 1 << 16) flush();
     }
 
-    void event(const std::string &json) { frame('P', {0}, json.data(), json.size()); }
+    void event(const std::string &json) { frame(FromRunner::ProbeEvent, {0}, json.data(), json.size()); }
 
     // What only the preview has to say; src/jobs/preview/reports.rs reads it.
     void report(const std::string &fields)
     {
         Locked locked(lock_);
         flush();
-        send('R', fields);
+        send(Packet::Report, fields);
     }
 
     void flush()
     {
         Locked locked(lock_);
-        if (!backlog_.empty()) send('F', backlog_);
+        if (!backlog_.empty()) send(Packet::Frames, backlog_);
         backlog_.clear();
     }
 
@@ -47,9 +48,9 @@ private:
 
     static void add(std::string &bytes, unsigned number) { bytes.append((const char *)&number, 4); }
 
-    void send(char kind, const std::string &body)
+    void send(Packet::Kind kind, const std::string &body)
     {
-        std::string packet = tag_ + kind;
+        std::string packet = tag_ + char(kind);
         add(packet, unsigned(body.size()));
         packet += body;
         lockStdout();

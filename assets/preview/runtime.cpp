@@ -252,8 +252,8 @@ int Site::print(int argumentCount, const char *format, ...) const
     State &own = state();
     const auto packed = [](unsigned x, unsigned y, unsigned z) { return x | y << 11 | z << 22; };
     if (own.lastSite.line != line || own.lastSite.file != file)
-        own.link.frame('S', {0, own.launches, own.launches, gridDim.x, gridDim.y | gridDim.z << 16, packed(blockDim.x, blockDim.y, blockDim.z), unsigned(line), 0}, file, strlen(file));
-    own.link.frame('K', {blockIdx.x, blockIdx.y | blockIdx.z << 16, packed(threadIdx.x, threadIdx.y, threadIdx.z)}, text.data(), (std::min)(text.size(), (size_t)4 << 20));
+        own.link.frame(FromRunner::Origin, {0, own.launches, own.launches, gridDim.x, gridDim.y | gridDim.z << 16, packed(blockDim.x, blockDim.y, blockDim.z), unsigned(line), 0}, file, strlen(file));
+    own.link.frame(FromRunner::Record, {blockIdx.x, blockIdx.y | blockIdx.z << 16, packed(threadIdx.x, threadIdx.y, threadIdx.z)}, text.data(), (std::min)(text.size(), (size_t)4 << 20));
     own.lastSite = *this, own.hasUnflushedLines = true;
     return argumentCount;
 }

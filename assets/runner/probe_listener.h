@@ -81,7 +81,7 @@ private:
 
     void sendText(const std::string &output, size_t from, size_t to)
     {
-        if (to > from) spool_.add('O', output.substr(from, to - from));
+        if (to > from) spool_.add(FromRunner::Stdout, output.substr(from, to - from));
     }
 
     // The tag is random, and the program is never told it.

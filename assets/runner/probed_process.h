@@ -20,10 +20,10 @@ public:
         if (memcmp(site, site_, sizeof site) || record.file != file_) {
             memcpy(site_, site, sizeof site);
             file_ = record.file;
-            spool_.add('S', site, sizeof site, file_);
+            spool_.add(FromRunner::Origin, site, sizeof site, file_);
         }
         const unsigned place[] = {head.blockX, head.blockYZ, head.thread};
-        spool_.add('K', place, sizeof place, record.text);
+        spool_.add(FromRunner::Record, place, sizeof place, record.text);
         calls_++;
     }
 
@@ -117,7 +117,7 @@ private:
             }
             unsigned context, calls;
             if (line[0] == '#' && sscanf(line.c_str(), "#calls %u %u", &context, &calls) == 2) tags_.noteCalls(context, calls);
-            else spool_.add('P', &number_, sizeof number_, line);
+            else spool_.add(FromRunner::ProbeEvent, &number_, sizeof number_, line);
             line.clear();
         }
         __atomic_store_n(&queue_->read, written, __ATOMIC_RELEASE);

@@ -6,12 +6,16 @@
 // Where the program's side of things waits, in the child and in any debugger between.
 enum { ProgramStdin = 3, ProgramStdout, ProgramStderr, ProgramRecipe };
 
-// The recipe is NUL-ended entries, each led by a letter: see src/jobs/runner/recipe.rs.
-static std::vector<std::string> entriesOf(const std::string &recipe, char letter)
+static void addEntry(std::string &recipe, Entry::Kind kind, const std::string &text)
+{
+    recipe += char(kind) + text + '\0';
+}
+
+static std::vector<std::string> entriesOf(const std::string &recipe, Entry::Kind kind)
 {
     std::vector<std::string> entries;
     for (const char *at = recipe.c_str(); at < recipe.c_str() + recipe.size(); at += strlen(at) + 1)
-        if (*at == letter) entries.push_back(at + 1);
+        if (*at == kind) entries.push_back(at + 1);
     return entries;
 }
 
@@ -30,12 +34,12 @@ static void becomeProgram()
     std::string recipe;
     char bytes[4096];
     for (ssize_t count; (count = pread(ProgramRecipe, bytes, sizeof bytes, recipe.size())) > 0;) recipe.append(bytes, count);
-    const std::vector<std::string> folders = entriesOf(recipe, 'D'), variables = entriesOf(recipe, 'V');
-    const std::vector<std::string> arguments = entriesOf(recipe, 'A');
+    const std::vector<std::string> folders = entriesOf(recipe, Entry::WorkingFolder), variables = entriesOf(recipe, Entry::Variable);
+    const std::vector<std::string> arguments = entriesOf(recipe, Entry::Argument);
     for (size_t i = 0; i < folders.size(); i++) orDie(chdir(folders[i].c_str()), ("the working folder " + folders[i]).c_str());
     if (char *folder = getcwd(0, 0)) setenv("PWD", folder, 1);
     for (size_t i = 0; i < variables.size(); i++) putenv(strdup(variables[i].c_str()));
-    const std::vector<std::string> libraries = entriesOf(recipe, 'L');
+    const std::vector<std::string> libraries = entriesOf(recipe, Entry::LibraryFolder);
     for (size_t i = libraries.size(); i--;) {
         const char *others = getenv("LD_LIBRARY_PATH");
         setenv("LD_LIBRARY_PATH", (others && *others ? libraries[i] + ":" + others : libraries[i]).c_str(), 1);

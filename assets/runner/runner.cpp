@@ -1,5 +1,5 @@
 // Runs one program, or a debugger with it, for Kernelpad, and ends it when Kernelpad goes away.
-// Frames arrive on stdin and leave on stdout: see docs/architecture.md. Built on the target. C++98.
+// Frames arrive on stdin and leave on stdout: see frames.h. Built on the target. C++98.
 #include <sys/wait.h>
 
 #include "system.h"
@@ -61,7 +61,7 @@ public:
         spool_.discard();
         const unsigned end[] = {childEnded_ && WIFEXITED(status_), (unsigned)(WIFEXITED(status_) ? WEXITSTATUS(status_) : childEnded_ ? WTERMSIG(status_) : SIGKILL),
                                 cut, (unsigned)calls, (unsigned)(calls >> 32)};
-        spool_.add('X', end, sizeof end, "");
+        spool_.add(FromRunner::Exit, end, sizeof end, "");
         while (spool_.backlog() && !abandoned_) step();
     }
 
@@ -96,7 +96,7 @@ private:
     {
         if (stoppedAt_ || now() - lookedForStopAt_ < 0.25) return;
         lookedForStopAt_ = now();
-        if (!access("detached/stop", F_OK)) obey('T', "");
+        if (!access("detached/stop", F_OK)) obey(ToRunner::Stop, "");
     }
 
     void waitForWork()
@@ -128,8 +128,8 @@ private:
         busy |= probes_.drain(debuggerStopped);
         for (int turns = kernelpad::RingSlots / ProbedProcess::RecordsPerTurn; hostWaits && turns && probes_.drain(false); turns--) {}
         probes_.forwardStdout(unsortedStdout_, false);
-        if (!errors.empty()) spool_.add('E', errors);
-        if (!debugger.empty()) spool_.add(debugging_ ? 'M' : 'N', debugger);  // with no debugger, only a failed start writes there
+        if (!errors.empty()) spool_.add(FromRunner::Stderr, errors);
+        if (!debugger.empty()) spool_.add(debugging_ ? FromRunner::DebuggerOutput : FromRunner::NotStarted, debugger);  // with no debugger, only a failed start writes there
         return busy;
     }
 
@@ -137,7 +137,7 @@ private:
     {
         debuggerInput_.write();
         const unsigned consumed = stdin_.write();
-        if (consumed) spool_.add('A', &consumed, sizeof consumed, "");
+        if (consumed) spool_.add(FromRunner::InputTaken, &consumed, sizeof consumed, "");
         if (inputEnded_ && stdin_.pending.empty() && !interactive_) closeOnce(stdin_.file);
     }
 
@@ -155,16 +155,16 @@ private:
     void obey(char kind, const std::string &body)
     {
         switch (kind) {
-        case 'R': if (!child_) start(body); break;
-        case 'I': queueInput(body); break;
-        case 'Z':
+        case ToRunner::Start: if (!child_) start(body); break;
+        case ToRunner::Input: queueInput(body); break;
+        case ToRunner::EndOfInput:
             inputEnded_ = true;
             if (interactive_) stdin_.pending.append(lineLength_ ? 2 : 1, Stream::EndOfFile);
             lineLength_ = 0;
             break;
-        case 'M': debuggerInput_.pending += body; break;
-        case 'C': if (atoi(body.c_str()) > 1) kill(atoi(body.c_str()), SIGINT); break;
-        case 'T':
+        case ToRunner::DebuggerCommands: debuggerInput_.pending += body; break;
+        case ToRunner::Interrupt: if (atoi(body.c_str()) > 1) kill(atoi(body.c_str()), SIGINT); break;
+        case ToRunner::Stop:
             if (!stoppedAt_) stoppedAt_ = now();
             // cuda-gdb needs its helpers alive to let go of the GPU properly.
             if (debugging_ && !childEnded_) kill(child_, SIGTERM);
@@ -184,13 +184,13 @@ private:
 
     void start(std::string recipe)
     {
-        interactive_ = !entriesOf(recipe, 'T').empty();
-        const std::vector<std::string> variables = entriesOf(recipe, 'W'), megabytes = entriesOf(recipe, 'U');
+        interactive_ = !entriesOf(recipe, Entry::TerminalInput).empty();
+        const std::vector<std::string> variables = entriesOf(recipe, Entry::RunnerVariable), megabytes = entriesOf(recipe, Entry::DetachedMegabytes);
         for (size_t i = 0; i < variables.size(); i++) putenv(strdup(variables[i].c_str()));
         detached_ = !megabytes.empty();
         if (detached_) spool_.allow(atof(megabytes[0].c_str()) * (1 << 20));
-        if (!entriesOf(recipe, 'P').empty()) recipe += "VKERNELPAD_RUNNER=" + probes_.name() + '\0';
-        const std::vector<std::string> debugger = entriesOf(recipe, 'G');
+        if (!entriesOf(recipe, Entry::Probe).empty()) addEntry(recipe, Entry::Variable, "KERNELPAD_RUNNER=" + probes_.name());
+        const std::vector<std::string> debugger = entriesOf(recipe, Entry::DebuggerArgument);
         const int recipeFile = orDie(scratchFile(), "writing to the project's folder");
         if (write(recipeFile, recipe.data(), recipe.size()) != (ssize_t)recipe.size()) orDie(-1, "writing to the project's folder");
 

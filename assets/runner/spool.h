@@ -1,6 +1,8 @@
 // Frames on their way to Kernelpad. What the network cannot take yet waits in a capped file.
 #include <deque>
 
+#include "frames.h"
+
 class Spool {
 public:
     Spool() : file_(scratchFile()), fileEnd_(0), fileBytes_(0), sent_(0), retryDiskAt_(0), allowance_(0), added_(0) {}
@@ -9,20 +11,21 @@ public:
     void allow(double bytes) { allowance_ = bytes; }
     bool overflowed() const { return allowance_ && added_ > allowance_; }
 
-    // A frame is its kind, the length of the rest as four little-endian bytes, and the rest.
-    void add(char kind, const void *head, unsigned headBytes, const std::string &rest)
+    // The frame's body is `head` followed by `rest`.
+    void add(FromRunner::Kind kind, const void *head, unsigned headBytes, const std::string &rest)
     {
         const unsigned length = headBytes + rest.size();
         // The probe's events get a little more, since they tell of failed launches.
-        const bool isOutput = strchr("OESK", kind);
-        if (isOutput ? overflowed() : kind == 'P' && allowance_ && added_ > allowance_ * 1.25) return;
-        added_ += 5 + length;
-        newest_ += kind;
+        const bool isOutput = kind == FromRunner::Stdout || kind == FromRunner::Stderr || kind == FromRunner::Origin ||
+                              kind == FromRunner::Record;
+        if (isOutput ? overflowed() : kind == FromRunner::ProbeEvent && allowance_ && added_ > allowance_ * 1.25) return;
+        added_ += FrameHeadBytes + length;
+        newest_ += char(kind);
         newest_.append((const char *)&length, sizeof length).append((const char *)head, headBytes).append(rest);
         if (newest_.size() >= ChunkBytes) spill();
     }
 
-    void add(char kind, const std::string &body) { add(kind, "", 0, body); }
+    void add(FromRunner::Kind kind, const std::string &body) { add(kind, "", 0, body); }
 
     size_t backlog() const { return sending_.size() - sent_ + fileBytes_ + newest_.size(); }
 

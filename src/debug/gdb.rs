@@ -9,6 +9,7 @@ use super::Report;
 use crate::finding::{Code, Failure, Result};
 use crate::jobs::runner::Runner;
 use crate::mi::{self, Record, Value, quoted};
+use crate::output::wire::ToRunner;
 
 const SILENCE_LIMIT: Duration = Duration::from_secs(30);
 const KEPT_LOG_BYTES: usize = 8192;
@@ -102,7 +103,7 @@ impl<'a> Gdb<'a> {
         self.token += commands.len() as u32;
         let lines: String =
             commands.iter().zip(first..).map(|(command, token)| format!("{token}{command}\n")).collect();
-        self.runner.send(b'M', lines.as_bytes());
+        self.runner.send(ToRunner::DebuggerCommands, lines.as_bytes());
         self.printed = Some(String::new());
         let (mut replies, mut last_heard) = (Vec::new(), Instant::now());
         while replies.len() < commands.len() {

@@ -28,6 +28,7 @@ use crate::host::{Script, Shell};
 use crate::jobs::runner::Runner;
 use crate::jobs::session::Session;
 use crate::jobs::{Event, Job, build, run};
+use crate::output::wire;
 use crate::output::{Ending, signal_number};
 use gdb::Gdb;
 use session::{Debugger, End};
@@ -63,10 +64,16 @@ pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> 
         // cuda-gdb ends a program whose GPU it cannot debug, so then it must not see the GPU.
         let avoids_gpu = obstacle.as_ref().is_some_and(|obstacle| obstacle.is_fatal);
         let plain_gdb = values(&facts, "gdb").next().filter(|_| avoids_gpu);
-        recipe.add(b'V', (avoids_gpu && plain_gdb.is_none()).then_some("CUDA_VISIBLE_DEVICES="));
-        recipe.add(b'G', [plain_gdb.unwrap_or(cuda_gdb), "--interpreter=mi2", "--quiet", "--nx"]);
+        recipe.add(wire::Entry::Variable, (avoids_gpu && plain_gdb.is_none()).then_some("CUDA_VISIBLE_DEVICES="));
+        recipe.add(
+            wire::Entry::DebuggerArgument,
+            [plain_gdb.unwrap_or(cuda_gdb), "--interpreter=mi2", "--quiet", "--nx"],
+        );
         // Plain gdb would refuse those that only cuda-gdb knows.
-        recipe.add(b'G', target.target.debugger_arguments.iter().filter(|_| plain_gdb.is_none()));
+        recipe.add(
+            wire::Entry::DebuggerArgument,
+            target.target.debugger_arguments.iter().filter(|_| plain_gdb.is_none()),
+        );
         recipe.purpose = Privileged::Debug;
         if let Some(obstacle) = &obstacle {
             job.emit(Event::Finding(obstacle.finding(avoids_gpu && plain_gdb.is_none())));

@@ -13,6 +13,7 @@ use crate::jobs::session::Session;
 use crate::jobs::{Event, Job};
 use crate::mi::{Value, expression, needs_terminal, quoted};
 use crate::output::signal_number;
+use crate::output::wire::ToRunner;
 
 /// Each may be unknown to some version, which is fine.
 const SETTINGS: [&str; 8] = [
@@ -235,7 +236,7 @@ impl<'a> Debugger<'a> {
     /// A signal works in every version; gdb's own asynchronous mode does not.
     fn interrupt(&mut self) {
         if !std::mem::replace(&mut self.interrupted, true) {
-            self.gdb.runner.send(b'C', self.process.as_bytes());
+            self.gdb.runner.send(ToRunner::Interrupt, self.process.as_bytes());
         }
     }
 

@@ -35,6 +35,7 @@ pub const SOURCES: &[(&str, &str)] = assets![
     "probe/runtime.cpp",
     "probe/timing.h",
     "runner/descendants.h",
+    "runner/frames.h",
     "runner/probe_listener.h",
     "runner/probed_process.h",
     "runner/program.h",

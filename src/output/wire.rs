@@ -1,5 +1,7 @@
-//! The frames that `assets/runner/` sends. What a program prints travels inside a frame, with its
+//! The frames that Kernelpad and the runner send each other. What a program prints travels inside a frame, with its
 //! length in front, so it cannot pass for anything else.
+//!
+//! The runner's `frames.h` has the same letters. Detached runs store frames, so a letter never changes its meaning.
 
 use serde::Deserialize;
 
@@ -9,7 +11,67 @@ use crate::cuda::explain::Limits;
 const HEAD_BYTES: usize = 5;
 const LARGEST_BODY: usize = 16 << 20;
 
-/// What a run of records has in common.
+/// The kinds of frame that the runner obeys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum ToRunner {
+    /// The body is the recipe: see `Entry`.
+    Start = b'R',
+    Input = b'I',
+    EndOfInput = b'Z',
+    DebuggerCommands = b'M',
+    /// The body is the id, in decimal, of the process that gets SIGINT.
+    Interrupt = b'C',
+    Stop = b'T',
+    Heartbeat = b'H',
+}
+
+impl ToRunner {
+    pub fn frame(self, body: &[u8]) -> Vec<u8> {
+        encode(self as u8, body)
+    }
+}
+
+/// The kinds of entry in a recipe, which says what to start. Each entry is a letter, a text and a NUL.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Entry {
+    /// The first is the program.
+    Argument = b'A',
+    /// `NAME=value`, for the program alone.
+    Variable = b'V',
+    LibraryFolder = b'L',
+    /// Each is entered in turn, so a later one may be relative.
+    WorkingFolder = b'D',
+    /// Makes stdin a terminal. It has no text.
+    TerminalInput = b'T',
+    /// Tells the probe where the runner listens. It has no text.
+    Probe = b'P',
+    /// The first is the debugger.
+    DebuggerArgument = b'G',
+    /// `NAME=value`, for the runner and all that it starts.
+    RunnerVariable = b'W',
+    /// Lets the run go on with nobody listening, and says how much of its output to keep.
+    DetachedMegabytes = b'U',
+}
+
+/// The letters of the frames that the runner sends. `Frame` says what each holds.
+mod from_runner {
+    pub const STDOUT: u8 = b'O';
+    pub const STDERR: u8 = b'E';
+    pub const INPUT_TAKEN: u8 = b'A';
+    pub const DEBUGGER_OUTPUT: u8 = b'M';
+    pub const PROBE_EVENT: u8 = b'P';
+    pub const ORIGIN: u8 = b'S';
+    pub const RECORD: u8 = b'K';
+    pub const NOT_STARTED: u8 = b'N';
+    pub const EXIT: u8 = b'X';
+}
+
+/// The preview has no runner, and wraps what it says in packets. A packet with any other letter holds a report.
+pub const PACKET_OF_FRAMES: u8 = b'F';
+
+/// What consecutive records have in common.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Origin<'a> {
     pub process: u32,
@@ -145,25 +207,25 @@ fn in_block(xyz: u32) -> Dim {
 
 fn decode(kind: u8, body: &[u8]) -> Option<Frame<'_>> {
     Some(match kind {
-        b'O' => Frame::Host(Stream::Stdout, body),
-        b'E' => Frame::Host(Stream::Stderr, body),
-        b'M' => Frame::Debugger(body),
-        b'N' => Frame::NotStarted(body),
-        b'A' => Frame::InputTaken(numbers::<1>(body)?.0[0]),
-        b'P' => {
+        from_runner::STDOUT => Frame::Host(Stream::Stdout, body),
+        from_runner::STDERR => Frame::Host(Stream::Stderr, body),
+        from_runner::DEBUGGER_OUTPUT => Frame::Debugger(body),
+        from_runner::NOT_STARTED => Frame::NotStarted(body),
+        from_runner::INPUT_TAKEN => Frame::InputTaken(numbers::<1>(body)?.0[0]),
+        from_runner::PROBE_EVENT => {
             let ([process], json) = numbers(body)?;
             Frame::Probe { process, event: serde_json::from_slice(json).ok()? }
         }
-        b'S' => {
+        from_runner::ORIGIN => {
             let ([process, launch, grid_id, grid_x, grid_yz, block, line, beyond_cuda], file) = numbers(body)?;
             let shape = Shape { grid: in_grid(grid_x, grid_yz), block: in_block(block) };
             Frame::Origin(Origin { process, launch, grid_id, shape, line, beyond_cuda: beyond_cuda != 0, file })
         }
-        b'K' => {
+        from_runner::RECORD => {
             let ([block_x, block_yz, thread], text) = numbers(body)?;
             Frame::Record { block: in_grid(block_x, block_yz), thread: in_block(thread), text }
         }
-        b'X' => {
+        from_runner::EXIT => {
             let ([exited, number, cut, low, high], _) = numbers(body)?;
             Frame::Exit(Exit {
                 by_signal: exited == 0,
@@ -183,7 +245,7 @@ mod tests {
 
     fn record(text: &[u8]) -> Vec<u8> {
         encode(
-            b'K',
+            from_runner::RECORD,
             &[
                 &7_u32.to_le_bytes()[..],
                 &(2_u32 | 3 << 16).to_le_bytes(),
@@ -194,6 +256,42 @@ mod tests {
         )
     }
 
+    #[test]
+    fn the_runner_has_the_same_letters() {
+        let header = include_str!("../../assets/runner/frames.h");
+        let letters = [
+            ("Start", ToRunner::Start as u8),
+            ("Input", ToRunner::Input as u8),
+            ("EndOfInput", ToRunner::EndOfInput as u8),
+            ("DebuggerCommands", ToRunner::DebuggerCommands as u8),
+            ("Interrupt", ToRunner::Interrupt as u8),
+            ("Stop", ToRunner::Stop as u8),
+            ("Heartbeat", ToRunner::Heartbeat as u8),
+            ("Stdout", from_runner::STDOUT),
+            ("Stderr", from_runner::STDERR),
+            ("InputTaken", from_runner::INPUT_TAKEN),
+            ("DebuggerOutput", from_runner::DEBUGGER_OUTPUT),
+            ("ProbeEvent", from_runner::PROBE_EVENT),
+            ("Origin", from_runner::ORIGIN),
+            ("Record", from_runner::RECORD),
+            ("NotStarted", from_runner::NOT_STARTED),
+            ("Exit", from_runner::EXIT),
+            ("Argument", Entry::Argument as u8),
+            ("Variable", Entry::Variable as u8),
+            ("LibraryFolder", Entry::LibraryFolder as u8),
+            ("WorkingFolder", Entry::WorkingFolder as u8),
+            ("TerminalInput", Entry::TerminalInput as u8),
+            ("Probe", Entry::Probe as u8),
+            ("DebuggerArgument", Entry::DebuggerArgument as u8),
+            ("RunnerVariable", Entry::RunnerVariable as u8),
+            ("DetachedMegabytes", Entry::DetachedMegabytes as u8),
+            ("Frames", PACKET_OF_FRAMES),
+        ];
+        for (name, letter) in letters {
+            assert!(header.contains(&format!(" {name} = '{}'", char::from(letter))), "{name}");
+        }
+    }
+
     fn any_text() -> impl Strategy<Value = Vec<u8>> {
         prop_oneof![any::<Vec<u8>>(), any::<Vec<u8>>().prop_map(|text| record(&text))]
     }
@@ -202,7 +300,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn any_output_survives_a_split_at_any_byte(texts in prop::collection::vec((any::<bool>(), any_text()), 0..8), step in 1..40_usize) {
-            let bytes: Vec<u8> = texts.iter().flat_map(|(by_kernel, text)| if *by_kernel { record(text) } else { encode(b'O', text) }).collect();
+            let bytes: Vec<u8> = texts.iter().flat_map(|(by_kernel, text)| if *by_kernel { record(text) } else { encode(from_runner::STDOUT, text) }).collect();
             let (mut decoder, mut seen) = (Decoder::default(), Vec::new());
             for piece in bytes.chunks(step) {
                 decoder.feed(piece, |frame| match frame {

@@ -20,7 +20,7 @@ use crate::jobs::session::Session;
 use crate::jobs::{Event, Job, run};
 use crate::output::assembler::Observations;
 use crate::output::record::HostLines;
-use crate::output::wire::Exit;
+use crate::output::wire::{Entry, Exit};
 use crate::output::{Item, Stream};
 
 const SEARCH_LIMIT: Duration = Duration::from_secs(30);
@@ -79,7 +79,10 @@ impl Pass<'_> {
         if built.probed {
             recipe.load_probe(session, false);
         }
-        recipe.add(b'L', built.library_folders()).add(b'V', ["KERNELPAD_TRANSPORT=none"]).add(b'V', self.variables);
+        recipe
+            .add(Entry::LibraryFolder, built.library_folders())
+            .add(Entry::Variable, ["KERNELPAD_TRANSPORT=none"])
+            .add(Entry::Variable, self.variables);
 
         let (listener, outer) = (Arc::new(Mutex::new((HostLines::default(), hear))), job.clone());
         let shared = listener.clone();

@@ -28,6 +28,7 @@ const RUNTIME: &[(&str, &str)] = assets![
     "preview/preview_system.h",
     "preview/preview_types.h",
     "preview/runtime.cpp",
+    "runner/frames.h",
 ];
 /// Headers of the toolkit that cuda_runtime.h stands in for.
 const ALIASES: &str = "cuda.h cuda_runtime_api.h cuda_device_runtime_api.h device_launch_parameters.h device_functions.h \

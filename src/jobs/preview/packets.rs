@@ -1,5 +1,7 @@
 //! Parts the preview's packets (`assets/preview/preview_link.h`) from what the host printed around them.
 
+use crate::output::wire::PACKET_OF_FRAMES;
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Piece<'a> {
     Host(&'a [u8]),
@@ -34,7 +36,7 @@ impl Packets {
                 break;
             };
             let Some((body, after)) = after.split_at_checked(u32::from_le_bytes(length) as usize) else { break };
-            each(if kind == b'F' { Piece::Frames(body) } else { Piece::Report(body) });
+            each(if kind == PACKET_OF_FRAMES { Piece::Frames(body) } else { Piece::Report(body) });
             rest = after;
         }
         self.unread.drain(..self.unread.len() - rest.len());
@@ -57,7 +59,7 @@ mod tests {
         #[test]
         fn host_output_and_packets_come_apart_however_they_arrive(parts in prop::collection::vec(("[a\x1e]{0,5}", any::<Vec<u8>>()), 0..6), end in "[a\x1e]{0,2}", step in 1..30_usize) {
             let mut packets = Packets::new();
-            let sent: Vec<u8> = parts.iter().flat_map(|(host, body)| [host.as_bytes(), packets.tag.as_bytes(), &encode(b'F', body)].concat()).chain(end.bytes()).collect();
+            let sent: Vec<u8> = parts.iter().flat_map(|(host, body)| [host.as_bytes(), packets.tag.as_bytes(), &encode(PACKET_OF_FRAMES, body)].concat()).chain(end.bytes()).collect();
             let (mut host, mut bodies) = (Vec::new(), Vec::new());
             for piece in sent.chunks(step) {
                 packets.feed(piece, |piece| match piece {

@@ -19,7 +19,7 @@ use crate::jobs::verdict::Verdict;
 use crate::jobs::{Event, Job, sync};
 use crate::output::Ending;
 use crate::output::record::About;
-use crate::output::wire::{Exit, encode};
+use crate::output::wire::{Entry, Exit, ToRunner};
 use crate::words::grouped;
 
 pub const KEPT_MEGABYTES: u32 = 1024;
@@ -67,13 +67,13 @@ pub fn start(session: &Session, request: &Request, kept_megabytes: u32, job: &Jo
     let original = std::mem::replace(&mut built.program, copy);
     let invocation = Invocation { interactive: false, ..request.invocation.clone() };
     let mut recipe = recipe_for(session, &Request { invocation, ..request.clone() }, &built, job)?;
-    recipe.add(b'L', [place]).add(b'U', [kept_megabytes.to_string()]);
+    recipe.add(Entry::LibraryFolder, [place]).add(Entry::DetachedMegabytes, [kept_megabytes.to_string()]);
 
     job.emit(Event::Stage(format!("Starting on {}", session.target.name)));
     let launch = Launch::new(session, &recipe);
     let admission = launch.rehearse(&folder, job)?;
     let mut input = admission.password.as_ref().map(sudo::line).unwrap_or_default();
-    input.extend([recipe.frame(&admission.variables), encode(b'Z', &[])].concat());
+    input.extend([recipe.frame(&admission.variables), ToRunner::EndOfInput.frame(&[])].concat());
 
     let header =
         Header { version: VERSION, about: about(session, &built), folder: built.locator.folder, kept_megabytes };

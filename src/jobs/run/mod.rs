@@ -17,7 +17,7 @@ use crate::finding::Result;
 use crate::output::Ending;
 use crate::output::assembler::Observations;
 use crate::output::record::About;
-use crate::output::wire::Exit;
+use crate::output::wire::{Entry, Exit};
 
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -73,7 +73,7 @@ pub fn about(session: &Session, built: &Built) -> About {
 
 fn recipe_for(session: &Session, request: &Request, built: &Built, job: &Job) -> Result<Recipe> {
     let mut recipe = Recipe::new(&built.program, &built.locator.folder, &request.invocation);
-    recipe.add(b'L', built.library_folders());
+    recipe.add(Entry::LibraryFolder, built.library_folders());
     if built.probed {
         let may_use_ring = !request.tagged && !built.is_before_volta;
         recipe.load_probe(

@@ -19,7 +19,7 @@ use crate::cancel::Cancel;
 use crate::finding::{Code, Failure, Result};
 use crate::host::RemotePath;
 use crate::output::assembler::{Assembler, Locate};
-use crate::output::wire::{Decoder, Exit, Frame, encode};
+use crate::output::wire::{Decoder, Exit, Frame, ToRunner};
 use crate::threads;
 
 /// The runner ends the program after 20 s without one.
@@ -84,7 +84,9 @@ impl<'a> Runner<'a> {
                 loop {
                     match outgoing.recv_timeout(HEARTBEAT) {
                         Err(RecvTimeoutError::Disconnected) => return,
-                        frame => input.send(frame.unwrap_or_else(|_| encode(b'H', &[])), &Cancel::default()).ok(),
+                        frame => input
+                            .send(frame.unwrap_or_else(|_| ToRunner::Heartbeat.frame(&[])), &Cancel::default())
+                            .ok(),
                     };
                 }
             });
@@ -110,13 +112,13 @@ impl<'a> Runner<'a> {
         self.channel.has_said(words)
     }
 
-    pub fn send(&self, kind: u8, body: &[u8]) {
-        self.frames.send(encode(kind, body)).ok();
+    pub fn send(&self, kind: ToRunner, body: &[u8]) {
+        self.frames.send(kind.frame(body)).ok();
     }
 
     pub fn stop(&mut self) {
         self.stopped_at.get_or_insert_with(Instant::now);
-        self.send(b'T', &[]);
+        self.send(ToRunner::Stop, &[]);
     }
 
     pub fn was_stopped(&self) -> bool {
@@ -168,11 +170,11 @@ impl<'a> Runner<'a> {
             recv(stdin) -> bytes => match bytes {
                 Ok(bytes) => {
                     self.input_in_flight += bytes.len();
-                    self.send(b'I', &bytes);
+                    self.send(ToRunner::Input, &bytes);
                 }
                 Err(_) => {
                     self.stdin = never();
-                    self.send(b'Z', &[]);
+                    self.send(ToRunner::EndOfInput, &[]);
                 }
             },
             recv(self.channel.shell.chunks()) -> chunk => {

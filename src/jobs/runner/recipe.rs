@@ -3,7 +3,7 @@
 use crate::config::target::Privileged;
 use crate::host::RemotePath;
 use crate::jobs::session::Session;
-use crate::output::wire::encode;
+use crate::output::wire::{Entry, ToRunner};
 
 /// How the user wants a program started.
 #[derive(Debug, Clone, Default)]
@@ -27,8 +27,12 @@ pub struct Recipe {
 impl Recipe {
     pub fn new(program: &RemotePath, folder: &str, invocation: &Invocation) -> Self {
         let mut recipe = Self { entries: Vec::new(), purpose: Privileged::Run };
-        recipe.add(b'A', [program.as_str()]).add(b'A', &invocation.arguments).add(b'V', &invocation.environment);
-        recipe.add(b'D', [folder]).add(b'D', &invocation.folder).add(b'T', invocation.interactive.then_some(""));
+        recipe.add(Entry::Argument, [program.as_str()]).add(Entry::Argument, &invocation.arguments);
+        recipe.add(Entry::Variable, &invocation.environment);
+        recipe.add(Entry::WorkingFolder, [folder]).add(Entry::WorkingFolder, &invocation.folder);
+        if invocation.interactive {
+            recipe.add(Entry::TerminalInput, [""]);
+        }
         recipe
     }
 
@@ -38,24 +42,22 @@ impl Recipe {
             format!("KERNELPAD_PROBE={}", session.support.folder.join("runtime.so")),
             format!("KERNELPAD_TRANSPORT={transport}"),
         ];
-        self.add(b'P', [""]).add(b'V', variables);
+        self.add(Entry::Probe, [""]).add(Entry::Variable, variables);
     }
 
     /// `variables` are for the runner and all that it starts.
     pub(in crate::jobs) fn frame(&self, variables: &[String]) -> Vec<u8> {
         let mut whole = Self { entries: self.entries.clone(), ..*self };
-        encode(b'R', &whole.add(b'W', variables).entries)
+        ToRunner::Start.frame(&whole.add(Entry::RunnerVariable, variables).entries)
     }
 
     pub(super) fn has_debugger(&self) -> bool {
-        self.entries.split(|&byte| byte == 0).any(|entry| entry.starts_with(b"G"))
+        self.entries.split(|&byte| byte == 0).any(|entry| entry.first() == Some(&(Entry::DebuggerArgument as u8)))
     }
 
-    /// Letters: A argument, V variable, L folder of libraries, D folder, T terminal for stdin, P probe, G debugger's argument,
-    /// W variable of the runner's own, U megabytes of output to keep with nobody listening.
-    pub fn add<Text: AsRef<str>>(&mut self, letter: u8, entries: impl IntoIterator<Item = Text>) -> &mut Self {
+    pub fn add<Text: AsRef<str>>(&mut self, kind: Entry, entries: impl IntoIterator<Item = Text>) -> &mut Self {
         for entry in entries {
-            self.entries.push(letter);
+            self.entries.push(kind as u8);
             self.entries.extend(entry.as_ref().bytes().filter(|&byte| byte != 0).chain([0]));
         }
         self
