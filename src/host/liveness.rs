@@ -105,3 +105,18 @@ pub fn lost_link() -> Failure {
         "Check its power and the network, then try again: Kernelpad reconnects.",
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn silence_is_noticed_before_the_target_gives_up_and_ends_with_any_sign_of_life() {
+        let silent_for = |seconds| Silence { since: Instant::now() - Duration::from_secs(seconds) };
+        assert!(!silent_for(2).is_too_long());
+        let mut silence = silent_for(15);
+        assert!(silence.is_too_long());
+        silence.end();
+        assert!(!silence.is_too_long());
+    }
+}

@@ -69,19 +69,26 @@ fn a_program_that_the_probe_would_break_is_built_without_it() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     for source in [
         "struct Log { int printf(const char *) { return 7; } };\nint main() { return Log().printf(\"\"); }",
-        "int remove = 7;\nint main() { return remove; }",
         "int kernelpad = 7;\nint main() { return kernelpad; }",
-        "struct FILE { int code; };\nint main() { FILE file = {7}; return file.code; }",
-        "int EOF = 7;\nint main() { return EOF; }",
     ] {
         let path = computer.write("a.cu", source);
-        let (probed, plain) = (computer.json(&["run", &path]), computer.json(&["run", &path, "--plain"]));
-        assert_eq!(probed.status, plain.status, "{source}");
-        if plain.status == Some(7) {
-            probed.finding("probe-off", "does not compile with it");
-            assert!(probed.events("diagnostic").is_empty());
-            assert_eq!(computer.json(&["build", &path]).event("built")["compiled"], 0);
-        }
+        computer.json(&["run", &path, "--plain"]).expect(7);
+        let probed = computer.json(&["run", &path]).expect(7);
+        probed.finding("probe-off", "does not compile with it");
+        assert!(probed.events("diagnostic").is_empty());
+        assert_eq!(computer.json(&["build", &path]).event("built")["compiled"], 0);
+    }
+}
+
+#[test]
+fn a_clash_with_stdio_that_a_plain_build_has_too_is_the_users_error() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    for source in ["int remove = 7;", "struct FILE { int code; };", "int EOF = 7;"] {
+        let path = computer.write("a.cu", format!("{source}\nint main() {{}}"));
+        let plain = computer.json(&["build", &path, "--plain"]).expect(1);
+        let probed = computer.json(&["build", &path]).expect(1);
+        assert_eq!(probed.events("diagnostic")[0], plain.events("diagnostic")[0], "{source}");
+        assert!(probed.events("finding").is_empty(), "{source}");
     }
 }
 

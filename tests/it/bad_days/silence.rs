@@ -6,12 +6,7 @@ use super::{SHOWS_NOTES, side_by_side, through_proxy};
 use crate::support::window::Screen;
 use crate::support::{Computer, Proxy, Sshd, is_running, wait_until};
 
-fn wait_for_loss(screen: &mut Screen) {
-    screen.wait_for("connection to the target was lost");
-    let limit =
-        screen.texts().iter().find_map(|text| text.split("silent for ").nth(1)?.split(' ').next()?.parse().ok());
-    assert!(limit.is_some_and(|seconds: u32| seconds < 15), "{:?}", screen.texts());
-}
+const LOST: &str = "connection to the target was lost";
 
 fn in_a_sync(computer: &Computer, _: &Sshd, proxy: &Proxy) {
     let says = |word| format!("#include <stdio.h>\nint main() {{ puts(\"built \" {word}); }}\n");
@@ -23,7 +18,7 @@ fn in_a_sync(computer: &Computer, _: &Sshd, proxy: &Proxy) {
     computer.write_all("p", &[("word.h", &header), ("a.cpp", &format!("#include \"word.h\"\n{}", says("WORD")))]);
     proxy.silence_after(1 << 20);
     screen.click("Run");
-    wait_for_loss(&mut screen);
+    screen.wait_for(LOST);
     screen.click("Run");
     screen.wait_for("Finished");
     assert!(screen.has("built whole"), "{:?}", screen.texts());
@@ -35,7 +30,7 @@ fn in_a_build(computer: &Computer, sshd: &Sshd, proxy: &Proxy) {
     screen.click("Run");
     screen.wait_for("so far");
     proxy.silence_after(0);
-    wait_for_loss(&mut screen);
+    screen.wait_for(LOST);
     assert!(screen.shows("so far"));
     std::fs::write(sshd.path("home/quick"), "").unwrap();
     screen.click("Run");
@@ -51,7 +46,7 @@ fn with_a_program(button: &str, computer: &Computer, sshd: &Sshd, proxy: &Proxy)
     screen.wait_for("notes say first.");
     let program = sshd.descendants().pop().unwrap();
     proxy.silence_after(0);
-    wait_for_loss(&mut screen);
+    screen.wait_for(LOST);
     assert!(screen.shows("notes say first."));
     computer.write("p/notes", "second");
     screen.click(button);
