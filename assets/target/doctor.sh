@@ -20,12 +20,7 @@ examine_folder() (
   chmod +x "$scratch/program" && "$scratch/program" || say "$1-refuses" programs
 ) 2>/dev/null
 
-examine_driver() {
-  for node in /dev/nvidiactl /dev/nvidia-uvm /dev/dxg /dev/nvmap /dev/nvhost-ctrl-gpu /dev/nvhost-gpu /dev/nvgpu/igpu0/ctrl \
-    /dev/nvhost-dbg-gpu /dev/nvgpu/igpu0/dbg; do
-    [ -e "$node" ] || continue
-    if [ -r "$node" ] && [ -w "$node" ]; then say node "$node"; else say denied "$node $(stat -c %G "$node")"; fi
-  done
+ask_nvidia_smi() {
   command -v nvidia-smi >/dev/null || return
   if listed=$(timeout 10 nvidia-smi --query-gpu=index,name,driver_version,memory.total --format=csv,noheader 2>&1); then
     printf '%s\n' "$listed" | sed 's/^/listed /'
@@ -51,7 +46,7 @@ examine_tools() (
   [ -z "$nvcc" ] || PATH=${nvcc%/*}:$PATH
   say cuda-gdb "$(command -v cuda-gdb)"
   # It makes a folder of its own among the temporary files.
-  make_scratch "${TMPDIR:-/tmp}" && export TMPDIR="$scratch"
+  make_scratch "${temporary:-/tmp}" && export TMPDIR="$scratch"
   if banner=$(timeout 10 cuda-gdb --version 2>&1); then key=cuda-gdb-banner; else key=cuda-gdb-error; fi
   printf '%s\n' "$banner" | head -n 3 | sed "s/^/$key /"
 ) </dev/null 2>/dev/null
@@ -62,11 +57,11 @@ examine() {
   say l4t-package "$(dpkg-query --show nvidia-l4t-core 2>/dev/null | cut -f 2)"
   say user "$(id -u)"
   say groups "$(id -Gn 2>/dev/null)"
-  examine_driver
+  ask_nvidia_smi
   examine_tools
   while [ ! -e "${root:-/}" ]; do root=${root%/*}; done
   examine_folder disk "${root:-/}"
-  examine_folder temporary "${TMPDIR:-/tmp}"
+  examine_folder temporary "${temporary:-${TMPDIR:-/tmp}}"
   say examined yes
 }
 

@@ -20,7 +20,11 @@ start_runner() {
   trap : HUP INT TERM PIPE
   # cuda-gdb and the driver meet in the temporary folder, and leave files there when they are killed.
   case $3 in
-    *debug*) scratch=$(mktemp -d) && TMPDIR=$scratch "$1/kernelpad-runner"; rm -rf "$scratch" ;;
+    *debug*)
+      scratch=$(mktemp -d 2>/dev/null || TMPDIR=/tmp mktemp -d) &&
+      TMPDIR=$scratch "$1/kernelpad-runner"
+      rm -rf "$scratch"
+      ;;
     *) "$1/kernelpad-runner" ;;
   esac
   # What root wrote would be in the way of later builds and runs.

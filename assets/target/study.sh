@@ -10,6 +10,8 @@ find_tools() {
   done
 }
 
+show_help() { "$1" --help </dev/null 2>&1; }
+
 # Takes cuobjdump, nvdisasm, the project's folder, the program, and the folders of its libraries.
 disassemble() {
   cuobjdump=$1 nvdisasm=$2 project=$(cd "$3" && pwd -P) program=$4

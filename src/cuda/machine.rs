@@ -29,6 +29,8 @@ pub struct Machine {
     pub nvcc_stamp: String,
     /// As `CUDART_VERSION` counts: 12060 is 12.6.
     pub cuda: u32,
+    /// Whether nvcc has the option `--threads`.
+    pub has_threads_option: bool,
     /// Empty where nvcc is too old to list them.
     accepted: Vec<u32>,
 }
@@ -101,6 +103,7 @@ impl Machine {
             nvcc: nvcc.into(),
             nvcc_stamp: value("nvcc-stamp").unwrap_or_default().into(),
             cuda,
+            has_threads_option: values(lines, "nvcc-option").any(|option| option == "--threads"),
             accepted: value("accepts").unwrap_or_default().split_whitespace().filter_map(architecture_number).collect(),
         })
     }

@@ -3,6 +3,7 @@
 pub mod build_files;
 pub mod diagnostics;
 pub mod doctor;
+pub mod driver;
 pub mod explain;
 pub mod libraries;
 pub mod machine;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, never};
 
-use super::Report;
+use super::{Report, trouble};
 use crate::finding::{Code, Failure, Result};
 use crate::jobs::runner::Runner;
 use crate::mi::{self, Record, Value, quoted};
@@ -48,8 +48,10 @@ pub struct Gdb<'a> {
     pub log: String,
     /// The last reply was `^running`.
     pub last_reply_ran: bool,
-    /// The setting that keeps gdb from calling the program's functions.
-    pub call_guard: &'static str,
+    /// Whether gdb has the setting `may-call-functions`, which came with gdb 9.
+    pub can_forbid_calls: bool,
+    /// gdb has dealt with its arguments.
+    has_prompted: bool,
 }
 
 pub fn console(command: &str) -> String {
@@ -76,7 +78,8 @@ impl<'a> Gdb<'a> {
             notices: VecDeque::new(),
             log: String::new(),
             last_reply_ran: false,
-            call_guard: "may-write-memory",
+            can_forbid_calls: false,
+            has_prompted: false,
         }
     }
 
@@ -87,14 +90,6 @@ impl<'a> Gdb<'a> {
     pub fn calls<const COUNT: usize>(&mut self, commands: [&str; COUNT]) -> Result<[Reply; COUNT]> {
         let mut replies = self.batch(commands.map(str::to_owned).into())?.into_iter();
         Ok(commands.map(|_| replies.next().unwrap_or(Err(String::new()))))
-    }
-
-    /// Like `batch`, with gdb forbidden to run any of the program's code.
-    pub fn peek(&mut self, commands: impl IntoIterator<Item = String>) -> Result<Vec<Reply>> {
-        let guard = |state| format!("-gdb-set {} {state}", self.call_guard);
-        let mut replies = self.batch([guard("off")].into_iter().chain(commands).chain([guard("on")]).collect())?;
-        replies.pop();
-        Ok(replies.split_off(1))
     }
 
     /// A reply for each command, in order. A console command's is the text that it printed.
@@ -135,17 +130,7 @@ impl<'a> Gdb<'a> {
             return Err(Failure::cancelled());
         }
         if self.runner.exit.is_some() {
-            let said = self
-                .log
-                .lines()
-                .rfind(|line| !line.trim().is_empty())
-                .map(|line| format!(": {}", line.trim().trim_end_matches('.')));
-            let message = format!("cuda-gdb ended unexpectedly{}.", said.unwrap_or_default());
-            return Err(Failure::new(
-                Code::DebuggerEnded,
-                message,
-                "Start debugging again. If it lacks a library, install that on the target.",
-            ));
+            return Err(trouble::ended(&self.log, self.has_prompted));
         }
         let message = self.runner.step(other)?;
         let whole = memchr::memrchr(b'\n', &self.runner.debugger_output).map_or(0, |at| at + 1);
@@ -176,9 +161,9 @@ impl<'a> Gdb<'a> {
                 _ => self.show(text),
             },
             // gdb repeats a refusal here, and the request's owner decides whether it is worth showing.
-            Record::Log(text) if self.printed.is_some() => self.note(&text),
+            Record::Log(text) if self.printed.is_some() && self.has_prompted => self.note(&text),
             Record::Log(text) => self.show(text),
-            Record::Prompt => {}
+            Record::Prompt => self.has_prompted = true,
         }
     }
 

@@ -6,6 +6,7 @@ mod context;
 mod gdb;
 mod listings;
 mod model;
+mod peek;
 mod readable;
 mod session;
 mod stops;
@@ -22,12 +23,13 @@ pub use model::*;
 
 use crate::config::target::Privileged;
 use crate::cuda::Configuration;
+use crate::cuda::driver::Driver;
 use crate::cuda::machine::values;
 use crate::finding::{Code, Failure, Result};
 use crate::host::{Script, Shell};
 use crate::jobs::runner::Runner;
 use crate::jobs::session::Session;
-use crate::jobs::{Event, Job, build, run};
+use crate::jobs::{Event, Job, advice, build, run};
 use crate::output::wire;
 use crate::output::{Ending, signal_number};
 use gdb::Gdb;
@@ -48,17 +50,18 @@ pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> 
     let Some(built) = build::build_program(target, &request.run.build, job)? else { return Ok(None) };
     job.emit(Event::Stage("Starting cuda-gdb".into()));
     let mut script = Script::new(include_str!("../../assets/target/debug.sh"));
-    let facts =
-        Shell::start(&*target.host, script.call("check_debugging", [target.machine.toolkit_programs()]), &job.cancel)?
-            .lines(Some(CHECK_LIMIT))?;
+    script.call("find_debuggers", [target.machine.toolkit_programs()]).append(&advice::driver::script());
+    let facts = Shell::start(&*target.host, &script, &job.cancel)?.lines(Some(CHECK_LIMIT))?;
     let cuda_gdb = values(&facts, "cuda-gdb").next().ok_or_else(|| {
         Failure::new(Code::NoDebugger, "The target has no cuda-gdb.", "Install it beside nvcc; on a Jetson or with NVIDIA's packages, `sudo apt install cuda-gdb-X-Y` for CUDA X.Y.")
     })?;
 
-    let mut obstacle = trouble::foreseen(&facts, &target.machine);
-    // Those facts are this account's, on the login node.
     let is_root = target.target.sudo.contains(&Privileged::Debug);
-    obstacle.take_if(|obstacle| target.target.slurm.is_some() || is_root && obstacle.is_fatal);
+    // Under Slurm those facts are the login node's.
+    let mut obstacle = match target.target.slurm {
+        Some(_) => None,
+        None => trouble::foreseen(&Driver::new(&facts), &target.machine, is_root),
+    };
     loop {
         let mut recipe = run::prepare(target, &request.run, &built, job)?;
         // cuda-gdb ends a program whose GPU it cannot debug, so then it must not see the GPU.

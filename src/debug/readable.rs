@@ -20,6 +20,14 @@ pub fn vector_start(expression: &str) -> String {
     format!("({expression})._M_impl._M_start")
 }
 
+/// Ends the first elements of an array as gdb would. cuda-gdb 11.2 cannot be relied on to cut a long one itself.
+pub fn marked_as_cut(elements: &str) -> String {
+    match elements.strip_suffix('}') {
+        Some(list) => format!("{list}...}}"),
+        None => format!("{elements}..."),
+    }
+}
+
 fn type_of(gdb: &mut Gdb, expression: &str) -> Result<String> {
     Ok(type_in(&text_of(gdb.peek([type_question(expression)])?.remove(0)).unwrap_or_default()).into())
 }
@@ -77,11 +85,11 @@ pub fn clarify(gdb: &mut Gdb, values: &mut [Evaluated]) -> Result<Vec<usize>> {
     }
     let list = |index: usize, expression: &str, _: &str| {
         let length = lengths[index].filter(|&length| length > 0)?;
-        // With one more than it prints, gdb ends the list with "...".
-        Some(format!("{}[0]@{}", vector_start(expression), length.min(SHOWN_ELEMENTS + 1)))
+        Some(format!("{}[0]@{}", vector_start(expression), length.min(SHOWN_ELEMENTS)))
     };
     let listed = answers(gdb, values, list)?.into_iter().map(|(index, elements)| {
-        *values[index].1 = elements;
+        let is_whole = lengths[index] <= Some(SHOWN_ELEMENTS);
+        *values[index].1 = if is_whole { elements } else { marked_as_cut(&elements) };
         index
     });
     Ok(listed.collect())

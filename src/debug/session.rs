@@ -158,9 +158,7 @@ impl<'a> Debugger<'a> {
                 .chain([load])
                 .collect(),
         )?;
-        if replies[0].is_ok() {
-            self.gdb.call_guard = "may-call-functions";
-        }
+        self.gdb.can_forbid_calls = replies[0].is_ok();
         replies.last().cloned().transpose()?;
         self.gdb.batch(skips.chain(request.triggers.main.then(|| "-break-insert -t main".into())).collect())?;
         self.set_triggers(request.triggers)?;

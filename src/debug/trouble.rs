@@ -1,8 +1,9 @@
 //! Why kernels cannot be debugged here, and what a stop by a fault means.
 
 use super::Context;
-use crate::cuda::machine::{Machine, values};
-use crate::finding::{Code, Finding, Severity};
+use crate::cuda::driver::{Driver, Problem};
+use crate::cuda::machine::Machine;
+use crate::finding::{Code, Failure, Finding, Severity};
 
 const JOIN_GROUP: &str = "On the target run `sudo usermod -a -G debug $USER`, then test the connection to log in afresh. \
                           Where there is no such group, let the target debug under sudo in its settings.";
@@ -40,7 +41,7 @@ pub struct Obstacle {
     /// cuda-gdb ends the program when it meets this.
     pub is_fatal: bool,
     cause: String,
-    fix: &'static str,
+    fix: String,
 }
 
 impl Obstacle {
@@ -51,25 +52,23 @@ impl Obstacle {
             Severity::Warning,
             Code::HostOnlyDebugging,
             format!("Only host code can be debugged, because {}.{hidden}", self.cause),
-            self.fix,
+            &self.fix,
         )
     }
 }
 
-/// From the lines of `debug.sh`.
-pub fn foreseen(facts: &[String], machine: &Machine) -> Option<Obstacle> {
-    if let Some((node, group)) = values(facts, "denied").find_map(|line| line.split_once(' ')) {
-        return Some(Obstacle {
-            is_fatal: true,
-            cause: format!("this account may not use {node}, which belongs to the group {group}"),
-            fix: JOIN_GROUP,
-        });
+/// What can be seen before cuda-gdb starts. `is_root` says whether it will run under sudo.
+pub fn foreseen(driver: &Driver, machine: &Machine, is_root: bool) -> Option<Obstacle> {
+    if !is_root && let Some(Problem { cause, fix }) = driver.denied(true) {
+        return Some(Obstacle { is_fatal: true, cause, fix });
     }
-    let fix = "Install the driver on the target, or choose a target that has a GPU.";
-    (values(facts, "driver").next().is_none() && machine.device.is_none()).then(|| Obstacle {
+    if let Some(Problem { cause, fix }) = driver.problem(machine.is_jetson, is_root) {
+        return Some(Obstacle { is_fatal: false, cause, fix });
+    }
+    (!driver.has_gpu_node() && machine.device.is_none()).then(|| Obstacle {
         is_fatal: false,
         cause: "the target has no NVIDIA driver".into(),
-        fix,
+        fix: "Install the driver on the target, or choose a target that has a GPU.".into(),
     })
 }
 
@@ -77,8 +76,24 @@ pub fn in_log(log: &str) -> Option<Obstacle> {
     KNOWN.iter().find(|known| log.contains(known.0)).map(|&(_, is_fatal, cause, fix)| Obstacle {
         is_fatal,
         cause: cause.into(),
-        fix,
+        fix: fix.into(),
     })
+}
+
+/// Why cuda-gdb ended by itself, from what it said. One that has never prompted did not get past its arguments.
+pub fn ended(log: &str, has_prompted: bool) -> Failure {
+    let mut lines = log.lines().map(str::trim).filter(|line| !line.is_empty()).rev();
+    let mut said = lines.next();
+    let mut fix = "Start debugging again. If it lacks a library, install that on the target.";
+    if said.is_some_and(|line| line.contains("--help' for a complete list of options")) {
+        // The line before names the option, behind the program's path.
+        said = lines.next().map(|line| line.split_once("gdb: ").map_or(line, |(_, refusal)| refusal));
+        fix = "Correct it, or take it out, in the debugger's arguments in the target's settings.";
+    } else if !has_prompted {
+        fix = "If it lacks a library, install that on the target. Else check the debugger's arguments in the settings.";
+    }
+    let said = said.map(|line| format!(": {}", line.trim_end_matches('.'))).unwrap_or_default();
+    Failure::new(Code::DebuggerEnded, format!("cuda-gdb ended unexpectedly{said}."), fix)
 }
 
 pub fn no_device_symbols() -> Finding {

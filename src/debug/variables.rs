@@ -82,7 +82,7 @@ fn complete(gdb: &mut Gdb, mut rows: Vec<&mut Variable>) -> Result<()> {
         let value = match value {
             Some(Err(reason)) if reason.contains("max-value-size") && row.type_name.ends_with(']') => {
                 let start = gdb.peek([evaluate(&format!("({})[0]@{SHOWN_ELEMENTS}", row.expression))])?.remove(0);
-                Some(text_of(start).map(|start| format!("{}...}}", start.strip_suffix('}').unwrap_or(&start))))
+                Some(text_of(start).map(|start| readable::marked_as_cut(&start)))
             }
             value => value,
         };

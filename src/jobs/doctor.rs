@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::session::{DEFAULT_REMOTE_FOLDER, Sessions};
-use super::{Event, Job, monitor};
+use super::{Event, Job, advice, monitor};
 use crate::config::target::{Privileged, Target};
 use crate::cuda::doctor::{Check, Choices, Patient, state_check};
 use crate::cuda::machine::values;
@@ -31,6 +31,7 @@ pub fn examine(sessions: &Sessions, target: &Target, job: &Job, report: impl Fn(
     job.emit(Event::Stage(format!("Examining {}", target.name)));
     let mut questions = script();
     questions.call("describe", [target.toolkit.as_deref().unwrap_or_default(), &remote_folder(sessions, target)]);
+    questions.append(&advice::driver::script());
     let lines = answers(&*host, questions.call("examine", [""; 0]), "examined", EXAMINE_LIMIT, job)?;
     let choices = Choices {
         toolkit: target.toolkit.as_deref(),

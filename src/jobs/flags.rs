@@ -63,7 +63,7 @@ impl Inputs<'_> {
         let decides =
             |flag: &String| ["-t", "--threads", "-gencode", "--generate-code"].iter().any(|it| flag.starts_with(it));
         let is_open = self.architectures().len() <= 1 && !self.settings.flags.iter().any(decides);
-        (self.machine.cuda >= 11_020 && is_open).then(|| "--threads=2".into())
+        (self.machine.has_threads_option && is_open).then(|| "--threads=2".into())
     }
 
     pub fn defines(&self) -> impl Iterator<Item = String> {

@@ -1,7 +1,7 @@
 //! Workflows as plain blocking code. Each can be cancelled, and tells its front end what happens.
 
 pub mod access;
-mod advice;
+pub mod advice;
 pub mod ahead;
 mod anywhere;
 pub mod build;
@@ -27,6 +27,7 @@ pub mod snapshot;
 mod support;
 mod sync;
 pub mod templates;
+mod temporary_folder;
 mod verdict;
 
 use std::sync::Arc;

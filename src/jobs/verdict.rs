@@ -2,6 +2,7 @@
 
 use super::build::Locator;
 use super::{Event, Job};
+use crate::cuda::driver::{Problem, means_no_gpu};
 use crate::cuda::explain::{self, FailedLaunch};
 use crate::cuda::source::Sources;
 use crate::finding::{Code, Finding, Severity};
@@ -18,6 +19,8 @@ pub struct Verdict<'a> {
     pub locator: &'a Locator,
     /// What the program was built for.
     pub arch: Option<&'a str>,
+    /// What was seen to keep the program from the GPU.
+    pub no_gpu: Option<Problem>,
     pub plain_registers: &'a dyn Fn(&str) -> Option<u32>,
 }
 
@@ -49,6 +52,12 @@ impl Verdict<'_> {
 
     fn failure(&self, failure: &FailedLaunch, times: u64) -> Finding {
         let mut finding = failure.explain(self.arch, (self.plain_registers)(&failure.symbol));
+        if let Some(Problem { cause, fix }) = &self.no_gpu
+            && means_no_gpu(&failure.error)
+        {
+            finding.message = format!("{} did not start: {cause} ({}).", failure.kernel, failure.error);
+            finding.fix.clone_from(fix);
+        }
         if times > 1 {
             finding.message += &format!(" It happened {} times.", grouped(times));
         }

@@ -2,6 +2,7 @@
 
 pub mod assembly;
 pub mod check;
+mod help;
 pub mod profile;
 
 use std::sync::{Arc, Mutex};
@@ -22,6 +23,7 @@ use crate::output::assembler::Observations;
 use crate::output::record::HostLines;
 use crate::output::wire::{Entry, Exit};
 use crate::output::{Item, Stream};
+use help::Help;
 
 const SEARCH_LIMIT: Duration = Duration::from_secs(30);
 
@@ -40,6 +42,18 @@ fn find_tools(session: &Session, names: &[&'static str], job: &Job) -> Result<Ve
     script.call("find_tools", std::iter::once(session.machine.toolkit_programs()).chain(names.iter().copied()));
     let lines = Shell::start(&*session.host, &script, &job.cancel)?.lines(Some(SEARCH_LIMIT))?;
     Ok(names.iter().filter_map(|name| Some((*name, RemotePath::new(values(&lines, name).next()?)))).collect())
+}
+
+/// A tool's help; or, if it lists no options, the first thing that it said instead.
+fn read_help(session: &Session, tool: &RemotePath, job: &Job) -> Result<Result<Help, String>> {
+    let mut shell = Shell::start(&*session.host, script().call("show_help", [tool.as_str()]), &job.cancel)?;
+    let lines = shell.lines(Some(SEARCH_LIMIT))?;
+    let help = Help::new(lines.join("\n"));
+    if help.has_option("--help") {
+        return Ok(Ok(help));
+    }
+    let said = lines.iter().map(|line| line.trim()).find(|line| !line.is_empty());
+    Ok(Err(said.unwrap_or("it said nothing").trim_end_matches('.').into()))
 }
 
 /// `package` is NVIDIA's name for it, less the version.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Computer, Live, NEW_CUDA, OLD_CUDA, Outcome, fixture, is_running, toolkit, wait_until};
+use crate::support::{Computer, EVERY_CUDA, Live, NEW_CUDA, Outcome, fixture, is_running, toolkit, wait_until};
 
 fn debug(computer: &Computer, options: &[&str], commands: &[&str]) -> Outcome {
     computer.debug(&[&[&fixture("stepping.cu"), "--env", "CUDA_VISIBLE_DEVICES="], options].concat(), commands)
@@ -29,7 +29,7 @@ fn live(computer: &Computer, arguments: &[&str]) -> (Live, [String; 2]) {
 
 #[test]
 fn stepping_stays_in_the_users_code() {
-    for cuda in [OLD_CUDA, NEW_CUDA] {
+    for cuda in EVERY_CUDA {
         let (computer, _sshd) = Computer::with_target(cuda);
         let commands =
             ["until stepping.cu:21", "step", "print number", "finish", "next", "step", "next", "print pair", "finish"];
@@ -54,7 +54,7 @@ fn stepping_stays_in_the_users_code() {
 
 #[test]
 fn stepping_into_a_launch_never_lands_in_the_probe() {
-    for cuda in [OLD_CUDA, NEW_CUDA] {
+    for cuda in EVERY_CUDA {
         let (computer, _sshd) = Computer::with_target(cuda);
         let session = debug(&computer, &["--no-break-main", "--break", "stepping.cu:23"], &["step"; 5]).expect(0);
         let stops = session.events("stopped");
@@ -65,7 +65,7 @@ fn stepping_into_a_launch_never_lands_in_the_probe() {
 
 #[test]
 fn breakpoints_say_where_they_bound_and_heed_conditions() {
-    for cuda in [OLD_CUDA, NEW_CUDA] {
+    for cuda in EVERY_CUDA {
         let (computer, _sshd) = Computer::with_target(cuda);
         let breaks =
             ["stepping.cu:8", "stepping.cu:11", "stepping.cu:25 if i == 3"].map(|place| ["--break", place]).concat();
@@ -94,7 +94,7 @@ fn breakpoints_say_where_they_bound_and_heed_conditions() {
 
 #[test]
 fn the_program_can_be_looked_at_in_every_way() {
-    for cuda in [OLD_CUDA, NEW_CUDA] {
+    for cuda in EVERY_CUDA {
         let (computer, _sshd) = Computer::with_target(cuda);
         let commands = [
             "locals",
@@ -200,7 +200,7 @@ pub const CONTAINERS: &str = "#include <string>\n#include <vector>\nstruct Both 
 
 #[test]
 fn references_vectors_and_strings_show_what_they_hold() {
-    for cuda in [OLD_CUDA, NEW_CUDA] {
+    for cuda in EVERY_CUDA {
         let (computer, _sshd) = Computer::with_target(cuda);
         let commands =
             ["locals", "print count", "print both.few", "print both.name", "array 2 many", "print count += 1", "c"];
@@ -216,8 +216,21 @@ fn references_vectors_and_strings_show_what_they_hold() {
 }
 
 #[test]
+fn looking_never_runs_an_overloaded_operator() {
+    let source = "struct Row { int reads; int &operator[](int) { return ++reads; } };\n\
+        int main() {\nRow row = {0};\nrow[0];\nreturn row.reads;\n}\n";
+    for cuda in EVERY_CUDA {
+        let (computer, _sshd) = Computer::with_target(cuda);
+        let options = [&*computer.write("a.cpp", source), "--no-break-main", "--break", "a.cpp:4"];
+        let session = computer.debug(&options, &["array 2 &row[0]", "next", "continue"]).expect(1);
+        assert_eq!(refusals(&session).len(), 1, "{cuda}");
+        assert_eq!(session.stops(), ["breakpoint main:4", "step main:5"], "{cuda}");
+    }
+}
+
+#[test]
 fn names_need_not_be_ascii() {
-    for cuda in [OLD_CUDA, NEW_CUDA] {
+    for cuda in EVERY_CUDA {
         let (computer, _sshd) = Computer::with_target(cuda);
         let main = "int one();\nint main() {\nint n = one();\nreturn n;\n}\n";
         computer.write_all("实验", &[("dé/ré.cu", main), ("一.cpp", "int one() {\nreturn 1;\n}\n")]);
@@ -251,7 +264,7 @@ fn being_told_to_end_is_no_pause() {
 
 #[test]
 fn ctrl_c_pauses_and_quit_leaves_nothing() {
-    for cuda in [OLD_CUDA, NEW_CUDA] {
+    for cuda in EVERY_CUDA {
         let (computer, _sshd) = Computer::with_target(cuda);
         let (mut session, processes) = live(&computer, &["loop", "on"]);
         let environment = std::fs::read_to_string(format!("/proc/{}/environ", processes[0])).unwrap();

@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
+use crate::jetson_driver::{NODE_MOUNTS, provide_libcuda};
 use crate::support::{Computer, EVERY_CUDA, Live, NEW_CUDA, Outcome, Sshd, in_repo, is_running, toolkit, wait_until};
 
 const PASSES: &str = "echo checked 8; echo wrong 0; echo name Made up; echo pinned-in 1.5";
@@ -135,7 +136,7 @@ impl Outcome {
     }
 
     #[track_caller]
-    fn found(&self, code: &str) -> Value {
+    pub fn found(&self, code: &str) -> Value {
         let finding = self.events("finding").into_iter().find(|finding| finding["code"] == code);
         finding.unwrap_or_else(|| panic!("no {code} in {}", self.stdout))
     }
@@ -146,7 +147,10 @@ fn every_jetson_generation_is_known_and_read() {
     if !Sshd::can_mount() {
         return;
     }
-    let patient = Patient::on(Sshd::start_with("", BOARD_MOUNTS));
+    let patient = Patient::on(Sshd::start_with("", &format!("{NODE_MOUNTS}\n{BOARD_MOUNTS}")));
+    fs::write(patient.sshd.path("nodes/nvhost-gpu"), "").unwrap();
+    let profile = fs::read_to_string(patient.sshd.path("home/.bashrc")).unwrap();
+    patient.sshd.set_profile(&format!("{profile}\n{}", provide_libcuda(&patient.sshd)));
     #[rustfmt::skip]
     let boards = [
         ("tk1", "TK1, sm_32", "21.5.0, JetPack 1.0 to 2.3.1", "GPU load unknown · 0.6 of 1.8 GiB · temperature unknown · power unknown"),

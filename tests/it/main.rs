@@ -10,6 +10,7 @@ mod fixing;
 mod getting_there;
 mod gpu;
 mod health;
+mod jetson_driver;
 mod launching;
 mod logging_in;
 mod own_builds;
@@ -22,5 +23,6 @@ mod spool;
 mod stored_formats;
 mod studies;
 mod support;
+mod toolkits;
 #[cfg(feature = "gui")]
 mod window;

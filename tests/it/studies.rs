@@ -126,12 +126,14 @@ fn with_no_gpu_neither_check_nor_profile_passes_for_a_success() {
 pub fn with_recorded_sanitizer() -> (Computer, Sshd) {
     let (computer, sshd) = Computer::with_target(OLD_CUDA);
     let script = format!(
-        "#!/bin/sh\nsed \"s/^=========/$4/\" \"{}/$2.txt\"\n\
+        "[ \"$1\" != --help ] || exec {}/bin/compute-sanitizer --help\n\
+         sed \"s/^=========/$4/\" \"{}/$2.txt\"\n\
          case $2 in mem*) flaw=past ;; race*) flaw=race ;; init*) flaw=unset ;; *) flaw=mask ;; esac\n\
          shift $(($# - 2))\nCUDA_VISIBLE_DEVICES= \"$1\" $flaw >/dev/null\nexit 0\n",
+        toolkit(NEW_CUDA),
         in_repo("tests/fixtures/sanitizer")
     );
-    Outcome::of(computer.program("chmod").args(["+x", &computer.write("bin/compute-sanitizer", script)])).expect(0);
+    computer.write_program("bin/compute-sanitizer", &script);
     sshd.set_profile(&format!("PATH={}:$PATH", computer.path("bin").display()));
     computer.write("flawed.cu", fs::read(fixture("flawed.cu")).unwrap());
     assert!(!std::path::Path::new(&toolkit(OLD_CUDA)).join("bin/compute-sanitizer").exists());
@@ -172,7 +174,7 @@ fn a_gpus_reports_are_gathered_by_line_and_thread() {
 fn what_one_tool_found_is_shown_when_a_later_one_cannot_run() {
     let (computer, _sshd) = with_recorded_sanitizer();
     let script = computer.read("bin/compute-sanitizer");
-    computer.write("bin/compute-sanitizer", script.replacen('\n', "\n[ \"$2\" = memcheck ] || exit\n", 1));
+    computer.write("bin/compute-sanitizer", script.replacen("\nsed", "\n[ \"$2\" = memcheck ] || exit\nsed", 1));
     let check = computer.json(&["check", "flawed.cu", "--", "all"]).expect(1);
     let codes: Vec<_> = check.events("finding").iter().map(|it| it["code"].clone()).collect();
     assert_eq!(codes, ["check-failed", "out-of-bounds"]);

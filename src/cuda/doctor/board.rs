@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Check, Patient};
+use crate::cuda::driver::Problem;
 use crate::cuda::machine::{values, version_number, version_text};
 use crate::cuda::state::UNKNOWN;
 use crate::finding::Code;
@@ -65,7 +66,10 @@ impl Patient<'_> {
             ];
         };
         let mut driver = Check::new("Driver", format!("part of L4T, for CUDA {}", version_text(cuda)));
-        if let Some(machine) = self.machine.as_ref().ok().filter(|machine| machine.cuda > cuda) {
+        if let Some(Problem { cause, fix }) = self.missing_on_jetson() {
+            let message = format!("No CUDA program can run, because {cause}.");
+            driver = Check::new("Driver", "incomplete").with(Error, Code::NoDriver, message, fix);
+        } else if let Some(machine) = self.machine.as_ref().ok().filter(|machine| machine.cuda > cuda) {
             driver = driver.with(
                 Warning,
                 Code::DriverTooOld,
@@ -87,14 +91,23 @@ impl Patient<'_> {
             let memory = if memory.ends_with("MiB") { memory.to_string() } else { format!("memory {UNKNOWN}") };
             Check::new("GPU", format!("{index}: {name}, {memory}"))
         };
-        gpus.iter().map(describe).chain([self.driver(gpus.first().map(|gpu| gpu[2]))]).collect()
+        gpus.iter().map(describe).chain([self.server_driver(gpus.first().map(|gpu| gpu[2]))]).collect()
+    }
+
+    /// The nodes of a release that Kernelpad does not know may have other names, so nothing is missed there.
+    fn missing_on_jetson(&self) -> Option<Problem> {
+        jetpack_of(&self.l4t()?)?;
+        self.driver.missing_on_jetson()
     }
 
     pub(super) fn lacks_driver(&self) -> bool {
-        !self.is_jetson() && ["listed", "node", "denied", "driver-error"].iter().all(|key| self.value(key).is_none())
+        if self.is_jetson() {
+            return self.missing_on_jetson().is_some();
+        }
+        ["listed", "node", "denied", "driver-error"].iter().all(|key| self.value(key).is_none())
     }
 
-    fn driver(&self, version: Option<&str>) -> Check {
+    fn server_driver(&self, version: Option<&str>) -> Check {
         if self.lacks_driver() {
             let fix =
                 "Install it, on Ubuntu with `sudo ubuntu-drivers install`, and restart. A container needs --gpus all.";
@@ -129,54 +142,57 @@ impl Patient<'_> {
         }
     }
 
-    /// The first device node, for running or for debugging, that is closed to this account, and its group.
-    pub(super) fn denied(&self, for_debugging: bool) -> Option<(&str, &str)> {
-        let nodes = values(self.lines, "denied").filter_map(|line| line.split_once(' '));
-        nodes.into_iter().find(|(node, _)| node.contains("dbg") == for_debugging)
-    }
-
     fn access(&self) -> Vec<Check> {
-        let open: Vec<_> = values(self.lines, "node").collect();
         let access = |name, for_debugging, as_root, severity, code, loss| {
-            let Some((node, group)) = self.denied(for_debugging) else {
-                let nodes: Vec<_> = open.iter().copied().filter(|node| node.contains("dbg") == for_debugging).collect();
+            let Some(Problem { cause, fix }) = self.driver.denied(for_debugging) else {
+                let nodes = self.driver.open_nodes(for_debugging);
                 return (!nodes.is_empty()).then(|| Check::new(name, nodes.join(", ")));
             };
             if as_root {
                 return Some(Check::new(name, "through sudo"));
             }
-            let fix = match group {
-                "root" => format!(
-                    "Set the target to use sudo, or open it to all until the next boot: `sudo chmod a+rw {node}`."
-                ),
-                _ => format!(
-                    "Run `sudo usermod -a -G {group} $USER` on the target, then test the connection to log in afresh."
-                ),
-            };
-            let message = format!("This account may not use {node}, of the group {group}, so {loss}.");
-            Some(Check::new(name, "denied").with(severity, code, message, fix))
-        };
-        let groups: Vec<_> = self.value("groups").unwrap_or_default().split(' ').collect();
-        let membership = |group| format!("{} {group}", if groups.contains(&group) { "in" } else { "not in" });
-        let groups = match self.value("user") {
-            Some("0") => "root, which needs none".into(),
-            _ => ["video", "debug"].map(membership).join(", "),
+            Some(Check::new(name, "denied").with(severity, code, format!("{loss}, because {cause}."), fix))
         };
         let choices = &self.choices;
         [
-            self.is_jetson().then(|| Check::new("Groups", groups)),
-            access("GPU access", false, choices.runs_as_root, Error, Code::GpuDenied, "no CUDA program runs"),
+            self.groups(),
+            access("GPU access", false, choices.runs_as_root, Error, Code::GpuDenied, "No CUDA program runs"),
             access(
                 "Debug access",
                 true,
                 choices.debugs_as_root,
                 Warning,
                 Code::DebugDenied,
-                "kernels cannot be debugged",
+                "Kernels cannot be debugged",
             ),
         ]
         .into_iter()
         .flatten()
         .collect()
+    }
+
+    /// Left out where a closed device node names the group that counts.
+    fn groups(&self) -> Option<Check> {
+        if !self.is_jetson() || self.driver.denied(false).or(self.driver.denied(true)).is_some() {
+            return None;
+        }
+        if self.value("user") == Some("0") {
+            return Some(Check::new("Groups", "root, which needs none"));
+        }
+        let groups: Vec<_> = self.value("groups").unwrap_or_default().split(' ').collect();
+        let membership = |group| format!("{} {group}", if groups.contains(&group) { "in" } else { "not in" });
+        let listed = ["video", "debug"].map(membership).join(", ");
+        if groups.contains(&"video") || self.choices.runs_as_root {
+            return Some(Check::new("Groups", listed));
+        }
+        if self.driver.has_gpu_node() {
+            return Some(Check::new("Groups", format!("{listed}; the GPU is open to this account all the same")));
+        }
+        Some(Check::new("Groups", listed).with(
+            Warning,
+            Code::NotInVideo,
+            "This account is not in the group video, to which a Jetson gives its GPU.",
+            "Run `sudo usermod -a -G video $USER` on the target, then test the connection to log in afresh.",
+        ))
     }
 }

@@ -1,6 +1,7 @@
 //! The test kernel: how to try it, and what came of that.
 
 use super::{Check, Patient};
+use crate::cuda::driver::means_no_gpu;
 use crate::cuda::machine::{Machine, values, version_text};
 use crate::cuda::state::UNKNOWN;
 use crate::finding::Code;
@@ -22,7 +23,7 @@ pub struct Trial<'a> {
 impl Patient<'_> {
     /// `None` where an error found already rules a build out.
     pub fn trial(&self) -> Option<Trial<'_>> {
-        let held_back = match self.denied(false) {
+        let held_back = match self.driver.denied(false) {
             _ if self.choices.uses_slurm => Some("this is a login node"),
             Some(_) if self.choices.runs_as_root => Some("the doctor does not use sudo"),
             Some(_) => Some("the GPU is closed to this account"),
@@ -86,7 +87,11 @@ impl Trial<'_> {
                 return Check::new(NAME, "built, but there is no driver to run it");
             }
             let [step, reason] = ["step", "reason"].map(|key| value(key).unwrap_or(UNKNOWN));
-            let fix = fix_for(error, printed).unwrap_or(restart.into());
+            let problem = self.patient.driver.problem(self.patient.is_jetson(), false);
+            let fix = match problem {
+                Some(problem) if means_no_gpu(error) => problem.fix,
+                _ => fix_for(error, printed).unwrap_or(restart.into()),
+            };
             return failed(format!("The test failed while {step}: {reason} ({error})."), &fix);
         }
         match (status, value("checked").and_then(|count| count.parse::<u64>().ok())) {

@@ -1,4 +1,4 @@
-//! The doctor's judgement, from the lines that `describe.sh` and `doctor.sh` print.
+//! The doctor's judgement, from the lines that `describe.sh`, `driver.sh` and `doctor.sh` print.
 
 mod board;
 pub mod kernel;
@@ -6,6 +6,7 @@ pub mod kernel;
 mod tests;
 mod tools;
 
+use super::driver::Driver;
 use super::machine::{Hardware, Machine, values};
 use super::state::State;
 use crate::finding::{Code, Finding, Result, Severity};
@@ -75,13 +76,14 @@ pub struct Patient<'a> {
     lines: &'a [String],
     choices: Choices<'a>,
     hardware: Hardware,
+    driver: Driver<'a>,
     machine: Result<Machine>,
 }
 
 impl<'a> Patient<'a> {
     pub fn new(lines: &'a [String], choices: Choices<'a>) -> Self {
         let machine = Machine::parse(lines, choices.toolkit, choices.arch);
-        Self { lines, choices, hardware: Hardware::parse(lines), machine }
+        Self { lines, choices, hardware: Hardware::parse(lines), driver: Driver::new(lines), machine }
     }
 
     pub fn is_jetson(&self) -> bool {

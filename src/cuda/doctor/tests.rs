@@ -4,7 +4,7 @@ use super::*;
 
 const SERVER: &str = "nvcc /cuda/bin/nvcc\nversion release 12.6, V1\ngpu NVIDIA H200, 9.0\nnode /dev/nvidiactl\n\
     listed 0, NVIDIA H200, 580.178.04, 143771 MiB\ndriver-cuda 13.0\ng++ g++ 11.4.0\ncmake cmake version 3.22.1\n\
-    make GNU Make 4.3\ncuda-gdb /cuda/bin/cuda-gdb\ndisk /home\ndisk-free 9000000\ntemporary /tmp";
+    make GNU Make 4.3\ncuda-gdb /cuda/bin/cuda-gdb\ndisk /home\ndisk-free 9000000\ntemporary /tmp\ngroups me video";
 const BUILT: &str = "build-status 0\nrun driver 12020\nrun architecture 87";
 
 fn lines(text: &str) -> Vec<String> {
@@ -48,6 +48,7 @@ fn each_fault_of_a_target_gets_one_finding() {
         ("disk-free 120000", "warning disk-low"),
         ("disk-refuses files", "error folder-unwritable…remote folder"),
         ("disk-refuses programs", "error folder-forbids-programs"),
+        ("unusable-temporary /absent\nsubstitute-temporary /tmp", "warning folder-unwritable…/absent…TMPDIR"),
         ("temporary-refuses programs", "warning folder-forbids-programs…TMPDIR"),
     ] {
         check(facts, &passes, expected);
@@ -69,6 +70,19 @@ fn a_failed_kernel_is_never_a_success() {
     ] {
         check("", &format!("{BUILT}\n{trial}"), &format!("error kernel-failed…{expected}"));
     }
+}
+
+#[test]
+fn an_account_outside_video_is_warned_unless_the_gpu_is_open_to_it() {
+    let groups = |facts: &str| {
+        let facts = lines(&format!("release # R32 (release), REVISION: 7.1, GCID: 1\nuser 1000\n{facts}"));
+        let checks = Patient::new(&facts, Choices::default()).checks();
+        checks.iter().find(|check| check.name == "Groups").map(Check::severity)
+    };
+    assert_eq!(groups("groups me"), Some(Some(Severity::Warning)));
+    assert_eq!(groups("groups me video"), Some(None));
+    assert_eq!(groups("groups me\nnode /dev/nvhost-gpu"), Some(None));
+    assert_eq!(groups("groups me\ndenied /dev/nvhost-gpu video"), None);
 }
 
 #[test]

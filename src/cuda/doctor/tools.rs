@@ -32,8 +32,20 @@ impl Patient<'_> {
             Check::new("Basic tools", format!("no {tool}")).with(Error, Code::MissingTool, message, install(&package))
         }));
         checks.push(self.folder("Disk", "disk", "Set another remote folder in the target's settings."));
-        checks.push(self.folder("Temporary folder", "temporary", "Set TMPDIR to another in the target's environment."));
+        checks.push(self.temporary_folder());
         checks
+    }
+
+    fn temporary_folder(&self) -> Check {
+        let elsewhere = "Set TMPDIR to another in the target's environment.";
+        let check = self.folder("Temporary folder", "temporary", elsewhere);
+        match (self.value("unusable-temporary"), self.value("substitute-temporary")) {
+            (Some(unusable), Some(substitute)) if check.finding.is_none() => {
+                let message = format!("{unusable} is missing or cannot be written, so {substitute} is used instead.");
+                check.with(Warning, Code::FolderUnwritable, message, elsewhere)
+            }
+            _ => check,
+        }
     }
 
     fn toolkit(&self) -> Check {

@@ -1,5 +1,6 @@
 //! Explains what commonly keeps code from tutorials and from Windows from building, and offers fixes.
 
+pub mod driver;
 mod headers;
 mod sources;
 mod toolchain;
@@ -13,6 +14,7 @@ use super::session::Session;
 use super::snapshot::Snapshot;
 use crate::config::manifest::FILE;
 use crate::cuda::diagnostics::Diagnostic;
+use crate::cuda::driver::RESTORE_JETSON_LIBRARY;
 use crate::finding::{Code, Finding, Severity};
 use crate::host::{RemotePath, Script, Shell};
 use crate::remedy::{Remedy, Setting, Step};
@@ -63,7 +65,10 @@ pub fn missing_at_run_time(session: &Session, built: &Built, library: &str, job:
     let message = format!("The program cannot start, because the shared library {library} is not found.");
     let finding = |fix: &str| Finding::new(Severity::Error, Code::LibraryNotFound, &message, fix);
     let Some(folder) = folders_with(session, library, Some(&built.locator.folder), job).into_iter().next() else {
-        return finding(if library.starts_with("libcuda.so") {
+        let is_drivers = library.starts_with("libcuda.so");
+        return finding(if is_drivers && session.machine.is_jetson {
+            RESTORE_JETSON_LIBRARY
+        } else if is_drivers {
             "It comes with NVIDIA's driver. Install that on the target, or choose a target that has a GPU."
         } else {
             "Install it on the target, or add its folder to the project's library paths."

@@ -22,13 +22,22 @@ pub fn check(case: &Case, session: &Session, job: &Job) -> Vec<Finding> {
         return Vec::new();
     }
     // These fail CMake's own checks too, which then blames itself.
-    let refusal = architecture(case, session).or_else(|| host_compiler(case, session, job));
+    let refusal =
+        temporary_folder(case).or_else(|| architecture(case, session)).or_else(|| host_compiler(case, session, job));
     let others = [refusal.or_else(|| build_tool(case)), absent_library(case, session, job)];
     others.into_iter().flatten().chain(unlinked_libraries(case)).collect()
 }
 
 fn error(code: Code, message: String, fix: impl Into<String>) -> Finding {
     Finding::new(Severity::Error, code, message, fix)
+}
+
+/// The folder was usable when the connection was made, or another would have been chosen.
+fn temporary_folder(case: &Case) -> Option<Finding> {
+    static UNOPENED: LazyLock<Regex> = LazyLock::new(|| pattern(r"Could not open output file\s+'?(.+)/tmpxft_"));
+    let folder = &UNOPENED.captures(case.log)?[1];
+    let fix = "Make that folder, or set TMPDIR to another in the target's environment.";
+    Some(error(Code::TemporaryFolder, format!("nvcc cannot write in its temporary folder, {folder}."), fix))
 }
 
 fn unlinked_libraries(case: &Case) -> Vec<Finding> {

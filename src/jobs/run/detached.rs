@@ -16,7 +16,7 @@ use crate::jobs::runner::launch::{self, Channel, Launch};
 use crate::jobs::runner::{Invocation, Runner, sudo};
 use crate::jobs::session::Session;
 use crate::jobs::verdict::Verdict;
-use crate::jobs::{Event, Job, sync};
+use crate::jobs::{Event, Job, advice, sync};
 use crate::output::Ending;
 use crate::output::record::About;
 use crate::output::wire::{Entry, Exit, ToRunner};
@@ -146,7 +146,8 @@ pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending>
         exit.calls = seen.calls;
     }
     let (sources, locator, arch) = (&snapshot.sources, &locator, session.machine.arch.as_deref());
-    Ok(Verdict { seen, exit, stopped, sources, locator, arch, plain_registers: &|_| None }.announce(job))
+    let no_gpu = advice::driver::after_run(session, seen, job);
+    Ok(Verdict { seen, exit, stopped, sources, locator, arch, no_gpu, plain_registers: &|_| None }.announce(job))
 }
 
 /// Whether a failure to follow a run means that there is no more to come.

@@ -103,5 +103,6 @@ pub fn conclude(
         job.emit(Event::Finding(advice::missing_at_run_time(session, built, library, job)));
     }
     let (sources, locator, arch) = (&built.snapshot.sources, &built.locator, session.machine.arch.as_deref());
-    Verdict { seen, exit, stopped, sources, locator, arch, plain_registers: &plain_registers }.announce(job)
+    let no_gpu = advice::driver::after_run(session, seen, job);
+    Verdict { seen, exit, stopped, sources, locator, arch, no_gpu, plain_registers: &plain_registers }.announce(job)
 }

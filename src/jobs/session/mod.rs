@@ -12,7 +12,7 @@ pub(super) use surroundings::variables;
 use super::ahead::Newest;
 use super::copies::Copies;
 use super::support::Support;
-use super::{Event, Job, preview};
+use super::{Event, Job, preview, temporary_folder};
 use crate::cancel::locked;
 use crate::config::Folders;
 use crate::config::secrets::Secrets;
@@ -127,6 +127,7 @@ impl Sessions {
             (RemotePath::new(root), Machine::parse(&lines, target.toolkit.as_deref(), target.arch.as_deref())?);
         job.emit(Event::Connected(machine.clone()));
         surroundings::doubt(target, &machine, &lines).into_iter().for_each(|doubt| job.emit(Event::Finding(doubt)));
+        let host = temporary_folder::ensure_usable(host, &lines, job);
 
         let support = Support::new(&root, target, &machine, values(&lines, "support"));
         let installation = self.folders.installation()?;

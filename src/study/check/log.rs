@@ -25,6 +25,13 @@ pub struct Report {
     pub details: Vec<String>,
 }
 
+impl Report {
+    /// The name of the error, if this is about a CUDA call that failed.
+    pub fn failed_with(&self) -> Option<&str> {
+        self.heading.strip_prefix("Program hit ")?.split(' ').next()
+    }
+}
+
 #[derive(Default)]
 pub struct Log {
     open: Option<Report>,

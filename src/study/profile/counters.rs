@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::cuda::kernel_name;
 use crate::finding::{Code, Finding, Severity};
+use crate::study::help::Help;
 
 const METRICS: [&str; 3] = [
     "sm__warps_active.avg.pct_of_peak_sustained_active",
@@ -23,12 +24,11 @@ pub struct Counters {
 }
 
 /// Only each kernel's first launch, since ncu replays it several times. The GPU's clocks are left alone.
-pub fn arguments() -> Vec<String> {
-    let line = format!(
-        "--csv --print-kernel-base mangled --kernel-id :::1 --clock-control none --metrics {}",
-        METRICS.join(",")
-    );
-    line.split(' ').map(str::to_owned).collect()
+pub fn arguments(help: &Help) -> Vec<String> {
+    let names_option = if help.has_option("--print-kernel-base") { "--print-kernel-base" } else { "--kernel-base" };
+    let mut arguments = ["--csv", "--kernel-id", ":::1", "--metrics", &METRICS.join(",")].map(str::to_owned).to_vec();
+    arguments.extend(help.arguments(&[(names_option, "mangled"), ("--clock-control", "none")]));
+    arguments
 }
 
 /// Keeps ncu's own lines, of all that it and the program print.
@@ -36,10 +36,15 @@ pub fn arguments() -> Vec<String> {
 pub struct Transcript {
     table: String,
     complaint: Option<String>,
+    /// The first line printed. If ncu refuses an option, it names it there and points to its help.
+    first_line: Option<String>,
+    has_refused: bool,
 }
 
 impl Transcript {
     pub fn read(&mut self, line: &str) {
+        self.first_line.get_or_insert_with(|| line.into());
+        self.has_refused |= line == "Use --help for further details.";
         // It may fail with a mere warning, and exit with 0.
         let is_complaint =
             line.contains("==ERROR==") || line.contains("Insufficient privileges") || line.contains("not supported");
@@ -70,10 +75,13 @@ impl Transcript {
         if !found.is_empty() {
             return Ok(found);
         }
-        let said = self.complaint.as_deref().unwrap_or("it reported nothing").trim_end_matches('.');
+        let said = if self.has_refused { &self.first_line } else { &self.complaint };
+        let said = said.as_deref().unwrap_or("it reported nothing").trim_end_matches('.');
         let (why, fix) = if said.contains("ERR_NVGPUCTRPERM") || said.contains("privileges") {
             let fix = "Let the target profile under sudo. On a server, an administrator can instead set the nvidia module's option NVreg_RestrictProfilingToAdminUsers=0.";
             ("this account may not read the GPU's counters", fix)
+        } else if self.has_refused {
+            (said, "Install another version of ncu. The times do not depend on it.")
         } else {
             (said, "ncu needs a Volta or newer GPU that no other profiler is using. The times do not depend on it.")
         };
@@ -107,6 +115,28 @@ mod tests {
                 .message
                 .contains("LaunchFailed")
         );
+    }
+
+    /// A profile reaches ncu only after kernels have run, so without a GPU its options are tried from here.
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn the_oldest_ncu_takes_the_options() {
+        let home = tempfile::tempdir().unwrap();
+        let tools = std::env::var("KERNELPAD_TEST_TOOLS")
+            .unwrap_or_else(|_| format!("{}/.cache/kernelpad-tests", std::env::var("HOME").unwrap()));
+        let ncu = |arguments: &[String]| {
+            let mut command = std::process::Command::new(format!("{tools}/cuda-11.2/bin/ncu"));
+            let output = command.args(arguments).env("HOME", home.path()).output().expect("tests/run installs ncu");
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
+        };
+        let mut words = arguments(&Help::new(ncu(&["--help".into()])));
+        assert!(words.join(" ").ends_with("--print-kernel-base mangled --clock-control none"), "{words:?}");
+        words.push("/bin/true".into());
+        let said = ncu(&words);
+        assert!(said.contains("No kernels were profiled"), "{said}");
+
+        words.insert(0, "--no-such-option".into());
+        assert!(read(&ncu(&words)).unwrap_err().message.contains("--no-such-option"));
     }
 
     proptest! {

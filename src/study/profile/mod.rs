@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 pub use counters::Counters;
 use serde::{Deserialize, Serialize};
 
-use super::{Heard, Pass, find_tools, missing_tool, quiet, relay};
+use super::{Heard, Pass, find_tools, missing_tool, quiet, read_help, relay};
 use crate::cancel::locked;
 use crate::config::Folders;
 use crate::config::files::Settings;
@@ -134,10 +134,18 @@ fn count(pass: Pass, job: &Job) -> Result<HashMap<String, Counters>> {
         note(missing.into());
         return Ok(HashMap::new());
     };
+    let help = match read_help(pass.session, &ncu, job)? {
+        Ok(help) => help,
+        Err(said) => {
+            let fix = "Install what it asks for on the target. The times do not depend on it.";
+            note(Failure::new(Code::NoCounters, format!("ncu does not start: {said}."), fix).into());
+            return Ok(HashMap::new());
+        }
+    };
     job.emit(Event::Stage("Reading the GPU's counters with ncu".into()));
     let transcript = Arc::new(Mutex::new(counters::Transcript::default()));
     let shared = transcript.clone();
-    Pass { tool: Some((&ncu, counters::arguments())), ..pass }.run(job, move |heard| {
+    Pass { tool: Some((&ncu, counters::arguments(&help))), ..pass }.run(job, move |heard| {
         if let Heard::Line(_, line) = heard {
             locked(&shared).read(&line);
         }

@@ -1,0 +1,44 @@
+//! Looks at the target's driver once a program could not use the GPU. The user may have changed it since connecting.
+
+use super::SEARCH_LIMIT;
+use crate::config::target::Privileged;
+use crate::cuda::driver::{Driver, Problem, means_no_gpu};
+use crate::host::{Script, Shell};
+use crate::jobs::Job;
+use crate::jobs::session::Session;
+use crate::output::assembler::Observations;
+
+/// Prints the lines that [`Driver`] reads.
+pub fn script() -> Script {
+    let mut script = Script::new(include_str!("../../../assets/target/driver.sh"));
+    script.call("describe_driver", [""; 0]);
+    script
+}
+
+/// Empty where the target cannot be asked, and under Slurm, where the GPU is on another machine.
+fn facts(session: &Session, job: &Job) -> Vec<String> {
+    if session.target.slurm.is_some() {
+        return Vec::new();
+    }
+    Shell::start(&*session.host, &script(), &job.cancel)
+        .and_then(|mut shell| shell.lines(Some(SEARCH_LIMIT)))
+        .unwrap_or_default()
+}
+
+/// Why a run's launches found no GPU, if they did not and the cause can be seen.
+pub fn after_run(session: &Session, seen: &Observations, job: &Job) -> Option<Problem> {
+    if !seen.failures.iter().any(|(failure, _)| means_no_gpu(&failure.error)) {
+        return None;
+    }
+    let is_root = session.target.sudo.contains(&Privileged::Run);
+    Driver::new(&facts(session, job)).problem(session.machine.is_jetson, is_root)
+}
+
+/// Why a sanitizer could not use the GPU, if the cause can be seen. It needs the debugger's device too.
+pub fn after_check(session: &Session, job: &Job) -> Option<Problem> {
+    let facts = facts(session, job);
+    let driver = Driver::new(&facts);
+    let is_root = session.target.sudo.contains(&Privileged::Debug);
+    let denied = if is_root { None } else { driver.denied(true) };
+    driver.problem(session.machine.is_jetson, is_root).or(denied)
+}
