@@ -3,7 +3,8 @@
 #define KERNELPAD_CONVERSION_H
 
 #ifdef __CUDACC__
-#define KERNELPAD_INLINE __device__ __forceinline__
+// Not forced: a Debug build would then keep the variables of all these functions in registers at once.
+#define KERNELPAD_INLINE __device__ inline
 #else
 #define KERNELPAD_INLINE inline
 #endif

@@ -17,7 +17,8 @@ template <> struct Promoted<short> { typedef int Type; };
 template <> struct Promoted<unsigned short> { typedef int Type; };
 template <> struct Promoted<float> { typedef double Type; };
 
-template <int Count> struct Arguments {
+// A call's values, laid out as vprintf expects them.
+template <int Count> struct __align__(16) Arguments {
     unsigned packed[Count * 4 + 1];
     unsigned size;
 
@@ -26,13 +27,12 @@ template <int Count> struct Arguments {
     template <class T> KERNELPAD_INLINE int add(const T &given)
     {
         typedef typename Promoted<T>::Type Value;
-        const Value value = given;
         const unsigned alignment = __alignof__(Value) < 4 ? 4 : __alignof__(Value);
         const unsigned at = (size + alignment - 1) & ~(alignment - 1);
-        if (at + sizeof value > sizeof packed) return 0;
-        packed[at / 4] = 0;
-        memcpy(packed + at / 4, &value, sizeof value);
-        size = at + ((sizeof value + 3) & ~3u);
+        if (at + sizeof(Value) > sizeof packed) return 0;
+        if (sizeof(Value) < 4) packed[at / 4] = 0;
+        *(Value *)(packed + at / 4) = given;
+        size = at + ((sizeof(Value) + 3) & ~3u);
         return 0;
     }
 };
@@ -47,7 +47,6 @@ template <int Count> struct Arguments {
 #if __cplusplus >= 201103L
 template <class... Values> KERNELPAD_PRINTF, Values... values)
 {
-    if (!kernelpad_control) return printf(format, values...);
     kernelpad::Arguments<sizeof...(Values)> arguments;
     const int inOrder[] = {0, arguments.add(values)...};
     (void)inOrder;

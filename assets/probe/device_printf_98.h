@@ -1,7 +1,6 @@
 // kernelpad_printf without variadic templates: an overload for each of CUDA's 0 to 32 arguments.
 #define KERNELPAD_TYPE(n) , class T##n
 #define KERNELPAD_PARAMETER(n) , T##n value##n
-#define KERNELPAD_VALUE(n) , value##n
 #define KERNELPAD_ADD(n) arguments.add(value##n);
 
 #define KERNELPAD_2_TO_1(each)
@@ -41,15 +40,12 @@
     template <class T1 KERNELPAD_2_TO_##n(KERNELPAD_TYPE)>                           \
     KERNELPAD_PRINTF, T1 value1 KERNELPAD_2_TO_##n(KERNELPAD_PARAMETER))             \
     {                                                                                \
-        if (!kernelpad_control)                                                      \
-            return printf(format, value1 KERNELPAD_2_TO_##n(KERNELPAD_VALUE));       \
         kernelpad::Arguments<n> arguments;                                           \
         KERNELPAD_ADD(1) KERNELPAD_2_TO_##n(KERNELPAD_ADD) return KERNELPAD_SEND;    \
     }
 
 KERNELPAD_PRINTF)
 {
-    if (!kernelpad_control) return printf(format);
     kernelpad::Arguments<0> arguments;
     return KERNELPAD_SEND;
 }

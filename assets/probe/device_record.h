@@ -3,6 +3,19 @@
 
 namespace kernelpad {
 
+// One call's state. It is kept in local memory and worked on by small functions, because a kernel
+// needs as many registers as the greediest function that it calls.
+struct Record {
+    Word tag, context, word[SlotWords];  // also the arguments of the tagged printf
+    RecordHead head;
+    const char *file, *format, *formatLeft;
+    const unsigned *arguments;
+    unsigned part, argumentOffset, asked;
+    unsigned index, count, ticket;  // `count` is 0 while the record is being measured
+    unsigned drained;               // how far the runner had read the ring when this call last looked
+    Word lastProgress;              // when that last changed
+};
+
 #if __CUDA_ARCH__ >= 700
 static KERNELPAD_INLINE Word nanoseconds()
 {
@@ -11,42 +24,66 @@ static KERNELPAD_INLINE Word nanoseconds()
     return now;
 }
 
-// Waits for room. A ticket is taken only afterwards, so giving up leaves no hole in the ring.
-static KERNELPAD_INLINE bool claimSlots(Control *control, unsigned count)
+static KERNELPAD_INLINE unsigned drainedNow() { return *(volatile unsigned *)&kernelpad_control->ring->drained; }
+
+static KERNELPAD_INLINE bool claimSlots(unsigned count, unsigned drained)
 {
-    const Word patience = 2000000000;
-    volatile Control *shared = control;
-    volatile unsigned *drainedNow = &control->ring->drained;
-    unsigned drained = *drainedNow;
-    Word lastProgress = nanoseconds();
-    for (;;) {
-        if ((int)(shared->claimed + count - drained) <= RingSlots) {
-            if ((int)(atomicAdd(&control->claimed, count) + count - drained) <= RingSlots) return true;
-            atomicSub(&control->claimed, count);
-        }
-        asm volatile("nanosleep.u32 200000;");
-        const unsigned before = drained;
-        drained = *drainedNow;
-        if (drained != before) {
-            lastProgress = nanoseconds();
-        } else if (shared->stalledAt == drained + 1 || nanoseconds() - lastProgress > patience) {
-            shared->stalledAt = drained + 1;  // spares later threads the same wait
-            return false;
-        }
+    unsigned *claimed = &kernelpad_control->claimed;
+    if ((int)(*(volatile unsigned *)claimed + count - drained) > RingSlots) return false;
+    if ((int)(atomicAdd(claimed, count) + count - drained) <= RingSlots) return true;
+    atomicSub(claimed, count);
+    return false;
+}
+
+// Whether the runner has read nothing for 2 s.
+static KERNELPAD_INLINE bool hasStalled(volatile Record &record)
+{
+    const unsigned drained = drainedNow();
+    if (drained != record.drained) {
+        record.drained = drained;
+        record.lastProgress = nanoseconds();
+        return false;
     }
+    volatile unsigned &stalledAt = kernelpad_control->stalledAt;
+    if (stalledAt != drained + 1 && nanoseconds() - record.lastProgress <= 2000000000) return false;
+    stalledAt = drained + 1;  // spares later threads the same wait
+    return true;
+}
+
+// A ticket is taken only after this wait, so giving up leaves no hole in the ring.
+static KERNELPAD_INLINE bool waitForSlots(volatile Record &record)
+{
+    record.drained = drainedNow();
+    record.lastProgress = nanoseconds();
+    while (!claimSlots(record.count, record.drained)) {
+        asm volatile("nanosleep.u32 200000;");
+        if (hasStalled(record)) return false;
+    }
+    return true;
 }
 #endif
 
-// One call's state. It is kept in local memory and worked on by one flat loop, because every
-// register used here is one that the user's kernel needs too.
-struct Record {
-    Word tag, context, word[SlotWords];  // also the arguments of the tagged printf
-    RecordHead head;
-    const char *file, *format, *formatLeft;
-    const unsigned *arguments;
-    unsigned part, argumentOffset, asked;
-    unsigned index, count, ticket;  // `count` is 0 while the record is being measured
-};
+#ifdef __LP64__
+#define KERNELPAD_POINTER_BITS "64"
+#define KERNELPAD_POINTER "l"
+#else
+#define KERNELPAD_POINTER_BITS "32"
+#define KERNELPAD_POINTER "r"
+#endif
+
+// CUDA's own printf. Called by name, it would first load every value into a register; vprintf reads them in place.
+static KERNELPAD_INLINE int printPacked(const char *format, const volatile void *values)
+{
+    if (!format) return printf(format);  // a call by name is what declares vprintf to ptxas
+    int result;
+    asm volatile("{ .param .b" KERNELPAD_POINTER_BITS " format; .param .b" KERNELPAD_POINTER_BITS " values;\n"
+                 ".param .b32 result;\n"
+                 "st.param.b" KERNELPAD_POINTER_BITS " [format], %1;\n"
+                 "st.param.b" KERNELPAD_POINTER_BITS " [values], %2;\n"
+                 "call (result), vprintf, (format, values); ld.param.b32 %0, [result]; }"
+                 : "=r"(result) : KERNELPAD_POINTER(format), KERNELPAD_POINTER(values) : "memory");
+    return result;
+}
 
 static KERNELPAD_INLINE void sendSlot(volatile Record &record, unsigned bytes)
 {
@@ -61,20 +98,8 @@ static KERNELPAD_INLINE void sendSlot(volatile Record &record, unsigned bytes)
     record.tag = kernelpad_control->tag;
     record.context = kernelpad_control->context;
     record.word[0] = record.ticket | (Word)index << 32 | (Word)record.count << 48;
-    const char *format = "\036%016llx%08llx%016llx%016llx%016llx%016llx%016llx%016llx%016llx%016llx"
-                         "%016llx%016llx%016llx%016llx%016llx%016llx%016llx%016llx\n";
-    // printf would first load all 18 values into registers; vprintf, which it calls, reads them in place.
-#ifdef __LP64__
-#define KERNELPAD_POINTER_BITS "64"
-#define KERNELPAD_POINTER "l"
-#else
-#define KERNELPAD_POINTER_BITS "32"
-#define KERNELPAD_POINTER "r"
-#endif
-    asm volatile("{ .param .b" KERNELPAD_POINTER_BITS " format; .param .b" KERNELPAD_POINTER_BITS " values; .param .b32 result;\n"
-                 "st.param.b" KERNELPAD_POINTER_BITS " [format], %0; st.param.b" KERNELPAD_POINTER_BITS " [values], %1;\n"
-                 "call (result), vprintf, (format, values); }"
-                 : : KERNELPAD_POINTER(format), KERNELPAD_POINTER(&record.tag) : "memory");
+    printPacked("\036%016llx%08llx%016llx%016llx%016llx%016llx%016llx%016llx%016llx%016llx"
+                "%016llx%016llx%016llx%016llx%016llx%016llx%016llx%016llx\n", &record.tag);
 }
 
 // Finds the next run of bytes: `most` of them, or for text at most that many and then a NUL.
@@ -105,7 +130,8 @@ static KERNELPAD_INLINE const char *nextPart(volatile Record &record, unsigned &
     return 0;
 }
 
-static KERNELPAD_INLINE void writeParts(volatile Record &record)
+// Inlined, it would take sendRecord past the 32 registers that a full block has on a Nano.
+static __device__ __noinline__ void writeParts(volatile Record &record)
 {
     record.part = record.argumentOffset = record.asked = record.index = 0;
     const char *from = 0;
@@ -152,7 +178,7 @@ static KERNELPAD_INLINE bool reserve(volatile Record &record)
         return count <= MostRecordSlots;
     }
 #if __CUDA_ARCH__ >= 700
-    if (count <= MostRecordSlots && claimSlots(control, count)) {
+    if (count <= MostRecordSlots && waitForSlots(record)) {
         record.ticket = atomicAdd(&control->tickets, count);
         return true;
     }
@@ -165,8 +191,11 @@ static KERNELPAD_INLINE bool reserve(volatile Record &record)
 static __device__ __noinline__ int sendRecord(const char *file, unsigned line, const char *format,
                                               const unsigned *arguments, unsigned argumentBytes)
 {
-    if (!format) return -1;
+    if (!format || !kernelpad_control) return printPacked(format, arguments);
     volatile Record record;
+    // ptxas calls a function whose address is taken as it calls vprintf: the function saves the caller's registers
+    // and uses them again. Otherwise its registers would come on top of the kernel's.
+    record.tag = (size_t)&sendRecord;
     record.file = file;
     record.format = format;
     record.arguments = arguments;
