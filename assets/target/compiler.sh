@@ -79,9 +79,11 @@ if [ -n "$probed" ] && [ "$input" != object ] && [ -z "${KERNELPAD_CONFIGURING:-
   # Code for a GPU before Volta cannot use the ring, whichever GPU runs it.
   is_old=
   for number in $(echo "$architectures" | tr -cs 0-9 '\n'); do
-    [ "$number" -ge 70 ] && [ "$number" -le "$KERNELPAD_GPU" ] && is_old= && break
+    [ "$number" -ge 70 ] && [ "$number" -le "${KERNELPAD_GPU:-999}" ] && is_old= && break
     is_old=yes
   done
   [ -z "$is_old" ] || true >"$KERNELPAD_BUILD/before-volta"
+  [ -z "$KERNELPAD_PROBE_FLAGS" ] ||
+    exec sh "$KERNELPAD_SUPPORT/target/probed_nvcc.sh" "$KERNELPAD_GPU" "$compiler" "$@"
 fi
 exec "$compiler" "$@"

@@ -87,7 +87,7 @@ stand_in_for_compilers() {
     done
     chmod +x "$toolkit/bin/kernelpad-shell"
   fi
-  export KERNELPAD_PATH="$PATH" KERNELPAD_NVCC="$nvcc" KERNELPAD_BUILD="$home"
+  export KERNELPAD_PATH="$PATH" KERNELPAD_NVCC="$nvcc" KERNELPAD_BUILD="$home" KERNELPAD_SUPPORT="$root/$1"
   export PATH="$toolkit/bin:$PATH:$HOME/.local/bin:/snap/bin" CUDACXX="$toolkit/bin/nvcc" CUDA_PATH="$toolkit" CUDA_HOME="$toolkit"
   for folder in "$real"/lib64 "$real"/targets/*/lib "$real"/lib64/stubs "$real"/targets/*/lib/stubs; do
     [ -d "$folder" ] && export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}$folder"

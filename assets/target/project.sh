@@ -117,9 +117,18 @@ mark_unprobed() { mkdir -p "$build/$1" && true >"$build/$1/unprobed$2" && keys="
 
 log_as() { while IFS= read -r line || [ -n "$line" ]; do printf 'log %s %s\n' "$1" "$line"; done; }
 
-# A plan is a function that calls `step KEY NVCC-ARGUMENTS…`; `phase` says what that means.
-# A key is a hash of everything that goes into the step.
+# A plan is a function that calls `step KEY COMMAND…`; `phase` says what that means.
+# A key is a hash of everything that goes into the step, and a command is one of the two run_… below.
 step() { "$phase" "$@"; }
+
+run_nvcc() { ${side:+nice} "$nvcc" "$@"; }
+
+# Takes the support folder's name and the GPU's architecture, then nvcc's arguments.
+run_probed_nvcc() {
+  wrapper=$root/$1/target/probed_nvcc.sh gpu=$2
+  shift 2
+  ${side:+nice} sh "$wrapper" "$gpu" "$nvcc" "$@"
+}
 
 replay() {
   keys="$keys $1"
@@ -137,7 +146,7 @@ claim_and_build() {
   key=$1
   shift
   echo "began $key"
-  { ${side:+nice} "$nvcc" "$@" 9<&- && true >"$build/$key/done"; } 2>&1 | tee "$build/$key/log" | log_as "$key"
+  { "$@" 9<&- && true >"$build/$key/done"; } 2>&1 | tee "$build/$key/log" | log_as "$key"
   if [ -e "$build/$key/done" ]; then echo "made $key"; else echo "failed $key"; fi
 }
 

@@ -126,12 +126,6 @@ pub fn full_disk() -> Failure {
     )
 }
 
-/// The registers that `-Xptxas -v` reports for a kernel.
-pub fn registers_of(log: &[String], symbol: &str) -> Option<u32> {
-    let mut section = log.iter().skip_while(|line| !line.contains(&format!("'{symbol}'")));
-    section.find_map(|line| line.to_lowercase().split_once("used ")?.1.split_once(" registers")?.0.parse().ok())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -215,17 +209,6 @@ mod tests {
         ] {
             assert_eq!(read(log), [expected]);
         }
-    }
-
-    #[test]
-    fn registers_are_those_of_the_named_kernel() {
-        let log = [
-            "Compiling entry function '_Z1av' for 'sm_90'",
-            "Used 8 registers",
-            "Compiling entry function '_Z1bv' for 'sm_90'",
-            "Used 30 registers, used 1 barriers",
-        ];
-        assert_eq!(registers_of(&log.map(str::to_owned), "_Z1bv"), Some(30));
     }
 
     proptest! {

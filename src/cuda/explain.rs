@@ -50,14 +50,14 @@ impl FailedLaunch {
         self.block.iter().fold(1_u64, |product, &side| product.saturating_mul(side.into()))
     }
 
-    pub fn lacks_registers(&self) -> bool {
+    fn lacks_registers(&self) -> bool {
         let Limits { registers, block_registers, threads, .. } = self.limits;
         registers > 0 && (largest_block(registers, block_registers) + 1..=threads).contains(&self.threads())
     }
 
-    /// `built_for` is the architecture of the build; `plain_registers` the kernel's count without the probe.
-    pub fn explain(&self, built_for: Option<&str>, plain_registers: Option<u32>) -> Finding {
-        let (cause, fix) = self.no_gpu(built_for).or_else(|| self.too_large(plain_registers)).unwrap_or_else(|| {
+    /// `built_for` is the architecture of the build.
+    pub fn explain(&self, built_for: Option<&str>) -> Finding {
+        let (cause, fix) = self.no_gpu(built_for).or_else(|| self.too_large()).unwrap_or_else(|| {
             (
                 String::from("CUDA refused it"),
                 "Check each CUDA call before the launch; the first that fails tells why.".into(),
@@ -109,7 +109,7 @@ impl FailedLaunch {
         })
     }
 
-    fn too_large(&self, plain_registers: Option<u32>) -> Option<(String, String)> {
+    fn too_large(&self) -> Option<(String, String)> {
         let (limits, threads) = (&self.limits, self.threads());
         if self.grid.contains(&0) || self.block.contains(&0) {
             return Some((
@@ -140,7 +140,7 @@ impl FailedLaunch {
             }
         }
         if self.lacks_registers() {
-            return Some(self.registers(plain_registers));
+            return Some(self.registers());
         }
         if limits.kernel_threads > 0 && threads > limits.kernel_threads {
             let most = grouped(limits.kernel_threads);
@@ -157,21 +157,15 @@ impl FailedLaunch {
         })
     }
 
-    fn registers(&self, plain_registers: Option<u32>) -> (String, String) {
+    fn registers(&self) -> (String, String) {
         let Limits { registers, block_registers, .. } = self.limits;
         let cause = format!(
             "{} threads of {registers} registers each do not fit the {} that a block may have",
             grouped(self.threads()),
             grouped(block_registers)
         );
-        let fix = format!("blocks of at most {} threads", grouped(largest_block(registers, block_registers)));
-        match plain_registers.filter(|&plain| largest_block(plain, block_registers) >= self.threads()) {
-            Some(plain) => (
-                format!("{cause}, only because of Kernelpad's probe; without it the kernel needs {plain}"),
-                format!("Switch the probe off (--plain), or use {fix}."),
-            ),
-            None => (cause, format!("Use {fix}. A Debug build needs more registers than a Release build.")),
-        }
+        let most = grouped(largest_block(registers, block_registers));
+        (cause, format!("Use blocks of at most {most} threads, or give the kernel __launch_bounds__."))
     }
 }
 
@@ -242,42 +236,37 @@ mod tests {
         }
     }
 
-    fn check(change: impl FnOnce(&mut FailedLaunch), plain_registers: Option<u32>, message: &str, fix: &str) {
+    fn check(change: impl FnOnce(&mut FailedLaunch), message: &str, fix: &str) {
         let mut launch = nano();
         change(&mut launch);
-        let finding = launch.explain(Some("sm_87"), plain_registers);
+        let finding = launch.explain(Some("sm_87"));
         assert!(finding.message.contains(message) && finding.fix.contains(fix), "{finding:?}");
     }
 
     #[test]
     fn failed_launches_get_their_numbers() {
-        check(|it| it.block = [64, 32, 1], None, "2,048 threads, and this GPU allows 1,024", "at most 1,024");
-        check(|it| it.block = [1, 1, 128], None, "block is 128 along z, and this GPU allows 64", "shape");
-        check(|it| it.grid = [0, 1, 1], None, "is 0", "Round");
+        check(|it| it.block = [64, 32, 1], "2,048 threads, and this GPU allows 1,024", "at most 1,024");
+        check(|it| it.block = [1, 1, 128], "block is 128 along z, and this GPU allows 64", "shape");
+        check(|it| it.grid = [0, 1, 1], "is 0", "Round");
         check(
             |it| it.limits.registers = 40,
-            Some(38),
             "1,024 threads of 40 registers each do not fit the 32,768",
             "at most 768 threads",
         );
-        check(|it| it.limits.registers = 40, Some(30), "only because of Kernelpad's probe", "--plain");
-        check(|it| it.limits.kernel_threads = 256, None, "the kernel allows 256", "__launch_bounds__");
-        check(|it| it.dynamic_shared = 50_000, None, "50,000 bytes of shared memory, and may have 49,152", "Use less.");
+        check(|it| it.limits.kernel_threads = 256, "the kernel allows 256", "__launch_bounds__");
+        check(|it| it.dynamic_shared = 50_000, "50,000 bytes of shared memory, and may have 49,152", "Use less.");
         check(
             |it| it.error = "cudaErrorNoKernelImageForDevice".into(),
-            None,
             "built for sm_87, and the GPU is sm_53",
             "to sm_53",
         );
         check(
             |it| (it.error, it.limits.runtime) = ("cudaErrorInsufficientDriver".into(), 12060),
-            None,
             "supports CUDA 10.2, and the program was built with 12.6",
             "Update",
         );
         check(
             |it| (it.error, it.limits.driver) = ("cudaErrorInsufficientDriver".into(), 0),
-            None,
             "no NVIDIA driver",
             "Install",
         );

@@ -99,15 +99,7 @@ pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> 
                     (true, signal_number("SIGKILL"))
                 };
                 let stopped = !matches!(end, Ok(End::Exited { .. }));
-                return Ok(Some(run::conclude(
-                    target,
-                    &request.run,
-                    &built,
-                    &runner.assembler.seen,
-                    exit,
-                    stopped,
-                    job,
-                )));
+                return Ok(Some(run::conclude(target, &built, &runner.assembler.seen, exit, stopped, job)));
             }
         }
     }

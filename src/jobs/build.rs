@@ -184,15 +184,3 @@ pub fn clean(session: &Session, project: &Project, job: &Job) -> Result<()> {
     let mut shell = Shell::start(&*session.host, &script, &job.cancel)?;
     if shell.lines(None)? == ["cleaned"] { Ok(()) } else { Err(shell.failure("delete the project's builds")) }
 }
-
-/// What ptxas and nvlink say of the kernels' resources when the probe is left out.
-pub fn plain_resource_log(session: &Session, request: &Request, job: &Job) -> Result<Vec<String>> {
-    let (lines, log) = crossbeam_channel::unbounded();
-    let quiet = Job::new(job.cancel.clone(), move |event| {
-        if let Event::Log(line) = event {
-            lines.send(line).ok();
-        }
-    });
-    Builder::new(session, &request.verbose_and_plain(), &quiet).build()?;
-    Ok(log.try_iter().collect())
-}

@@ -66,6 +66,11 @@ impl Inputs<'_> {
         (self.machine.has_threads_option && is_open).then(|| "--threads=2".into())
     }
 
+    /// The architecture of the target's GPU, as in `87`. Empty where it is not known.
+    pub fn gpu_number(&self) -> String {
+        self.machine.gpu_architecture.map(|number| number.to_string()).unwrap_or_default()
+    }
+
     pub fn defines(&self) -> impl Iterator<Item = String> {
         self.settings.defines.iter().map(|define| format!("-D{define}"))
     }

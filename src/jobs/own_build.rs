@@ -64,7 +64,7 @@ impl Inputs<'_> {
             ("DEBUG", flag(self.configuration == Configuration::Debug)),
             ("ARCH", self.architecture_flags()),
             ("FORCES_ARCH", flag(!self.settings.architectures.is_empty())),
-            ("GPU", vec![self.machine.gpu_architecture.unwrap_or(999).to_string()]),
+            ("GPU", vec![self.gpu_number()]),
             ("HOST_COMPILER", vec![self.settings.host_compiler.clone()]),
             ("DEFINES", self.defines().collect()),
             ("LIBRARIES", self.libraries().collect()),

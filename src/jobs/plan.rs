@@ -13,6 +13,8 @@ use crate::finding::{Code, Failure, Result};
 use crate::host::Script;
 use crate::words::file_name;
 
+const RUN_NVCC: &str = "run_nvcc";
+
 pub struct Step {
     pub key: String,
     /// What it makes, for the log.
@@ -99,7 +101,8 @@ impl Inputs<'_> {
         let linking: Vec<_> = folders.chain(self.libraries()).collect();
         let by_flags = self.snapshot.read_by_flags(&self.settings.flags);
         let compile = |source: &String, ending: &[String], output: &str| {
-            let mut arguments = common.clone();
+            let mut arguments = self.nvcc_command(source);
+            arguments.extend(common.iter().cloned());
             arguments.extend(self.threads_flag().filter(|_| extension(source) == "cu"));
             // nvcc would end the value at a comma.
             arguments.extend(self.defines().map(|define| define.replace(',', r"\,")));
@@ -124,11 +127,21 @@ impl Inputs<'_> {
                 let inputs = objects.iter().map(|step| self.output(&step.key, "object.o"));
                 // All that a link compiles is nvcc's own start-up code, and optimising that takes longer than the rest.
                 let unoptimised = common.iter().filter(|flag| *flag != "-O2").cloned();
-                let last = self.step(name, unoptimised.chain(inputs).chain(linking).collect(), by_flags.clone(), name);
+                let arguments = [RUN_NVCC.into()].into_iter().chain(unoptimised).chain(inputs).chain(linking);
+                let last = self.step(name, arguments.collect(), by_flags.clone(), name);
                 (objects, last)
             }
         };
         Plan { objects, own: None, program: Some((sources[0].clone(), format!("build/{}/{name}", last.key))), last }
+    }
+
+    /// The function of `project.sh` that compiles `source`, with its own arguments.
+    fn nvcc_command(&self, source: &str) -> Vec<String> {
+        if self.probed && extension(source) == "cu" {
+            vec!["run_probed_nvcc".into(), self.support.into(), self.gpu_number()]
+        } else {
+            vec![RUN_NVCC.into()]
+        }
     }
 
     /// Paths stay relative, because nvcc expands `$` in them however they are quoted.

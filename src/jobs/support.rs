@@ -46,7 +46,9 @@ pub const SOURCES: &[(&str, &str)] = assets![
     "runner/system.h",
     "runner/tag_reader.h",
     "target/compiler.sh",
+    "target/fit_registers.sh",
     "target/launch.sh",
+    "target/probed_nvcc.sh",
 ];
 
 const BUILD_LIMIT: Duration = Duration::from_secs(300);

@@ -21,7 +21,6 @@ pub struct Verdict<'a> {
     pub arch: Option<&'a str>,
     /// What was seen to keep the program from the GPU.
     pub no_gpu: Option<Problem>,
-    pub plain_registers: &'a dyn Fn(&str) -> Option<u32>,
 }
 
 impl Verdict<'_> {
@@ -51,7 +50,7 @@ impl Verdict<'_> {
     }
 
     fn failure(&self, failure: &FailedLaunch, times: u64) -> Finding {
-        let mut finding = failure.explain(self.arch, (self.plain_registers)(&failure.symbol));
+        let mut finding = failure.explain(self.arch);
         if let Some(Problem { cause, fix }) = &self.no_gpu
             && means_no_gpu(&failure.error)
         {

@@ -18,6 +18,7 @@ mod preview;
 mod probe;
 mod projects;
 mod reaching;
+mod registers;
 mod running;
 mod spool;
 mod stored_formats;

@@ -125,8 +125,7 @@ pub fn run(folders: &Folders, request: &run::Request, stdin: Receiver<Vec<u8>>, 
     // The preview's own reports know the thread.
     seen.faults.clear();
     let (sources, locator) = (&snapshot.sources, &Locator::new(&snapshot));
-    let verdict =
-        Verdict { seen: &seen, exit, stopped, sources, locator, arch: None, no_gpu: None, plain_registers: &|_| None };
+    let verdict = Verdict { seen: &seen, exit, stopped, sources, locator, arch: None, no_gpu: None };
     findings.into_iter().for_each(|finding| job.emit(Event::Finding(finding)));
     Ok(Some(verdict.announce(job)))
 }

@@ -147,7 +147,7 @@ pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending>
     }
     let (sources, locator, arch) = (&snapshot.sources, &locator, session.machine.arch.as_deref());
     let no_gpu = advice::driver::after_run(session, seen, job);
-    Ok(Verdict { seen, exit, stopped, sources, locator, arch, no_gpu, plain_registers: &|_| None }.announce(job))
+    Ok(Verdict { seen, exit, stopped, sources, locator, arch, no_gpu }.announce(job))
 }
 
 /// Whether a failure to follow a run means that there is no more to come.

@@ -12,7 +12,7 @@ use super::session::Session;
 use super::verdict::Verdict;
 use super::{Event, Job, advice, monitor, ring_test};
 use crate::config::manifest::{Manifest, NamedRun};
-use crate::cuda::diagnostics::{normalised, registers_of};
+use crate::cuda::diagnostics::normalised;
 use crate::finding::Result;
 use crate::output::Ending;
 use crate::output::assembler::Observations;
@@ -57,7 +57,7 @@ pub fn run(session: &Session, request: &Request, stdin: Receiver<Vec<u8>>, job: 
     job.emit(Event::Stage(format!("Running on {}", session.target.name)));
     let mut runner = Runner::for_build(session, &built, &recipe, stdin, job)?;
     let exit = monitor::with_state(session, job, || runner.wait_for_exit())?;
-    Ok(Some(conclude(session, request, &built, &runner.assembler.seen, exit, runner.was_stopped(), job)))
+    Ok(Some(conclude(session, &built, &runner.assembler.seen, exit, runner.was_stopped(), job)))
 }
 
 /// Also reports that the run starts.
@@ -85,24 +85,11 @@ fn recipe_for(session: &Session, request: &Request, built: &Built, job: &Job) ->
 }
 
 /// Explains the run and reports its end.
-pub fn conclude(
-    session: &Session,
-    request: &Request,
-    built: &Built,
-    seen: &Observations,
-    exit: Exit,
-    stopped: bool,
-    job: &Job,
-) -> Ending {
-    // Only a second build can tell whether the probe's registers are what made the difference.
-    let needs_log = seen.failures.iter().any(|(failure, _)| failure.lacks_registers());
-    let log =
-        needs_log.then(|| build::plain_resource_log(session, &request.build, job).ok()).flatten().unwrap_or_default();
-    let plain_registers = |symbol: &str| registers_of(&log, symbol);
+pub fn conclude(session: &Session, built: &Built, seen: &Observations, exit: Exit, stopped: bool, job: &Job) -> Ending {
     if let Some(library) = &seen.missing_library {
         job.emit(Event::Finding(advice::missing_at_run_time(session, built, library, job)));
     }
     let (sources, locator, arch) = (&built.snapshot.sources, &built.locator, session.machine.arch.as_deref());
     let no_gpu = advice::driver::after_run(session, seen, job);
-    Verdict { seen, exit, stopped, sources, locator, arch, no_gpu, plain_registers: &plain_registers }.announce(job)
+    Verdict { seen, exit, stopped, sources, locator, arch, no_gpu }.announce(job)
 }

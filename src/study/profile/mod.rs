@@ -121,7 +121,7 @@ pub fn profile(
     }
     // Its lines went past the probe, so their absence tells nothing.
     seen.kernels.clear();
-    let ending = run::conclude(session, request, &built, &seen, exit, false, job);
+    let ending = run::conclude(session, &built, &seen, exit, false, job);
     Ok(Some(Profile { spans: timings.spans, totals, ending }))
 }
 

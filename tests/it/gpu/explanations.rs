@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Computer, fixture, in_repo};
+use crate::support::{Computer, in_repo};
 
 #[test]
 #[ignore = "needs a GPU"]
@@ -18,7 +18,7 @@ fn each_silent_failure_is_explained_at_its_line() {
         ("behaviour.cu", "checked", 0, "launch-failed", "is 0", 9, 0),
         ("behaviour.cu", "nothing", 0, "never-launched", "idle", 9, 0),
         ("behaviour.cu", "odd-format", 0, "unsupported-format", "%llu for %zu", 12, 1),
-        ("registers.cu", "many", 1, "launch-failed", "Use blocks of at most", 5, 0),
+        ("registers.cu", "", 1, "launch-failed", "Use blocks of at most", 18, 0),
     ] {
         let run = gpu.run(program, case).expect(status);
         let finding = run.finding(code, words);
@@ -28,17 +28,6 @@ fn each_silent_failure_is_explained_at_its_line() {
             "{case}"
         );
     }
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn a_launch_that_fails_only_for_the_probes_registers_says_so() {
-    let gpu = Computer::with_gpu();
-    gpu.run("registers.cu", "borderline").expect(1).finding("launch-failed", "only because of Kernelpad's probe");
-    assert_eq!(
-        gpu.json(&["run", &fixture("registers.cu"), "--plain", "--", "borderline"]).texts("host_line"),
-        ["holding"]
-    );
 }
 
 #[test]
