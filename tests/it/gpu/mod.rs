@@ -1,8 +1,10 @@
 //! Tests that need a GPU. `tests/gpu USER@HOST` points them at one.
 
+mod blocks;
 mod debugging;
 mod explanations;
 mod health;
+mod old_toolkit;
 mod output;
 mod projects;
 mod studies;

@@ -18,6 +18,27 @@ fn run_fills_the_grid() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn a_block_of_32_by_32_fills_the_panel_in_a_run_and_in_the_debugger() {
+    let computer = Computer::with_gpu();
+    let mut screen = Screen::open(&computer, Some(&fixture("full_block.cu")));
+    screen.click("Run");
+    screen.wait_for("Finished, exit code 0");
+    screen.wait_for("1,024 of 1,024 threads printed");
+
+    screen.toggle_breakpoint(7);
+    screen.click("Break in main");
+    screen.click("Debug");
+    screen.wait_for("Frame table full_block.cu:7");
+    screen.toggle_breakpoint(7);
+    screen.click("Continue");
+    screen.wait_for("Finished");
+    screen.click("Kernel output");
+    screen.wait_for("1,024 of 1,024 threads printed");
+    screen.wait_for("0,0,0  1,0,0  7  1 x 0 = 0");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn an_expression_is_drawn_across_threads_and_a_click_moves_the_focus() {
     let computer = Computer::with_gpu();
     let mut screen = Screen::open(&computer, Some(&fixture("reduce.cu")));
