@@ -27,7 +27,7 @@ pub fn execute(command: TargetCommand, sessions: &Sessions, printer: &Arc<Printe
             let address = if usb { format!("{}@{USB_ADDRESS}", address.trim_end_matches('@')) } else { address };
             let mut target = options.applied_to(Target { name, address, ..Target::default() })?;
             if options.system_ssh.is_none() {
-                target.system_ssh |= openssh::names_host(&sessions.folders.ssh, &target);
+                target.system_ssh |= openssh::is_redirected(&sessions.folders, &target);
             }
             update(&|targets| targets.save(target.clone(), None))?;
         }

@@ -15,6 +15,9 @@ pub type Secret = Zeroizing<String>;
 pub enum Purpose {
     Password,
     Passphrase,
+    /// These two were asked for by this computer's ssh. They are kept with their subject.
+    SshPassword,
+    SshPassphrase,
 }
 
 impl Purpose {
@@ -23,6 +26,8 @@ impl Purpose {
         match self {
             Self::Password => "Password",
             Self::Passphrase => "Passphrase",
+            Self::SshPassword => "Password for ssh",
+            Self::SshPassphrase => "Passphrase for ssh",
         }
     }
 }
@@ -48,6 +53,26 @@ impl Secrets {
             return remembered;
         }
         keychain_entry(target, purpose).and_then(|entry| entry.get_password()).ok().map(Zeroizing::new)
+    }
+
+    /// Through ssh, a target's address may lead to another host tomorrow, and its login may need several secrets.
+    /// So each is kept with its subject, a host's account or a key's file, and is given for no other.
+    pub fn recall_for(&self, target: &Target, purpose: Purpose, subject: &str) -> Option<Secret> {
+        let stored = self.recall(target, purpose)?;
+        let secret = stored.lines().find_map(|line| line.strip_prefix(subject)?.strip_prefix('\t'))?;
+        Some(Zeroizing::new(secret.into()))
+    }
+
+    pub fn remember_for(&self, target: &Target, purpose: Purpose, subject: &str, secret: &str) -> Result<()> {
+        let own_start = format!("{subject}\t");
+        let mut lines = Zeroizing::new(format!("{own_start}{secret}"));
+        for other in self.recall(target, purpose).unwrap_or_default().lines() {
+            if !other.starts_with(&own_start) {
+                lines.push('\n');
+                lines.push_str(other);
+            }
+        }
+        self.remember(target, purpose, lines)
     }
 
     /// Removes sudo's password from memory and returns it, so that one which no longer works is not tried again.
@@ -76,8 +101,8 @@ pub fn forget(target: &Target) {
     if !target.keychain {
         return;
     }
-    for purpose in [Purpose::Password, Purpose::Passphrase] {
-        // Most targets have only one of the two.
+    for purpose in [Purpose::Password, Purpose::Passphrase, Purpose::SshPassword, Purpose::SshPassphrase] {
+        // Most targets have only one of them.
         keychain_entry(target, purpose).and_then(|entry| entry.delete_credential()).ok();
     }
 }
@@ -85,6 +110,18 @@ pub fn forget(target: &Target) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_secret_for_ssh_is_given_only_for_its_own_subject() {
+        let secrets = Secrets::default();
+        let target = Target::default();
+        for (subject, secret) in [("me@a:22", "old"), ("me@gate", "other"), ("me@a:22", "new\tone")] {
+            secrets.remember_for(&target, Purpose::SshPassword, subject, secret).unwrap();
+        }
+        let recall =
+            |subject| secrets.recall_for(&target, Purpose::SshPassword, subject).map(|secret| secret.to_string());
+        assert_eq!(["me@a:22", "me@gate", "me@a:2"].map(recall), [Some("new\tone".into()), Some("other".into()), None]);
+    }
 
     #[test]
     fn released_names_in_the_keychain_stay() {

@@ -47,6 +47,7 @@ pub enum Code {
     PasswordLogin,
     NoSsh,
     SshConfig,
+    SshWaiting,
     ThroughSsh,
     SettingsLeftOut,
     RemoteCommand,

@@ -44,6 +44,9 @@ struct Carrier(Child);
 
 impl Drop for Carrier {
     fn drop(&mut self) {
+        // It leads a process group, which holds its ProxyCommand too.
+        #[cfg(unix)]
+        nix::sys::signal::killpg(nix::unistd::Pid::from_raw(self.0.id() as i32), nix::sys::signal::SIGTERM).ok();
         self.0.kill().ok();
         self.0.wait().ok();
     }
@@ -88,8 +91,8 @@ impl Approach {
     }
 
     /// The end of what the carrier has written to stdout, and then to stderr.
-    pub fn said(&self) -> Vec<u8> {
-        [&self.printed[..], &self.complaints[..]].concat()
+    pub fn said(&self) -> String {
+        String::from_utf8_lossy(&[&self.printed[..], &self.complaints[..]].concat()).into()
     }
 
     pub fn into_host(self) -> Result<Carried> {

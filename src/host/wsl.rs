@@ -36,7 +36,7 @@ pub fn connect(cancel: &Cancel) -> Result<Carried> {
             Progress::Arrived => return approach.into_host(),
             Progress::GaveUp => {
                 // An older wsl.exe ignores WSL_UTF8 and writes UTF-16, which is legible without its NULs.
-                let said = String::from_utf8_lossy(&approach.said()).replace('\0', "");
+                let said = approach.said().replace('\0', "");
                 return Err(not_started(
                     said.lines().find(|line| !line.trim().is_empty()).unwrap_or("it gave no reason"),
                 ));

@@ -67,6 +67,30 @@ fn files_option(keyword: &str, files: &[PathBuf]) -> [String; 2] {
     ["-o".into(), format!("{keyword}={}", files.iter().map(quoted).collect::<Vec<_>>().join(" "))]
 }
 
+/// The user and the port where the address has them, and last the host.
+fn destination_arguments(target: &Target) -> Result<Vec<String>> {
+    let Destination { user, host, port } = target.address.parse()?;
+    let mut arguments = Vec::new();
+    if let Some(user) = user {
+        arguments.extend(["-l".into(), user]);
+    }
+    if let Some(port) = port {
+        arguments.extend(["-p".into(), port.to_string()]);
+    }
+    arguments.extend(["--".into(), host]);
+    Ok(arguments)
+}
+
+/// ssh expands `%` in a ProxyCommand, and then hands it to a shell, or on Windows straight to the system.
+fn quote_for_proxy_command(word: &str) -> String {
+    let word = word.replace('%', "%%");
+    if cfg!(windows) {
+        format!("\"{}\"", word.replace('"', "\\\""))
+    } else {
+        shlex::try_quote(&word).unwrap_or_default().into()
+    }
+}
+
 impl<'a> Client<'a> {
     pub fn new(folders: &'a Folders) -> Self {
         Self { folders, other_home: account_home().filter(|home| home.join(".ssh") != folders.ssh) }
@@ -132,22 +156,12 @@ impl<'a> Client<'a> {
 
     /// The arguments that lead to a target, ending with its host, and the settings that ssh takes from them.
     pub fn approach(&self, target: &Target) -> Result<(Vec<String>, Resolved)> {
-        let Destination { user, host, port } = target.address.parse()?;
         let mut options = [self.config_arguments(), target.ssh_options.clone()].concat();
-        if let Some(user) = user {
-            options.extend(["-l".into(), user]);
-        }
-        if let Some(port) = port {
-            options.extend(["-p".into(), port.to_string()]);
-        }
         if let Some(key) = &target.key {
             options.extend(files_option("IdentityFile", std::slice::from_ref(key)));
         }
-        let hops: Vec<_> = Targets::route(target, &self.folders.own)?.into_iter().map(|hop| hop.address).collect();
-        if !hops.is_empty() {
-            options.extend(["-J".into(), hops.join(",")]);
-        }
-        let destination = vec!["--".to_owned(), host];
+        options.extend(self.way_through(&Targets::route(target, &self.folders.own)?)?);
+        let destination = destination_arguments(target)?;
         let resolved = self.resolve(&[&options[..], &destination[..]].concat())?;
         // A host key that was accepted in Kernelpad is not asked about again.
         let mut trusted = vec![std::path::absolute(self.folders.own.join("known_hosts")).unwrap_or_default()];
@@ -159,6 +173,29 @@ impl<'a> Client<'a> {
             options.extend(self.files_under_home(&resolved, other_home));
         }
         Ok(([options, destination].concat(), resolved))
+    }
+
+    fn redirects(&self, target: &Target) -> Result<bool> {
+        let destination = destination_arguments(target)?;
+        let configured = self.resolve(&[self.users_config_alone(), destination.clone()].concat())?;
+        let plain = self.resolve(&[vec!["-F".into(), NO_CONFIG.into()], destination].concat())?;
+        let differs = |keyword: &str| configured.all(keyword) != plain.all(keyword);
+        let adds_a_key = configured.all("identityfile").iter().any(|key| !plain.all("identityfile").contains(key));
+        Ok(["hostname", "user", "port", "proxyjump", "proxycommand", "remotecommand"].into_iter().any(differs)
+            || (adds_a_key && target.key.is_none()))
+    }
+
+    /// The options that lead through these jump hosts. `-J` takes only addresses, so hosts with keys or options of
+    /// their own get the command that `-J` would have made.
+    fn way_through(&self, hops: &[Target]) -> Result<Vec<String>> {
+        let Some((last, earlier)) = hops.split_last() else { return Ok(Vec::new()) };
+        if self.other_home.is_none() && hops.iter().all(|hop| hop.key.is_none() && hop.ssh_options.is_empty()) {
+            return Ok(vec!["-J".into(), hops.iter().map(|hop| &*hop.address).collect::<Vec<_>>().join(",")]);
+        }
+        let ssh_options = [last.ssh_options.clone(), self.way_through(earlier)?].concat();
+        let (arguments, _) = self.approach(&Target { jumps: Vec::new(), ssh_options, ..last.clone() })?;
+        let quoted: Vec<_> = arguments.iter().map(|word| quote_for_proxy_command(word)).collect();
+        Ok(vec!["-o".into(), format!("ProxyCommand=ssh -W \"[%h]:%p\" {}", quoted.join(" "))])
     }
 
     /// Names the user's files in full, where ssh would take `~` for another folder.
@@ -176,7 +213,9 @@ impl<'a> Client<'a> {
         let known_hosts = resolved.get("userknownhostsfile").unwrap_or_default();
         if known_hosts.starts_with('~') || Path::new(known_hosts).starts_with(other_home.join(".ssh")) {
             let name = known_hosts.split(' ').next().and_then(|first| Path::new(first).file_name()).unwrap_or_default();
-            options.extend(files_option("UserKnownHostsFile", &[self.folders.ssh.join(name)]));
+            // ssh makes no folder but the account's own `.ssh`.
+            let folder = if self.folders.ssh.is_dir() { &self.folders.ssh } else { &self.folders.own };
+            options.extend(files_option("UserKnownHostsFile", &[folder.join(name)]));
         }
         options
     }
@@ -193,4 +232,17 @@ pub fn configured_agent(folders: &Folders, names: &[&str]) -> Option<PathBuf> {
             client.resolve(&[client.config_arguments(), vec!["--".into(), name.to_string()]].concat()).ok()?;
         client.path_of(resolved.get("identityagent")?)
     })
+}
+
+/// Whether the config sends ssh elsewhere than the target's address and jump hosts say, or gives it a key that the
+/// target lacks. The built-in client would then not get where `ssh` does.
+pub fn is_redirected(folders: &Folders, target: &Target) -> bool {
+    if !folders.ssh.join("config").is_file() {
+        return false;
+    }
+    let client = Client::new(folders);
+    let jumps = Targets::route(target, &folders.own).unwrap_or_default();
+    // A jump host that is a saved target has been through this already.
+    let unsaved_jumps = jumps.iter().filter(|hop| hop.name == hop.address);
+    unsaved_jumps.chain([target]).any(|host| client.redirects(host).unwrap_or(false))
 }

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use crate::config::files::read_text;
-use crate::config::target::{Destination, Target};
 use crate::finding::Result;
 
 const DEEPEST_INCLUDE: usize = 16;
@@ -90,14 +89,6 @@ impl ConfigFiles {
         let mut words = self.lines.iter().filter(|line| line.is("match")).flat_map(|line| &line.words);
         words.any(|word| word.trim_start_matches('!').eq_ignore_ascii_case(criterion))
     }
-}
-
-/// Whether the target's address is a name from a `Host` line, which only ssh can look up.
-pub fn names_host(ssh_folder: &Path, target: &Target) -> bool {
-    let (Ok(files), Ok(destination)) = (ConfigFiles::read(ssh_folder), target.address.parse::<Destination>()) else {
-        return false;
-    };
-    files.host_names().contains(&destination.host)
 }
 
 #[cfg(test)]

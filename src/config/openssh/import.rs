@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::client::{Client, NO_CONFIG, Resolved};
 use super::config_files::ConfigFiles;
-use super::{NOT_NEEDED, address, public_key_file, remote_command_warning};
+use super::{NOT_NEEDED, address, certificate_file, public_key_file, remote_command_warning};
 use crate::config::Folders;
 use crate::config::files::read_text;
 use crate::config::programs::quiet_command;
 use crate::config::target::{Address, Target};
-use crate::finding::{Code, Finding, Result, Severity};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 
 /// The settings that a target holds, or that the built-in client looks up for itself.
 const CARRIED: [&str; 7] = ["host", "hostname", "user", "port", "identityfile", "identityagent", "proxyjump"];
@@ -87,7 +87,10 @@ impl Importer<'_> {
     fn host(&self, name: String) -> ConfiguredHost {
         let reading = match self.read(&name, 0) {
             Ok(reading) => reading,
-            Err(failure) => return ConfiguredHost { name, target: Err(failure), remarks: Vec::new() },
+            Err(failure) => {
+                let failure = Failure { message: format!("{name} is not imported. {}", failure.message), ..failure };
+                return ConfiguredHost { name, target: Err(failure), remarks: Vec::new() };
+            }
         };
         let note = |code, message: String, fix: &str| Finding::new(Severity::Note, code, message, fix);
         let mut remarks = Vec::new();
@@ -187,6 +190,9 @@ impl Importer<'_> {
         }
         if present.iter().any(|key| is_security_key(key)) {
             reading.needs_ssh.push("a security key".into());
+        }
+        if present.iter().any(|key| certificate_file(key).is_file()) {
+            reading.needs_ssh.push("a certificate".into());
         }
         if are_defaults {
             return;

@@ -97,8 +97,6 @@ impl Target {
             self.ssh_options = line.for_ssh;
         }
         let port = line.port.or(destination.port.map(|port| port.to_string()));
-        // Through ssh, a port that is left out is the config's, which need not be 22.
-        let port = port.filter(|port| port != "22" || self.system_ssh);
         self.address = address(line.user.or(destination.user).as_deref(), &destination.host, port.as_deref());
         Ok(self)
     }

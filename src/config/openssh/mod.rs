@@ -8,14 +8,20 @@ mod remote_command;
 
 use std::path::{Path, PathBuf};
 
-pub use client::{Client, Resolved, configured_agent, not_installed};
-pub use config_files::names_host;
+pub use client::{Client, Resolved, configured_agent, is_redirected, not_installed};
 pub use import::{ConfiguredHost, configured_hosts};
 pub use remote_command::remote_command_warning;
 
 /// The `.pub` file of a key, which may be named by that file itself.
 pub fn public_key_file(key: &Path) -> PathBuf {
     if key.extension().is_some_and(|ending| ending == "pub") { key.into() } else { key.with_added_extension("pub") }
+}
+
+/// Where OpenSSH looks for a key's certificate.
+pub fn certificate_file(key: &Path) -> PathBuf {
+    let mut name = key.as_os_str().to_owned();
+    name.push("-cert.pub");
+    name.into()
 }
 
 /// Joins the parts of a target's address.

@@ -10,7 +10,7 @@ use zeroize::Zeroizing;
 
 use super::Login;
 use crate::config::files::read_text;
-use crate::config::openssh::configured_agent;
+use crate::config::openssh::{certificate_file, configured_agent};
 use crate::finding::{Code, Failure, Result};
 
 pub const DEFAULT_KEYS: [&str; 3] = ["id_ed25519", "id_ecdsa", "id_rsa"];
@@ -148,13 +148,12 @@ pub fn gather(session: &Session, login: &Login, host: &str) -> Identities {
             (None, Err(failure)) if login.target.key.is_some() => identities.unusable = Some(failure.clone()),
             (None, Err(_)) => {}
         }
-        let mut certificate = path.into_os_string();
-        certificate.push("-cert.pub");
-        if let (Ok(private), Some(certificate)) = (private, PublicKey::read(certificate.as_ref())) {
-            // An agent that holds the certificate too needs no passphrase for it.
-            match in_agents.iter().position(|identity| identity.id() == certificate) {
-                Some(index) => identities.in_order.push(in_agents.remove(index)),
-                None => in_files.push(Identity::Certified(private, certificate)),
+        if let (Ok(private), Some(certificate)) = (private, PublicKey::read(&certificate_file(&path))) {
+            // The agent's copy needs no passphrase, but libssh2 cannot use an RSA certificate from an agent.
+            let held = in_agents.iter().position(|identity| identity.id() == certificate);
+            match held.map(|index| in_agents.remove(index)) {
+                Some(held) if !key_type(&certificate.0).starts_with("ssh-rsa") => identities.in_order.push(held),
+                _ => in_files.push(Identity::Certified(private, certificate)),
             }
         }
     }

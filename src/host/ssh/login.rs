@@ -25,13 +25,16 @@ pub enum Outcome {
 pub struct Refusals {
     keys: HashSet<PublicKey>,
     typed_answers: usize,
+    /// A password that met a server which had hung up, perhaps because the user took long. It gets one more try.
+    unanswered_password: Option<Secret>,
+    passwords_sent_again: usize,
     /// The most telling of them.
     reason: Option<Failure>,
 }
 
 impl Refusals {
     fn count(&self) -> usize {
-        self.keys.len() + self.typed_answers
+        self.keys.len() + self.typed_answers + self.passwords_sent_again
     }
 }
 
@@ -226,6 +229,8 @@ impl Attempt<'_> {
         let mut has_prompts = self.methods.contains("keyboard-interactive");
         while self.refusals.typed_answers < TRIES && (has_prompts || self.methods.contains("password")) {
             let mut typist = Typist::new(self.login, self.address, self.refusals.typed_answers > 0);
+            typist.ready_password = self.refusals.unanswered_password.take();
+            let is_second_sending = typist.ready_password.is_some();
             let reply = if has_prompts {
                 Reply::of(self.session.userauth_keyboard_interactive(user, &mut typist))
             } else {
@@ -248,6 +253,11 @@ impl Attempt<'_> {
                     self.login.offer_key(host);
                 }
                 return Reply::Taken;
+            }
+            if reply == Reply::HungUp && !is_second_sending && typist.password.is_some() {
+                self.refusals.unanswered_password = typist.password;
+                self.refusals.passwords_sent_again += 1;
+                return reply;
             }
             self.refusals.typed_answers += 1;
             let message = format!("{host} did not accept the password for {user}.");
@@ -278,6 +288,8 @@ struct Typist<'a> {
     login: &'a Login<'a>,
     address: &'a Address,
     was_wrong: bool,
+    /// A password to give without asking.
+    ready_password: Option<Secret>,
     password: Option<Secret>,
     was_asked: bool,
     has_declined: bool,
@@ -285,7 +297,7 @@ struct Typist<'a> {
 
 impl<'a> Typist<'a> {
     fn new(login: &'a Login<'a>, address: &'a Address, was_wrong: bool) -> Self {
-        Self { login, address, was_wrong, password: None, was_asked: false, has_declined: false }
+        Self { login, address, was_wrong, ready_password: None, password: None, was_asked: false, has_declined: false }
     }
 
     fn answer(&mut self, instructions: &str, prompt: &str, echo: bool) -> Option<Secret> {
@@ -296,8 +308,8 @@ impl<'a> Typist<'a> {
         let prompt = prompt.trim().trim_end_matches(':');
         // One-time codes are never kept or sent twice.
         let is_password = prompt.eq_ignore_ascii_case("password");
-        let mut secret = None;
-        if is_password && !self.was_wrong && self.password.is_none() {
+        let mut secret = if is_password { self.ready_password.take() } else { None };
+        if secret.is_none() && is_password && !self.was_wrong && self.password.is_none() {
             secret = self.login.secrets.recall(self.login.target, Purpose::Password);
         }
         if secret.is_none() {

@@ -150,7 +150,7 @@ impl Workbench {
         let Some(Dialog::Target(mut form)) = self.dialog.take() else { return };
         let saved = form.target().and_then(|mut target| {
             if form.replacing.is_none() {
-                target.system_ssh |= openssh::names_host(&self.sessions.folders.ssh, &target);
+                target.system_ssh |= openssh::is_redirected(&self.sessions.folders, &target);
             }
             self.change_targets(|targets| {
                 targets.save(target.clone(), form.replacing.as_deref()).and_then(|()| targets.choose(&target.name))

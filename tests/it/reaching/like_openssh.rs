@@ -228,7 +228,13 @@ fn a_certificate_beside_a_key_logs_in() {
             let mut sign = user.computer.program("ssh-keygen");
             sign.args(["-I", "test", "-n", "root", "-s"]).arg(&authority).arg(key.with_extension("pub"));
             Outcome::of(&mut sign).expect(0);
-            user.check(gets_in(asked), false);
+            user.check(gets_in(asked), true);
+            user.computer.edit_target(&["--address", &user.sshd.address(), "--system-ssh=false"]);
+            assert_eq!(user.in_kernelpad(), gets_in(asked), "by the built-in client");
+            if passphrase.is_empty() {
+                user.add_to_agent(&format!("id_{kind}"));
+                assert_eq!(user.in_kernelpad(), gets_in(&[]), "with the key in the agent too");
+            }
         });
     }
 }
@@ -272,6 +278,28 @@ fn a_server_that_wants_none_of_the_keys_turns_both_down() {
         user.agent_key("a");
         user.locked_key("id_ed25519");
         user.check(Login { got_in: false, asked: Vec::new() }, false);
+    });
+}
+
+#[test]
+fn a_right_password_is_not_blamed_for_a_missing_second_factor() {
+    with_server(&format!("{TAKES_PASSWORDS}\nAuthenticationMethods password,publickey"), |user| {
+        user.key("id_ed25519");
+        user.check(Login { got_in: false, asked: vec![Asked::Password] }, false);
+        assert!(user.at_terminal("test box").stdout.contains("Permission denied (publickey)"));
+    });
+}
+
+#[test]
+fn a_password_that_comes_after_the_server_stopped_waiting_is_sent_again() {
+    with_server(&format!("{TAKES_PASSWORDS}\nLoginGraceTime 4"), |user| {
+        user.import();
+        let line = format!("script -qec '{} target test box' /dev/null", env!("CARGO_BIN_EXE_kernelpad"));
+        let mut terminal = Live::start(&mut user.at_home(&line));
+        terminal.wait_for("Password for");
+        crate::support::wait_until("the server hangs up", || user.sshd.descendants().is_empty());
+        terminal.send(format!("{PASSWORD}\n"));
+        terminal.wait_for("is ready");
     });
 }
 

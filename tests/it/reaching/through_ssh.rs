@@ -132,6 +132,45 @@ fn a_suspended_kernelpad_does_not_blame_the_target() {
 }
 
 #[test]
+fn a_new_target_goes_through_ssh_if_the_config_redirects_it_or_its_jump_host() {
+    let computer = Computer::new();
+    computer
+        .write(".ssh/config", "Host gpu-*\nHostName localhost\nHost *\nIdentityFile ~/.ssh/id_rsa\nCompression yes\n");
+    for (name, address) in [("a", "gpu-3"), ("b", "ssh -J gpu-1 me@localhost"), ("c", "me@localhost")] {
+        computer.kernelpad(&["target", "add", name, address]).expect(0);
+    }
+    let listed = computer.json(&["target", "list"]).events("target");
+    assert_eq!(listed[..3].iter().map(|target| &target["system_ssh"]).collect::<Vec<_>>(), [true, true, false]);
+}
+
+#[test]
+fn saved_jump_hosts_keep_their_keys() {
+    let (computer, _sshd) = Computer::with_target(crate::support::NEW_CUDA);
+    let gates = [Sshd::start(), Sshd::start()];
+    for (name, gate) in ["outer", "inner"].into_iter().zip(&gates) {
+        let key = computer.write(&format!("100% {name}'s key"), std::fs::read(gate.client_key()).unwrap());
+        crate::support::Outcome::of(computer.program("chmod").args(["600", &key])).expect(0);
+        computer
+            .kernelpad(&["target", "add", name, &gate.address(), "--key", &key, "--trust", &gate.fingerprint()])
+            .expect(0);
+    }
+    computer.edit_target(&["--jump", "outer,inner", "--system-ssh"]);
+    computer.json(&TEST).unremarkable();
+    assert!(gates.iter().all(Sshd::saw_a_login_attempt));
+}
+
+#[test]
+fn a_proxy_that_waits_for_a_sign_in_is_quoted_and_ends_with_kernelpad() {
+    let user = user_with_key("");
+    user.configure("ProxyCommand sh -c 'echo Open https://localhost/$$ to sign in >&2; exec sleep 600'");
+    let mut test = Live::start(&mut user.computer.command(&["--json", "target", "test", "box"]));
+    let proxy = test.wait_for("Open https://localhost/");
+    test.signal("INT");
+    test.finish().expect(130);
+    wait_until("the proxy ends", || !crate::support::is_running(&proxy));
+}
+
+#[test]
 fn a_pasted_line_with_a_proxy_command_goes_through_ssh() {
     let sshd = Sshd::start();
     let computer = Computer::new();

@@ -3,8 +3,12 @@
 use std::time::Duration;
 
 use crate::cuda::diagnostics::pattern;
-use crate::finding::{Code, Failure};
+use crate::finding::{Code, Failure, Finding, Severity};
 use crate::host::ssh::unreachable::Unreachable;
+
+/// How the lines begin that ssh writes when all goes well.
+const ROUTINE: [&str; 5] =
+    ["Warning: Permanently added", "OpenSSH_", "Authenticated ", "Transferred:", "Bytes per second"];
 
 /// `trouble` is what the answers to its questions suggest, if the server turned the login down.
 pub fn explain(said: &str, target_name: &str, trouble: Option<Failure>) -> Failure {
@@ -38,6 +42,9 @@ pub fn explain(said: &str, target_name: &str, trouble: Option<Failure>) -> Failu
     let by_hand = "Try `ssh` to it in a terminal, where -v shows more.";
     let message = format!("ssh did not get a shell on {target_name}: {}.", last_words(said));
     if said.contains("Permission denied") || said.contains("Too many authentication failures") {
+        // ssh lists what the server still wanted. If that is only a key, the password was right.
+        let wants_only_a_key = said.contains("Permission denied (publickey).");
+        let trouble = trouble.filter(|trouble| trouble.code != Code::WrongPassword || !wants_only_a_key);
         return trouble.unwrap_or_else(|| Failure::new(Code::LoginRefused, message, by_hand));
     }
     let code = if said.contains("Host key verification failed") {
@@ -48,6 +55,18 @@ pub fn explain(said: &str, target_name: &str, trouble: Option<Failure>) -> Failu
         Code::NoConnection
     };
     Failure::new(code, message, by_hand)
+}
+
+/// Quotes a line that asks the user to go to a web page.
+pub fn while_waiting(said: &str) -> Option<Finding> {
+    let line = said.lines().find(|line| line.contains("https://") || line.contains("http://"))?;
+    let message = format!("On the way to the target, ssh printed: {}", line.trim());
+    Some(Finding::new(
+        Severity::Note,
+        Code::SshWaiting,
+        message,
+        "If that asks you to sign in, do so; Kernelpad waits.",
+    ))
 }
 
 pub fn too_slow(said: &str, limit: Duration) -> Failure {
@@ -62,7 +81,7 @@ pub fn too_slow(said: &str, limit: Duration) -> Failure {
 fn last_words(said: &str) -> String {
     let lines = said.lines().map(|line| line.trim().trim_end_matches('.'));
     let telling: Vec<_> =
-        lines.filter(|line| !line.is_empty() && !line.starts_with("Warning: Permanently added")).collect();
+        lines.filter(|line| !line.is_empty() && !ROUTINE.iter().any(|start| line.starts_with(start))).collect();
     if telling.is_empty() { "it gave no reason".into() } else { telling[telling.len().saturating_sub(3)..].join("; ") }
 }
 

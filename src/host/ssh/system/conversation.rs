@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::askpass::Request;
 use crate::config::openssh::Resolved;
 use crate::config::secrets::{Purpose, Secret};
-use crate::config::target::Target;
+use crate::config::targets::Targets;
 use crate::cuda::diagnostics::pattern;
 use crate::finding::{Code, Failure, Result};
 use crate::host::ssh::{Answer, Login, Question, host_key};
@@ -51,8 +51,8 @@ impl<'a> Prompt<'a> {
 
 /// A secret that may be remembered once the login has worked.
 struct Given {
-    /// Whose it is: the target's, or a jump host's.
-    owner: Target,
+    /// The account or the key that it belongs to.
+    subject: String,
     purpose: Purpose,
     secret: Secret,
     was_typed: bool,
@@ -63,6 +63,8 @@ pub struct Conversation<'a> {
     host: String,
     /// The target's own account, as ssh's prompts name it.
     account: String,
+    /// That account with its port, which tells it from every other.
+    account_and_port: String,
     has_proxy: bool,
     /// The last answer to each prompt. A prompt that comes again means that its answer was wrong.
     given: HashMap<String, Given>,
@@ -73,10 +75,12 @@ pub struct Conversation<'a> {
 impl<'a> Conversation<'a> {
     pub fn new(login: &'a Login<'a>, settings: &Resolved) -> Self {
         let host = settings.get("hostkeyalias").or(settings.get("hostname")).unwrap_or_default();
+        let account = format!("{}@{host}", settings.get("user").unwrap_or_default());
         Self {
             login,
             host: host.into(),
-            account: format!("{}@{host}", settings.get("user").unwrap_or_default()),
+            account_and_port: format!("{account}:{}", settings.get("port").unwrap_or_default()),
+            account,
             has_proxy: settings.get("proxyjump").or(settings.get("proxycommand")).is_some(),
             given: HashMap::new(),
             was_asked_for_more: false,
@@ -100,19 +104,10 @@ impl<'a> Conversation<'a> {
                 let agrees = matches!((self.login.ask)(Question::Consent { prompt: text }), Answer::Trust);
                 request.answer(if agrees { "yes" } else { "no" });
             }
+            // Without an answer, ssh goes on to its next key.
             Prompt::Passphrase { key } => {
-                let owner = self.login.target.clone();
-                match self.secret(&format!("Passphrase for {key}"), owner, Purpose::Passphrase) {
-                    Some(secret) => request.answer(&secret),
-                    // ssh goes on to its next key.
-                    None => {
-                        let fix = "Type its passphrase in the window or a terminal, or add the key to ssh-agent.";
-                        self.trouble = Some(Failure::new(
-                            Code::WrongPassphrase,
-                            format!("The key {key} needs a passphrase."),
-                            fix,
-                        ));
-                    }
+                if let Some(passphrase) = self.passphrase(key) {
+                    request.answer(&passphrase);
                 }
             }
             Prompt::Password { account: None } if self.has_proxy => request.answer(&self.one_time_secret(&text)?),
@@ -123,7 +118,8 @@ impl<'a> Conversation<'a> {
     }
 
     fn accept_host_key(&self, host: &str, fingerprint: &str) -> Result<()> {
-        if self.login.target.trust.as_deref() == Some(fingerprint) {
+        let jumps = Targets::route(self.login.target, &self.login.folders.own)?;
+        if jumps.iter().chain([self.login.target]).any(|target| target.trust.as_deref() == Some(fingerprint)) {
             return Ok(());
         }
         let question = Question::HostKey { host: host.into(), fingerprint: fingerprint.into(), known: Vec::new() };
@@ -133,18 +129,24 @@ impl<'a> Conversation<'a> {
         }
     }
 
+    fn passphrase(&mut self, key: &str) -> Option<Secret> {
+        let prompt = format!("Passphrase for {key}");
+        let was_wrong = self.given.get(&prompt).is_some_and(|given| given.was_typed);
+        let passphrase = self.secret(&prompt, key.into(), Purpose::SshPassphrase);
+        let fix = "Type its passphrase in the window or a terminal, or add the key to ssh-agent.";
+        if was_wrong {
+            self.trouble =
+                Some(Failure::new(Code::WrongPassphrase, format!("The passphrase for {key} is wrong."), fix));
+        } else if passphrase.is_none() {
+            self.trouble = Some(Failure::new(Code::WrongPassphrase, format!("The key {key} needs a passphrase."), fix));
+        }
+        passphrase
+    }
+
     fn password(&mut self, account: Option<&str>) -> Result<Secret> {
         let account = account.map_or(self.account.clone(), String::from);
-        let owner = if account == self.account {
-            self.login.target.clone()
-        } else {
-            Target {
-                name: self.login.target.name.clone(),
-                address: format!("by way of {account}"),
-                ..Target::default()
-            }
-        };
-        let password = self.secret(&format!("Password for {account}"), owner, Purpose::Password);
+        let subject = if account == self.account { self.account_and_port.clone() } else { account.clone() };
+        let password = self.secret(&format!("Password for {account}"), subject, Purpose::SshPassword);
         let password = password.ok_or_else(|| self.unanswered(&format!("the password of {account}")))?;
         let message = format!("The password for {account} was not accepted.");
         self.trouble = Some(Failure::new(Code::WrongPassword, message, "Check the user name and the password."));
@@ -158,13 +160,16 @@ impl<'a> Conversation<'a> {
     }
 
     /// Tries the remembered secret first, and asks the user after that.
-    fn secret(&mut self, prompt: &str, owner: Target, purpose: Purpose) -> Option<Secret> {
+    fn secret(&mut self, prompt: &str, subject: String, purpose: Purpose) -> Option<Secret> {
         let earlier = self.given.remove(prompt);
-        let remembered = if earlier.is_none() { self.login.secrets.recall(&owner, purpose) } else { None };
+        let mut remembered = None;
+        if earlier.is_none() {
+            remembered = self.login.secrets.recall_for(self.login.target, purpose, &subject);
+        }
         let was_typed = remembered.is_none();
         let was_wrong = earlier.is_some_and(|earlier| earlier.was_typed);
         let secret = remembered.or_else(|| self.login.ask_secret(prompt, false, was_wrong))?;
-        self.given.insert(prompt.into(), Given { owner, purpose, secret: secret.clone(), was_typed });
+        self.given.insert(prompt.into(), Given { subject, purpose, secret: secret.clone(), was_typed });
         Some(secret)
     }
 
@@ -179,12 +184,15 @@ impl<'a> Conversation<'a> {
         self.trouble.clone()
     }
 
-    pub fn succeeded(self) {
-        for given in self.given.into_values() {
-            if given.purpose == Purpose::Password && given.owner == *self.login.target && !self.was_asked_for_more {
+    /// `said` is what ssh wrote on the way.
+    pub fn succeeded(self, said: &str) {
+        // A key would not spare the user a password that is one of two factors.
+        let took_one_factor = !self.was_asked_for_more && !said.contains("partial success");
+        for Given { subject, purpose, secret, .. } in self.given.into_values() {
+            if subject == self.account_and_port && took_one_factor {
                 self.login.offer_key(&self.host);
             }
-            if let Err(failure) = self.login.secrets.remember(&given.owner, given.purpose, given.secret) {
+            if let Err(failure) = self.login.secrets.remember_for(self.login.target, purpose, &subject, &secret) {
                 (self.login.warn)(failure.into());
             }
         }

@@ -18,6 +18,7 @@ use conversation::Conversation;
 
 /// A proxy may be waiting for the user to sign in with a browser.
 const LOGIN_LIMIT: Duration = Duration::from_secs(120);
+const QUOTE_AFTER: Duration = Duration::from_secs(2);
 const QUESTION_POLL: Duration = Duration::from_millis(20);
 
 pub fn connect(login: &Login) -> Result<Carried> {
@@ -38,6 +39,7 @@ pub fn connect(login: &Login) -> Result<Carried> {
     let mut approach = Approach::start(&mut command).map_err(|cause| not_installed(&cause))?;
 
     let mut conversation = Conversation::new(login, &settings);
+    let mut has_quoted_ssh = false;
     let mut last_answered = Instant::now();
     loop {
         let progress = select! {
@@ -48,20 +50,26 @@ pub fn connect(login: &Login) -> Result<Carried> {
         match progress {
             Progress::OnItsWay => {}
             Progress::Arrived => {
-                conversation.succeeded();
+                conversation.succeeded(&approach.said());
                 return approach.into_host();
             }
             Progress::GaveUp => {
-                let said = String::from_utf8_lossy(&approach.said()).into_owned();
-                return Err(complaints::explain(&said, &login.target.name, conversation.trouble()));
+                return Err(complaints::explain(&approach.said(), &login.target.name, conversation.trouble()));
             }
         }
         if let Some(request) = listener.poll() {
             conversation.answer(request)?;
             last_answered = Instant::now();
         }
+        if !has_quoted_ssh && last_answered.elapsed() > QUOTE_AFTER {
+            // A proxy may have printed an address at which to sign in.
+            if let Some(note) = complaints::while_waiting(&approach.said()) {
+                (login.warn)(note);
+                has_quoted_ssh = true;
+            }
+        }
         if last_answered.elapsed() > LOGIN_LIMIT {
-            return Err(complaints::too_slow(&String::from_utf8_lossy(&approach.said()), LOGIN_LIMIT));
+            return Err(complaints::too_slow(&approach.said(), LOGIN_LIMIT));
         }
     }
 }
@@ -69,9 +77,9 @@ pub fn connect(login: &Login) -> Result<Carried> {
 /// The few settings that are not taken as they stand, because they suit a terminal and not a program.
 fn overrides(settings: &Resolved) -> Vec<String> {
     // Forwarded ports stay free for the user's own ssh, which also must not come to depend on this one.
-    // The reason for a failure is wanted even from a config that asks for quiet.
+    // How the login went is wanted even from a config that asks for quiet.
     let mut overrides: Vec<String> =
-        ["ClearAllForwardings=yes", "ControlMaster=no", "LogLevel=INFO"].map(Into::into).into();
+        ["ClearAllForwardings=yes", "ControlMaster=no", "LogLevel=VERBOSE"].map(Into::into).into();
     // An older ssh does not know these, and then has not printed them either.
     for (keyword, wanted) in
         [("remotecommand", "none"), ("sessiontype", "default"), ("stdinnull", "no"), ("forkafterauthentication", "no")]
