@@ -1,34 +1,4 @@
-//! Workflows as plain blocking code. Each can be cancelled, and tells its front end what happens.
-
-pub mod access;
-pub mod advice;
-pub mod ahead;
-mod anywhere;
-pub mod build;
-mod build_log;
-mod builder;
-mod copies;
-mod digests;
-pub mod doctor;
-pub mod download;
-pub mod fixes;
-mod flags;
-pub mod monitor;
-mod own_build;
-mod plan;
-mod preview;
-pub mod project;
-mod ring_test;
-pub mod run;
-pub mod runner;
-pub mod saved_runs;
-pub mod session;
-pub mod snapshot;
-mod support;
-mod sync;
-pub mod templates;
-mod temporary_folder;
-mod verdict;
+//! A job is blocking code that can be cancelled, and that tells its front end what happens through events.
 
 use std::sync::Arc;
 
@@ -110,7 +80,7 @@ impl Job {
         (self.sink)(event);
     }
 
-    fn ask(&self, question: Question) -> Answer {
+    pub fn ask(&self, question: Question) -> Answer {
         let (reply, answer) = bounded(1);
         self.emit(Event::Ask(question, reply));
         select! {
@@ -118,23 +88,4 @@ impl Job {
             recv(self.cancel.signal()) -> _ => Answer::Refuse,
         }
     }
-}
-
-/// A short name for a list of texts, safe in any path.
-pub fn key_of<Part: AsRef<[u8]>>(parts: impl IntoIterator<Item = Part>) -> String {
-    use sha2::Digest;
-    let mut hasher = sha2::Sha256::new();
-    for part in parts {
-        hasher.update((part.as_ref().len() as u64).to_le_bytes());
-        hasher.update(part);
-    }
-    hex(&hasher.finalize()[..10])
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
 }

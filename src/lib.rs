@@ -3,19 +3,27 @@
 
 #![cfg_attr(not(feature = "gui"), allow(dead_code, reason = "parts of the core serve only the window"))]
 
+mod build;
 mod cancel;
 mod cli;
 mod config;
 mod cuda;
 mod debug;
+mod dispatch;
 mod encoding;
 mod finding;
+mod hash;
+mod health;
 mod host;
-mod jobs;
+mod job;
 mod log;
 mod mi;
 mod output;
+mod preview;
+mod project;
 mod remedy;
+mod remote;
+mod run;
 mod study;
 #[cfg(feature = "gui")]
 mod syntax;

@@ -84,6 +84,6 @@ if [ -n "$probed" ] && [ "$input" != object ] && [ -z "${KERNELPAD_CONFIGURING:-
   done
   [ -z "$is_old" ] || true >"$KERNELPAD_BUILD/before-volta"
   [ -z "$KERNELPAD_PROBE_FLAGS" ] ||
-    exec sh "$KERNELPAD_SUPPORT/target/probed_nvcc.sh" "$KERNELPAD_GPU" "$compiler" "$@"
+    exec sh "$KERNELPAD_SUPPORT/scripts/probed_nvcc.sh" "$KERNELPAD_GPU" "$compiler" "$@"
 fi
 exec "$compiler" "$@"

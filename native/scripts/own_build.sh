@@ -77,7 +77,7 @@ must_start_afresh() { has_clock_gone_back || { [ "$1" != with_cmake ] && has_los
 stand_in_for_compilers() {
   real=${nvcc%/*}/.. toolkit=$home/toolkit
   if [ ! -x "$toolkit/bin/kernelpad-shell" ]; then
-    rm -rf "$toolkit" && mkdir -p "$toolkit/bin" && cp "$root/$1/target/compiler.sh" "$toolkit/bin/kernelpad-shell" || exit
+    rm -rf "$toolkit" && mkdir -p "$toolkit/bin" && cp "$root/$1/scripts/compiler.sh" "$toolkit/bin/kernelpad-shell" || exit
     for entry in "$real"/*; do [ "${entry##*/}" = bin ] || ln -s "$entry" "$toolkit/"; done
     for entry in "$real"/bin/cu[do]* "$real"/bin/nv* "$real"/bin/ptxas "$real"/bin/fatbinary "$real"/bin/bin2c "$real"/bin/crt; do
       [ -e "$entry" ] && ln -s "$entry" "$toolkit/bin/"

@@ -125,7 +125,7 @@ run_nvcc() { ${side:+nice} "$nvcc" "$@"; }
 
 # Takes the support folder's name and the GPU's architecture, then nvcc's arguments.
 run_probed_nvcc() {
-  wrapper=$root/$1/target/probed_nvcc.sh gpu=$2
+  wrapper=$root/$1/scripts/probed_nvcc.sh gpu=$2
   shift 2
   ${side:+nice} sh "$wrapper" "$gpu" "$nvcc" "$@"
 }

@@ -6,20 +6,20 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use super::build::{Built, Request};
-use super::build_log::{BuildLog, Locator, Outcome};
-use super::copies::RemoteCopy;
 use super::flags::Inputs;
+use super::log::{BuildLog, Outcome};
 use super::plan::{self, Plan};
-use super::project::{extension, relative};
-use super::session::Session;
-use super::snapshot::{Edits, Snapshot};
-use super::sync::{self, Contents, Destination};
-use super::{Event, Job};
+use super::{Built, Request};
 use crate::config::manifest::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
 use crate::finding::{Code, Failure, Result};
 use crate::host::{RemotePath, Script, Shell};
+use crate::job::{Event, Job};
+use crate::project::snapshot::{Edits, Snapshot};
+use crate::project::{Locator, extension, relative};
+use crate::remote::Session;
+use crate::remote::copies::RemoteCopy;
+use crate::remote::sync::{self, Contents, Destination};
 
 /// For a project that keeps changing, here or on the target, while it is sent.
 const MOST_ATTEMPTS: usize = 6;

@@ -1,9 +1,9 @@
 //! What a project's settings mean to the compilers of one target.
 
-use super::snapshot::Snapshot;
 use crate::config::manifest::{Manifest, NATIVE};
 use crate::cuda::Configuration;
 use crate::cuda::machine::{Machine, architecture_number};
+use crate::project::snapshot::Snapshot;
 
 pub struct Inputs<'a> {
     pub snapshot: &'a Snapshot,

@@ -3,46 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::plan::Plan;
-use super::project::relative;
-use super::snapshot::Snapshot;
-use super::sync::AHEAD_PREFIX;
-use super::{Event, Job};
-use crate::cuda::diagnostics::{self, Diagnostic, normalised};
-use crate::cuda::spelling;
+use crate::cuda::diagnostics::{self, Diagnostic};
 use crate::finding::Severity;
-
-/// Maps the paths that a target's tools print to the project's own names.
-#[derive(Clone)]
-pub struct Locator {
-    /// Where the project's folder is on the target, links resolved.
-    pub folder: String,
-    names: HashSet<String>,
-}
-
-impl Locator {
-    pub fn new(snapshot: &Snapshot) -> Self {
-        Self { folder: String::new(), names: snapshot.hashes.keys().cloned().collect() }
-    }
-
-    pub fn in_project(&self, path: &str) -> Option<String> {
-        // A program that was built ahead names the copy that it was built in.
-        let unaliased =
-            |path: &str| format!("{}/", normalised(path)).replacen(&format!("/{AHEAD_PREFIX}src/"), "/src/", 1);
-        let whole = if path.starts_with('/') { unaliased(path) } else { unaliased(&format!("{}/{path}", self.folder)) };
-        let folder = unaliased(&self.folder);
-        let respelled = || {
-            let (is_plain, wanted) = (folder.is_ascii(), spelling::common_form(&whole));
-            let mut candidates = self.names.iter().filter(|name| !(is_plain && name.is_ascii()));
-            candidates.find(|name| spelling::common_form(&normalised(&format!("{folder}{name}"))) == wanted).cloned()
-        };
-        Some(relative(&whole, &folder)).filter(|name| self.names.contains(name)).or_else(respelled).or_else(|| {
-            // Make may have been in a folder below.
-            let ending = format!("/{}", normalised(path).trim_start_matches("../"));
-            let mut fitting = self.names.iter().filter(|name| format!("/{name}").ends_with(&ending));
-            fitting.next().filter(|_| fitting.next().is_none()).cloned()
-        })
-    }
-}
+use crate::job::{Event, Job};
+use crate::project::Locator;
+use crate::project::snapshot::Snapshot;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {

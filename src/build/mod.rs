@@ -1,20 +1,28 @@
 //! Builds a project, and says what came of it.
 
+pub mod advice;
+pub mod ahead;
+mod builder;
+pub mod flags;
+mod log;
+mod own_build;
+pub mod plan;
+mod prepare;
+
 use std::sync::Arc;
 
-pub use super::build_log::Locator;
-use super::builder::{Builder, Programs};
-use super::flags::host_compiler_flags;
-use super::project::Project;
-use super::session::Session;
-use super::snapshot::Snapshot;
-use super::support::{self, PROBED};
-use super::{Event, Job, advice, own_build, sync};
 use crate::config::manifest::{Manifest, System};
 use crate::cuda::Configuration;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::{RemotePath, Script, Shell};
+use crate::job::{Event, Job};
+use crate::project::snapshot::Snapshot;
+use crate::project::{AHEAD_PREFIX, Locator, Project};
+use crate::remote::support::PROBED;
+use crate::remote::{Session, sync};
+use builder::{Builder, Programs};
+use flags::host_compiler_flags;
 
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -40,7 +48,7 @@ pub struct Built {
     pub probed: bool,
     pub is_before_volta: bool,
     /// The script of an own build, which keeps other builds from replacing the program before it starts.
-    pub(super) _hold: Option<Shell>,
+    pub _hold: Option<Shell>,
 }
 
 impl Built {
@@ -48,7 +56,7 @@ impl Built {
     pub fn copy_alias(&self) -> [String; 2] {
         let levels = "/..".repeat(self.snapshot.nesting.len() + 1);
         let project = normalised(&format!("{}{levels}", self.locator.folder));
-        [sync::AHEAD_PREFIX, ""].map(|prefix| normalised(&format!("{project}/{prefix}src")))
+        [AHEAD_PREFIX, ""].map(|prefix| normalised(&format!("{project}/{prefix}src")))
     }
 
     /// Where its shared libraries are looked for first.
@@ -78,7 +86,7 @@ impl Request {
     }
 
     /// `None` where there is none at all.
-    pub(super) fn choose<'a>(&self, programs: &'a [String], job: &Job) -> Result<Option<&'a String>> {
+    pub fn choose<'a>(&self, programs: &'a [String], job: &Job) -> Result<Option<&'a String>> {
         job.emit(Event::Programs(programs.to_vec()));
         let named = |wanted: &String| {
             let mut by_ending = programs.iter().filter(|name| name.ends_with(&format!("/{wanted}")));
@@ -107,7 +115,7 @@ impl Request {
 }
 
 /// Whether the project compiles; if not, the events have said why.
-pub(super) fn build(session: &Session, request: &Request, inspects: bool, job: &Job) -> Result<bool> {
+pub fn build(session: &Session, request: &Request, inspects: bool, job: &Job) -> Result<bool> {
     let Some((built, programs)) = build_all(session, request, job)? else { return Ok(false) };
     let own = (built.snapshot.system == System::Nvcc).then_some(&built.program);
     for program in programs.iter().map(|(_, path)| path).chain(own).filter(|_| inspects) {
@@ -147,7 +155,7 @@ fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Option<(
         advice::after_build(&failure, session, job).into_iter().for_each(|finding| job.emit(Event::Finding(finding)));
     }
     if let Some((built, _)) = &mut made {
-        support::ensure_built(session, &host_compiler_flags(&built.snapshot.manifest), job)?;
+        prepare::ensure_built(session, &host_compiler_flags(&built.snapshot.manifest), job)?;
         let own_printf = "A function of your own named printf is the usual cause.";
         let obstacle = match () {
             () if !request.probe => None,

@@ -1,16 +1,16 @@
-//! A build by the project's own CMake, Make or command, with `assets/target/compiler.sh` standing
+//! A build by the project's own CMake, Make or command, with `native/scripts/compiler.sh` standing
 //! in for its compilers.
 
 use super::flags::Inputs;
-use super::key_of;
 use super::plan::{Plan, Step};
-use super::project::is_compiled;
 use crate::config::manifest::{self, System};
 use crate::cuda::Configuration;
 use crate::cuda::build_files::is_build_file;
+use crate::hash::key_of;
 use crate::host::{RemotePath, Script};
+use crate::project::is_compiled;
 
-pub const SCRIPT: &str = include_str!("../../assets/target/own_build.sh");
+pub const SCRIPT: &str = include_str!("../../native/scripts/own_build.sh");
 
 impl Inputs<'_> {
     /// `root` holds the support folder.

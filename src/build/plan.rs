@@ -3,14 +3,15 @@
 
 use std::collections::BTreeSet;
 
-use super::build::Request;
+use super::Request;
 use super::flags::Inputs;
-use super::project::{INCLUDE_FOLDERS, extension, tame};
-use super::snapshot::Snapshot;
-use super::{Job, key_of};
 use crate::config::manifest;
 use crate::finding::{Code, Failure, Result};
+use crate::hash::key_of;
 use crate::host::Script;
+use crate::job::Job;
+use crate::project::snapshot::Snapshot;
+use crate::project::{INCLUDE_FOLDERS, extension, safe_file_name};
 use crate::words::file_name;
 
 const RUN_NVCC: &str = "run_nvcc";
@@ -77,7 +78,7 @@ pub fn sources(snapshot: &Snapshot, request: &Request, job: &Job) -> Result<Vec<
     let included: BTreeSet<_> = snapshot.includes.values().flatten().collect();
     let shared = snapshot.compiled.iter().filter(|name| !programs.contains(name) && !included.contains(name));
     let sources: Vec<_> = main.into_iter().chain(shared).cloned().collect();
-    match sources.iter().find(|name| tame(name) != **name) {
+    match sources.iter().find(|name| safe_file_name(name) != **name) {
         Some(name) => Err(Failure::new(
             Code::UnsafeName,
             format!("nvcc would misread the name {name}."),

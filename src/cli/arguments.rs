@@ -4,10 +4,10 @@ use clap::{Args, Parser, Subcommand};
 
 use super::program_arguments::{Asm, Build, Check, Debug, Place, Profile, Run, TargetChoice};
 use super::target_arguments::TargetCommand;
-use crate::jobs::templates::Template;
 use crate::output::export::Format;
 use crate::output::filter::Filter;
 use crate::output::table::Order;
+use crate::project::templates::Template;
 
 /// Write CUDA here, run it on a Jetson or a GPU server, and read what every thread printed.
 #[derive(Parser)]

@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::config::breakpoint::Breakpoint;
 use crate::cuda::diagnostics::{normalised, pattern};
 use crate::debug::{Command, Focus, Location, Resume, Scope, Topic};
-use crate::jobs::project::relative;
 use crate::output::{Dim, Site};
+use crate::project::relative;
 
 pub const COMMANDS: &str = "Commands: continue, next, step, finish, until FILE:LINE, print EXPR, \
     across [warp|block] EXPR, focus BLOCK THREAD, break FILE:LINE [block B] [thread T] [if EXPR], delete FILE:LINE, \

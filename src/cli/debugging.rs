@@ -17,7 +17,7 @@ use crate::cancel::Cancel;
 use crate::config::breakpoint::{Breakpoint, Triggers};
 use crate::debug::{self, Command, Link, Report};
 use crate::finding::{Failure, Result};
-use crate::jobs::session::Sessions;
+use crate::remote::Sessions;
 use crate::threads;
 
 struct CommandReader {

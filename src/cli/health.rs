@@ -10,9 +10,10 @@ use super::program_arguments::TargetChoice;
 use super::{FAILED, printing_job};
 use crate::cuda::doctor::{Check, has_error, tally};
 use crate::finding::{Result, Severity};
-use crate::jobs::session::Sessions;
-use crate::jobs::{doctor, monitor};
+use crate::health::doctor;
+use crate::health::monitor;
 use crate::output::json::Json;
+use crate::remote::Sessions;
 
 pub fn doctor(choice: &TargetChoice, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let target = choice.find(sessions)?;

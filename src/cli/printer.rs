@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::cancel::locked;
 use crate::cuda::machine::{Machine, version_text};
 use crate::finding::{Failure, Finding};
-use crate::jobs::Event;
+use crate::job::Event;
 use crate::output::export::labelled;
 use crate::output::json::{Json, write_line};
 use crate::output::record::{HostLines, Record};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 
 use crate::config::breakpoint::Breakpoint;
-use crate::jobs::run::detached::KEPT_MEGABYTES;
+use crate::run::detached::KEPT_MEGABYTES;
 use crate::study::check::Tool;
 
 /// The options that mean nothing for a run that has started already.

@@ -11,11 +11,11 @@ use super::program_arguments::Place;
 use super::{FAILED, printing_job, usage};
 use crate::cancel::locked;
 use crate::finding::Result;
-use crate::jobs::fixes::Fixes;
-use crate::jobs::project::Project;
-use crate::jobs::session::Sessions;
-use crate::jobs::templates::Template;
-use crate::jobs::{Event, Job, download};
+use crate::job::{Event, Job};
+use crate::project::Project;
+use crate::project::fixes::Fixes;
+use crate::project::templates::Template;
+use crate::remote::{Sessions, download};
 use crate::words::{counted, grouped};
 
 /// Each build shows only the first missing header of a file.

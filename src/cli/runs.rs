@@ -9,13 +9,14 @@ use super::arguments::Show;
 use super::printer::{Named, Printer};
 use super::{FAILED, existing};
 use crate::finding::Result;
-use crate::jobs::{Event, saved_runs};
+use crate::job::Event;
 use crate::output::compare::Pair;
 use crate::output::export::{Format, export, labelled};
 use crate::output::record::Record;
 use crate::output::store::Store;
 use crate::output::table::Table;
 use crate::output::{self, Item, Launch};
+use crate::run::saved_runs;
 use crate::words::{counted, printable};
 
 pub fn show(arguments: &Show, printer: &Printer) -> Result<u8> {

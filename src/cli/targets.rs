@@ -12,9 +12,8 @@ use crate::config::target::{Privileged, Slurm, Target, USB_ADDRESS, words};
 use crate::config::targets::Targets;
 use crate::config::{Folders, openssh};
 use crate::finding::{Finding, Result, Severity};
-use crate::jobs::access::{keys, terminal};
-use crate::jobs::project::Project;
-use crate::jobs::session::Sessions;
+use crate::project::Project;
+use crate::remote::{Sessions, keys, terminal};
 
 pub fn execute(command: TargetCommand, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let update = |change: &dyn Fn(&mut Targets) -> Result<()>| Targets::update(&sessions.folders.own, change).map(drop);

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use super::gdb::Gdb;
 use super::{Binding, Report};
+use crate::build::Built;
 use crate::config::breakpoint::Breakpoint;
 use crate::cuda::spelling;
 use crate::finding::Result;
-use crate::jobs::build::Built;
 use crate::mi::{Value, quoted};
 
 struct Placed {

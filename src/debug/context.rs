@@ -2,10 +2,11 @@
 
 use super::gdb::Gdb;
 use super::{Context, Frame, Kernel, Residents};
+use crate::build::Built;
 use crate::finding::Result;
-use crate::jobs::build::{Built, Locator};
 use crate::mi::Value;
 use crate::output::{Dim, Shape, Site};
+use crate::project::Locator;
 
 const DEEPEST: &str = "-stack-list-frames 0 99";
 

@@ -7,9 +7,9 @@ use crossbeam_channel::{Receiver, never};
 
 use super::{Report, trouble};
 use crate::finding::{Code, Failure, Result};
-use crate::jobs::runner::Runner;
 use crate::mi::{self, Record, Value, quoted};
 use crate::output::wire::ToRunner;
+use crate::run::runner::Runner;
 
 const SILENCE_LIMIT: Duration = Duration::from_secs(30);
 const KEPT_LOG_BYTES: usize = 8192;

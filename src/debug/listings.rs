@@ -4,10 +4,10 @@ use super::context::{kernel_name, site_of};
 use super::gdb::{Gdb, Trouble, console, evaluate, text_of};
 use super::variables::{is_pointer, type_in, type_question};
 use super::{Context, Entry, Focus, Location, Topic, readable};
-use crate::jobs::build::Locator;
 use crate::mi::printed::Number;
 use crate::mi::{Value, expression, printed};
 use crate::output::{Dim, WARP_SIZE};
+use crate::project::Locator;
 use crate::words::grouped;
 
 pub const MOST_ELEMENTS: usize = 1 << 20;

@@ -21,17 +21,19 @@ use crossbeam_channel::Receiver;
 pub use listings::MOST_ELEMENTS;
 pub use model::*;
 
+use crate::build::{self, advice};
 use crate::config::target::Privileged;
 use crate::cuda::Configuration;
 use crate::cuda::driver::Driver;
 use crate::cuda::machine::values;
 use crate::finding::{Code, Failure, Result};
 use crate::host::{Script, Shell};
-use crate::jobs::runner::Runner;
-use crate::jobs::session::Session;
-use crate::jobs::{Event, Job, advice, build, run};
+use crate::job::{Event, Job};
 use crate::output::wire;
 use crate::output::{Ending, signal_number};
+use crate::remote::Session;
+use crate::run;
+use crate::run::runner::Runner;
 use gdb::Gdb;
 use session::{Debugger, End};
 
@@ -49,7 +51,7 @@ pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> 
     request.run.build.configuration = Configuration::Debug;
     let Some(built) = build::build_program(target, &request.run.build, job)? else { return Ok(None) };
     job.emit(Event::Stage("Starting cuda-gdb".into()));
-    let mut script = Script::new(include_str!("../../assets/target/debug.sh"));
+    let mut script = Script::new(include_str!("../../native/scripts/debug.sh"));
     script.call("find_debuggers", [target.machine.toolkit_programs()]).append(&advice::driver::script());
     let facts = Shell::start(&*target.host, &script, &job.cancel)?.lines(Some(CHECK_LIMIT))?;
     let cuda_gdb = values(&facts, "cuda-gdb").next().ok_or_else(|| {

@@ -6,9 +6,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::config::breakpoint::{Breakpoint, Triggers};
-use crate::jobs::run;
 use crate::mi::printed::Number;
 use crate::output::{Dim, Shape, Site, ThreadId};
+use crate::run;
 
 #[derive(Debug, Clone)]
 pub struct Request {

@@ -5,15 +5,15 @@ use super::breakpoints::Breakpoints;
 use super::gdb::{Gdb, Trouble, console, evaluate, text_of};
 use super::trouble::{self, Obstacle};
 use super::{Command, Context, Focus, Link, Report, Request, Resume, context, listings, readable, variables};
+use crate::build::Built;
 use crate::config::breakpoint::{Breakpoint, Triggers};
 use crate::finding::{Code, Failure, Result};
-use crate::jobs::build::Built;
-use crate::jobs::runner::Runner;
-use crate::jobs::session::Session;
-use crate::jobs::{Event, Job};
+use crate::job::{Event, Job};
 use crate::mi::{Value, expression, needs_terminal, quoted};
 use crate::output::signal_number;
 use crate::output::wire::ToRunner;
+use crate::remote::Session;
+use crate::run::runner::Runner;
 
 /// Each may be unknown to some version, which is fine.
 const SETTINGS: [&str; 8] = [

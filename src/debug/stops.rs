@@ -7,11 +7,11 @@ use super::session::Debugger;
 use super::{Reason, Report, Resume, across, trouble};
 use crate::config::breakpoint::Breakpoint;
 use crate::finding::Result;
-use crate::jobs::Event;
+use crate::job::Event;
 use crate::mi::Value;
 use crate::output::Dim;
 
-/// As `MarkCount` in `assets/probe/layout.h`.
+/// As `MarkCount` in `native/probe/layout.h`.
 const MARK_COUNT: u64 = 1 << 16;
 
 enum Verdict {
@@ -168,7 +168,7 @@ impl Debugger<'_> {
         }))
     }
 
-    /// Looks the stopped grid up as its threads do; see `Mark` in `assets/probe/layout.h`.
+    /// Looks the stopped grid up as its threads do; see `Mark` in `native/probe/layout.h`.
     fn launch_of(&mut self, fields: &Value) -> Result<Option<u32>> {
         let Some(grid) = fields.get("CudaFocus").parsed::<u64>("grid") else { return Ok(None) };
         let reply = self.gdb.call(evaluate(&format!(

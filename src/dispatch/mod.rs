@@ -1,15 +1,18 @@
-//! The jobs that the preview can do as well as a real target.
+//! Sends a job to the kind of target that it is for: the CPU preview, or a real one.
+
+pub mod several;
 
 use std::path::PathBuf;
 
 use crossbeam_channel::Receiver;
 
-use super::project::Project;
-use super::session::Sessions;
-use super::{Job, build, preview, run};
 use crate::config::target::Target;
 use crate::finding::Result;
+use crate::job::Job;
 use crate::output::Ending;
+use crate::project::Project;
+use crate::remote::Sessions;
+use crate::{build, preview, run};
 
 impl Sessions {
     /// Whether the project compiles. `inspects` also looks for libraries that its programs would miss.

@@ -4,13 +4,13 @@ use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::Request;
 use crate::cancel::locked;
 use crate::config::target::Target;
 use crate::finding::{Failure, Result};
-use crate::jobs::session::Sessions;
-use crate::jobs::{Event, Job};
+use crate::job::{Event, Job};
 use crate::output::Ending;
+use crate::remote::Sessions;
+use crate::run::Request;
 use crate::threads;
 
 /// The window keeps ten runs.

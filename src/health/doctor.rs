@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use super::session::{DEFAULT_REMOTE_FOLDER, Sessions};
-use super::{Event, Job, advice, monitor};
+use crate::build::advice;
 use crate::config::target::{Privileged, Target};
 use crate::cuda::doctor::{Check, Choices, Patient, state_check};
 use crate::cuda::machine::values;
 use crate::finding::Result;
 use crate::host::{Host, Script, Shell};
+use crate::job::{Event, Job};
+use crate::remote::session::DEFAULT_REMOTE_FOLDER;
+use crate::remote::{Sessions, sampler};
 
 const EXAMINE_LIMIT: Duration = Duration::from_secs(120);
 /// Above the limits that the script itself sets.
@@ -43,13 +45,13 @@ pub fn examine(sessions: &Sessions, target: &Target, job: &Job, report: impl Fn(
     let patient = Patient::new(&lines, choices);
     add(patient.checks());
     if target.slurm.is_none() {
-        let state = monitor::Sampler::start(&*host, patient.is_jetson(), &job.cancel)?.sample()?;
+        let state = sampler::Sampler::start(&*host, patient.is_jetson(), &job.cancel)?.sample()?;
         add(state.iter().filter(|state| !state.is_unknown()).map(state_check).collect());
     }
 
     if let Some(trial) = patient.trial() {
         job.emit(Event::Stage("Trying a small kernel".into()));
-        let source = include_str!("../../assets/doctor/check.cu");
+        let source = include_str!("../../native/doctor/check.cu");
         let arguments = [trial.folder, source, if trial.may_run() { "run" } else { "" }, &trial.machine.nvcc];
         let mut script = script();
         script.call("try_kernel", arguments.map(str::to_owned).into_iter().chain(trial.machine.arch_flag()));
@@ -64,8 +66,8 @@ fn remote_folder(sessions: &Sessions, target: &Target) -> String {
 }
 
 fn script() -> Script {
-    let mut script = monitor::script();
-    script.append(&Script::new(include_str!("../../assets/target/doctor.sh")));
+    let mut script = sampler::script();
+    script.append(&Script::new(include_str!("../../native/scripts/doctor.sh")));
     script
 }
 

@@ -1,8 +1,8 @@
 //! The one place where text becomes part of a shell command.
 
-pub const BOOTSTRAP: &str = include_str!("../../assets/target/bootstrap.sh");
+pub const BOOTSTRAP: &str = include_str!("../../native/scripts/bootstrap.sh");
 
-/// Functions from `assets/target/`, followed by calls to them.
+/// Functions from `native/scripts/`, followed by calls to them.
 pub struct Script(String);
 
 impl Script {

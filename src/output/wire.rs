@@ -258,7 +258,7 @@ mod tests {
 
     #[test]
     fn the_runner_has_the_same_letters() {
-        let header = include_str!("../../assets/runner/frames.h");
+        let header = include_str!("../../native/runner/frames.h");
         let letters = [
             ("Start", ToRunner::Start as u8),
             ("Input", ToRunner::Input as u8),

@@ -7,18 +7,19 @@ use std::process::Command;
 
 use super::compiler::Compiler;
 use super::translate::{Unsupported, translate};
+use crate::build::Request;
 use crate::config::files;
 use crate::config::manifest::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
 use crate::encoding::Encoding;
 use crate::finding::{Code, Failure, Result, Severity};
-use crate::jobs::build::{Locator, Request};
-use crate::jobs::project::{INCLUDE_FOLDERS, extension, is_header};
-use crate::jobs::snapshot::{Snapshot, folder_of};
-use crate::jobs::support::assets;
-use crate::jobs::{Event, Job, key_of};
+use crate::hash::key_of;
+use crate::job::{Event, Job};
+use crate::project::snapshot::{Snapshot, folder_of};
+use crate::project::{INCLUDE_FOLDERS, Locator, extension, is_header};
+use crate::remote::support::native_files;
 
-const RUNTIME: &[(&str, &str)] = assets![
+const RUNTIME: &[(&str, &str)] = native_files![
     "preview/assert.h",
     "preview/cuda_runtime.h",
     "preview/preview_block.h",

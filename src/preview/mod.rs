@@ -13,18 +13,20 @@ use std::sync::LazyLock;
 use crossbeam_channel::Receiver;
 use regex::Regex;
 
-use super::build::{Locator, Request};
-use super::project::Project;
-use super::snapshot::Snapshot;
-use super::verdict::Verdict;
-use super::{Event, Job, advice, key_of, plan, run};
+use crate::build::{Request, advice, plan};
 use crate::config::programs::quiet_command;
 use crate::config::target::PREVIEW;
 use crate::config::{Folders, files};
 use crate::cuda::diagnostics::{Diagnostic, pattern};
-use crate::finding::{Code, Failure, Finding, Result};
+use crate::finding::{Failure, Finding, Result};
+use crate::hash::key_of;
+use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::output::record::{About, PREVIEW_MACHINE};
+use crate::project::snapshot::Snapshot;
+use crate::project::{Locator, Project};
+use crate::run;
+use crate::run::verdict::Verdict;
 use compiler::Compiler;
 
 struct Program {
@@ -38,17 +40,11 @@ fn folder(folders: &Folders, project: &Project) -> PathBuf {
     own.join("previews").join(key_of([project.path().as_os_str().as_encoded_bytes()]))
 }
 
-/// For Debug and whatever else only a GPU can do.
-pub fn needs_real_target() -> Failure {
-    let message = "The CPU preview only builds and runs; this needs a real target.";
-    Failure::new(Code::NeedsRealTarget, message, "Add your Jetson or a GPU server, and choose it.")
-}
-
 /// A run of hello.cu on a real GPU, for a computer that cannot build it.
 pub fn recording(folders: &Folders) -> Result<PathBuf> {
     let path = folders.own.join("Recording from a real GPU.kprun");
     let _lock = files::lock(&path)?;
-    files::write_atomically(&path, include_bytes!("../../../assets/hello.kprun")).map(|()| path)
+    files::write_atomically(&path, include_bytes!("../../assets/hello.kprun")).map(|()| path)
 }
 
 pub fn clean(folders: &Folders, project: &Project) -> Result<()> {

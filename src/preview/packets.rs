@@ -1,4 +1,4 @@
-//! Parts the preview's packets (`assets/preview/preview_link.h`) from what the host printed around them.
+//! Parts the preview's packets (`native/preview/preview_link.h`) from what the host printed around them.
 
 use crate::output::wire::PACKET_OF_FRAMES;
 

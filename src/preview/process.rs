@@ -9,12 +9,12 @@ use crossbeam_channel::{Receiver, Sender, bounded, never, select_biased};
 use super::packets::{Packets, Piece};
 use super::reports;
 use crate::finding::{Code, Failure, Finding, Result};
-use crate::jobs::build::Locator;
-use crate::jobs::snapshot::Snapshot;
-use crate::jobs::{Event, Job};
+use crate::job::{Event, Job};
 use crate::output::Stream;
 use crate::output::assembler::{Assembler, Observations};
 use crate::output::wire::{Decoder, Exit, Frame, ProbeEvent};
+use crate::project::Locator;
+use crate::project::snapshot::Snapshot;
 use crate::threads;
 
 const PAUSE: Duration = Duration::from_millis(50);

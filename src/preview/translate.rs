@@ -1,4 +1,4 @@
-//! Rewrites what is not C++ in a CUDA source into calls of `assets/preview/`. Every line keeps its number.
+//! Rewrites what is not C++ in a CUDA source into calls of `native/preview/`. Every line keeps its number.
 
 use std::ops::Range;
 use std::sync::LazyLock;

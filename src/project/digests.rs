@@ -9,9 +9,9 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest as _, Sha256};
 
-use super::hex;
 use crate::cancel::locked;
 use crate::cuda::source::{Include, Source};
+use crate::hash::hex;
 
 /// FAT's clock ticks every 2 s, and a second write within one tick leaves the times as they were.
 const SETTLED: Duration = Duration::from_secs(3);

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
-use super::key_of;
-use super::project::Project;
+use super::Project;
 use crate::config::Folders;
 use crate::config::files::{self, Settings};
 use crate::config::manifest::{self, Manifest};
@@ -16,6 +15,7 @@ use crate::config::targets::Targets;
 use crate::cuda::mending::mended;
 use crate::encoding::Encoding;
 use crate::finding::{Code, Failure, Result};
+use crate::hash::key_of;
 use crate::remedy::{Mending, Remedy, Step};
 
 const MOST_KEPT: usize = 20;

@@ -1,20 +1,27 @@
 //! A folder or a lone file, and which of the files on this computer belong to it.
 
+pub mod digests;
+pub mod fixes;
+mod locator;
+pub mod snapshot;
+pub mod templates;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ignore::overrides::OverrideBuilder;
 use ignore::{DirEntry, WalkBuilder};
 
-use super::digests::Digests;
 use crate::cancel::Cancel;
 use crate::config::manifest;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::{Code, Failure, Result};
 use crate::words::grouped;
+use digests::Digests;
+pub use locator::{AHEAD_PREFIX, Locator};
 
-pub(super) const MOST_FILES: usize = 50_000;
-pub(super) const MOST_BYTES: u64 = 2 << 30;
+pub const MOST_FILES: usize = 50_000;
+pub const MOST_BYTES: u64 = 2 << 30;
 const COMPILED: [&str; 5] = ["cu", "cpp", "cc", "cxx", "c"];
 const HEADERS: [&str; 8] = ["h", "hpp", "cuh", "hh", "hxx", "inl", "inc", "tpp"];
 /// Searched for headers after the toolkit's and the system's folders.
@@ -25,7 +32,7 @@ pub struct Project {
     pub folder: PathBuf,
     /// The file, where one was opened by itself.
     pub lone: Option<String>,
-    pub(super) digests: Digests,
+    pub digests: Digests,
 }
 
 /// In lower case, as Windows tools may not have written it; empty for any but C++'s and CUDA's.
@@ -47,7 +54,7 @@ pub fn is_header(name: &str) -> bool {
 }
 
 /// Whatever could upset nvcc, which passes paths through a shell, becomes `_`.
-pub fn tame(name: &str) -> String {
+pub fn safe_file_name(name: &str) -> String {
     name.chars().map(|c| if c.is_control() || "$`\"\\,".contains(c) { '_' } else { c }).collect()
 }
 
@@ -82,7 +89,7 @@ impl Project {
     }
 
     /// The project's own files: no hidden ones, none that a .gitignore names, and none that CMake made.
-    pub(super) fn own_files(&self, cancel: &Cancel) -> Result<Vec<String>> {
+    pub fn own_files(&self, cancel: &Cancel) -> Result<Vec<String>> {
         if let Some(name) = &self.lone {
             return Ok(vec![name.clone()]);
         }
@@ -96,7 +103,7 @@ impl Project {
     }
 
     /// The files that a path or a pattern such as `data/*.png` names, ignored or not.
-    pub(super) fn files_named(&self, pattern: &str, cancel: &Cancel) -> Result<Vec<String>> {
+    pub fn files_named(&self, pattern: &str, cancel: &Cancel) -> Result<Vec<String>> {
         let pattern = normalised(pattern);
         let plain_end = pattern.find(['*', '?', '[']).map_or(pattern.len(), |at| pattern[..at].rfind('/').unwrap_or(0));
         let (start, wild) = (self.folder.join(&pattern[..plain_end]), pattern[plain_end..].trim_start_matches('/'));
@@ -154,7 +161,7 @@ impl Project {
         Ok(names.into_iter().collect())
     }
 
-    pub(super) fn too_large(&self, limit: String) -> Failure {
+    pub fn too_large(&self, limit: String) -> Failure {
         let fix = "Open the project's own folder or a single .cu file, or list what is not needed in .gitignore.";
         Failure::new(
             Code::ProjectTooLarge,
@@ -163,13 +170,13 @@ impl Project {
         )
     }
 
-    pub(super) fn folder_names(&self) -> Vec<String> {
+    pub fn folder_names(&self) -> Vec<String> {
         let names = self.folder.components().filter(|part| matches!(part, std::path::Component::Normal(_)));
         names.map(|part| part.as_os_str().to_string_lossy().into_owned()).collect()
     }
 
     /// The plain name of a path that starts at the project's folder; `None` if it leaves the disk.
-    pub(super) fn name_of(&self, path: &str) -> Option<String> {
+    pub fn name_of(&self, path: &str) -> Option<String> {
         let above = self.folder_names().join("/");
         Some(normalised(&format!("./{above}/{path}")))
             .filter(|whole| !whole.starts_with(".."))

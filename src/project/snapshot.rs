@@ -6,7 +6,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use super::digests::{Digest, Signature};
-use super::project::{INCLUDE_FOLDERS, MOST_BYTES, Project, is_compiled, is_header, tame};
+use super::{INCLUDE_FOLDERS, MOST_BYTES, Project, is_compiled, is_header, safe_file_name};
 use crate::cancel::Cancel;
 use crate::config::files;
 use crate::config::manifest::{Manifest, System};
@@ -50,7 +50,7 @@ impl Project {
         self.snapshot_with(&Edits::new(), cancel)
     }
 
-    pub(super) fn snapshot_with(&self, edits: &Edits, cancel: &Cancel) -> Result<Snapshot> {
+    pub fn snapshot_with(&self, edits: &Edits, cancel: &Cancel) -> Result<Snapshot> {
         let mut snapshot = Snapshot { manifest: Manifest::load(&self.folder)?, ..Snapshot::default() };
         let mut own: BTreeSet<_> = self.own_files(cancel)?.into_iter().collect();
         snapshot.system = self.system(&snapshot.manifest, &own);
@@ -99,8 +99,10 @@ impl Project {
         }
         let ups = |name: &String| name.split('/').take_while(|part| *part == "..").count();
         let (depth, folders) = (snapshot.hashes.keys().chain(&references).map(ups).max(), self.folder_names());
-        snapshot.nesting =
-            folders[folders.len().saturating_sub(depth.unwrap_or(0))..].iter().map(|name| tame(name)).collect();
+        snapshot.nesting = folders[folders.len().saturating_sub(depth.unwrap_or(0))..]
+            .iter()
+            .map(|name| safe_file_name(name))
+            .collect();
         Ok(snapshot)
     }
 

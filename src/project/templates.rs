@@ -64,7 +64,7 @@ impl Template {
 }
 
 /// What git or a file browser keeps in a folder does not count.
-pub(super) fn require_empty(folder: &Path) -> Result<()> {
+pub fn require_empty(folder: &Path) -> Result<()> {
     let is_litter =
         |entry: &fs::DirEntry| [".git", ".DS_Store", "desktop.ini"].iter().any(|name| entry.file_name() == *name);
     if !folder.exists() || fs::read_dir(folder).is_ok_and(|entries| entries.flatten().all(|entry| is_litter(&entry))) {

@@ -7,8 +7,8 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::key_of;
 use crate::cancel::locked;
+use crate::hash::key_of;
 
 /// The files that Kernelpad sent, with the hash of what each holds now.
 #[derive(Clone, Default, Serialize, Deserialize)]

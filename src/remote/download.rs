@@ -5,10 +5,8 @@ use std::io::{self, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use super::project::{MOST_BYTES, MOST_FILES, Project, relative};
-use super::session::Session;
-use super::snapshot::folder_of;
-use super::{Event, Job, advice, sync};
+use super::locate;
+use super::{Session, sync};
 use crate::config::files;
 use crate::config::manifest::Manifest;
 use crate::cuda::build_files::{is_build_file, upward_paths};
@@ -16,9 +14,12 @@ use crate::cuda::diagnostics::normalised;
 use crate::cuda::machine::values;
 use crate::finding::{Code, Failure, Result};
 use crate::host::{RemotePath, Script, Shell};
+use crate::job::{Event, Job};
+use crate::project::snapshot::folder_of;
+use crate::project::{MOST_BYTES, MOST_FILES, Project, relative};
 use crate::words::grouped;
 
-const SCRIPT: &str = include_str!("../../assets/target/download.sh");
+const SCRIPT: &str = include_str!("../../native/scripts/download.sh");
 const LISTING_LIMIT: Duration = Duration::from_secs(60);
 /// Within the project, unless the user names another.
 const FETCHED: &str = "fetched";
@@ -84,7 +85,7 @@ pub fn fetch(
 
 /// Copies a folder on the target to a new or empty one here.
 pub fn import(session: &Session, remote: &str, folder: &Path, job: &Job) -> Result<Vec<String>> {
-    super::templates::require_empty(folder)?;
+    crate::project::templates::require_empty(folder)?;
     job.emit(Event::Stage(format!("Importing from {}", session.target.name)));
     let limit = (MOST_FILES + 1).to_string();
     let mut shell =
@@ -135,7 +136,7 @@ fn keep_outside_headers(
     }
     outside.retain(|path| !path.starts_with(&format!("{remote}/")));
     let existing =
-        advice::ask(session, "existing_folders", &outside.iter().map(String::as_str).collect::<Vec<_>>(), job);
+        locate::ask(session, "existing_folders", &outside.iter().map(String::as_str).collect::<Vec<_>>(), job);
     if existing.is_empty() {
         return Ok(());
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::Sessions;
 use crate::cancel::locked;
 use crate::config::Folders;
 use crate::config::files::{self, Settings};
@@ -14,8 +15,7 @@ use crate::config::targets::Targets;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::ssh::{DEFAULT_KEYS, Question};
 use crate::host::{Host, Script, Shell};
-use crate::jobs::session::Sessions;
-use crate::jobs::{Event, Job};
+use crate::job::{Event, Job};
 
 /// The user's own key if there is one; else one of Kernelpad's, made on first use.
 fn key_for(target: &Target, folders: &Folders) -> Result<PathBuf> {
@@ -69,7 +69,7 @@ pub fn install(sessions: &Sessions, target: &Target, job: &Job) -> Result<PathBu
     let public = files::read_text(&public_key_file(&key))?.unwrap_or_default();
     // The key belongs to the account, so neither the prefix nor the set-up lines apply.
     let (host, _) = log_in(sessions, target, job)?;
-    let mut script = Script::new(include_str!("../../../assets/target/authorize.sh"));
+    let mut script = Script::new(include_str!("../../native/scripts/authorize.sh"));
     let mut shell = Shell::start(&*host, script.call("authorize", public.lines().take(1).map(str::trim)), &job.cancel)?;
     if shell.lines(Some(Duration::from_secs(30)))? != ["authorized"] {
         return Err(shell.failure("add the key to ~/.ssh/authorized_keys"));

@@ -2,30 +2,26 @@
 
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{at, bounded, select, select_biased};
+use crossbeam_channel::{at, select_biased};
 
-use super::session::Session;
-use super::{Event, Job};
+use super::Session;
 use crate::cancel::Cancel;
 use crate::cuda::state::State;
 use crate::finding::{Code, Failure, Result};
 use crate::host::{Host, Input, Script, Shell, unless_suspended};
 
-pub const INTERVAL: Duration = Duration::from_secs(1);
 /// Above the limits that the script sets for its tools.
 const SAMPLE_LIMIT: Duration = Duration::from_secs(30);
 const LONGEST_SAMPLE: usize = 1 << 16;
-/// A run that is over sooner waits until then for its state, and no longer.
-const STATE_LIMIT: Duration = Duration::from_millis(1500);
 
-pub(super) fn script() -> Script {
-    let mut script = Script::new(include_str!("../../assets/target/describe.sh"));
-    script.append(&Script::new(include_str!("../../assets/target/monitor.sh")));
+pub fn script() -> Script {
+    let mut script = Script::new(include_str!("../../native/scripts/describe.sh"));
+    script.append(&Script::new(include_str!("../../native/scripts/monitor.sh")));
     script
 }
 
 /// One shell on the target, which takes a sample whenever it is asked. Dropping it ends the shell.
-pub(super) struct Sampler {
+pub struct Sampler {
     shell: Shell,
     requests: Option<Input>,
     cancel: Cancel,
@@ -38,7 +34,7 @@ impl Sampler {
         Ok(Self { requests: shell.take_input(), shell, cancel: cancel.clone() })
     }
 
-    fn of(session: &Session, cancel: &Cancel) -> Result<Self> {
+    pub fn of(session: &Session, cancel: &Cancel) -> Result<Self> {
         if session.target.slurm.is_some() {
             return Err(Failure::new(
                 Code::GpuOnComputeNodes,
@@ -69,53 +65,11 @@ impl Sampler {
         Ok(Some(State::parse(&String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect::<Vec<_>>())))
     }
 
-    fn first_sample(&mut self) -> Result<State> {
+    pub fn first_sample(&mut self) -> Result<State> {
         self.sample()?.ok_or_else(|| self.shell.failure("read its GPU's state"))
     }
 }
 
 pub fn state_now(session: &Session, cancel: &Cancel) -> Result<State> {
     Sampler::of(session, cancel)?.first_sample()
-}
-
-/// Hands `each` a sample every [`INTERVAL`], for as long as it answers true.
-pub fn watch(session: &Session, cancel: &Cancel, mut each: impl FnMut(State) -> bool) -> Result<()> {
-    // The shell ends if it is not asked for a while, as when `each` was held up.
-    loop {
-        let (mut asked, mut sampler) = (Instant::now(), Sampler::of(session, cancel)?);
-        let mut next = Some(sampler.first_sample()?);
-        while let Some(state) = next {
-            if !each(state) {
-                return Ok(());
-            }
-            cancel.signal().recv_deadline(asked + INTERVAL).ok();
-            asked = Instant::now();
-            next = sampler.sample()?;
-        }
-    }
-}
-
-/// Samples once, on a thread of its own, while `wait` waits for a program that has been started. The state is
-/// emitted before this returns, if the target gives it in time.
-pub fn with_state<T>(session: &Session, job: &Job, wait: impl FnOnce() -> Result<T>) -> Result<T> {
-    let (cancel, deadline, (sampling, sampled)) =
-        (Cancel::default(), at(Instant::now() + STATE_LIMIT), bounded::<()>(0));
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            let _until_done = sampling;
-            // A run is none the worse for a state that cannot be read.
-            let state = Sampler::of(session, &cancel).and_then(|mut sampler| sampler.first_sample());
-            state.into_iter().filter(|state| !state.is_unknown()).for_each(|state| job.emit(Event::State(state)));
-        });
-        let result = wait();
-        if result.is_ok() {
-            select! {
-                recv(sampled) -> _ => {}
-                recv(deadline) -> _ => {}
-                recv(job.cancel.signal()) -> _ => {}
-            }
-        }
-        cancel.cancel();
-        result
-    })
 }

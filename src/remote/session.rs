@@ -1,28 +1,26 @@
 //! A connected target, kept open between jobs.
 
-mod surroundings;
-
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub(super) use surroundings::variables;
-
-use super::ahead::Newest;
 use super::copies::Copies;
+use super::newest::Newest;
 use super::support::Support;
-use super::{Event, Job, preview, temporary_folder};
+use super::surroundings;
+use super::temporary_folder;
 use crate::cancel::locked;
 use crate::config::Folders;
 use crate::config::secrets::Secrets;
 use crate::config::target::Target;
 use crate::cuda::machine::{Machine, values};
-use crate::finding::Result;
+use crate::finding::{Code, Failure, Result};
 use crate::host::ssh::{self, Login};
 use crate::host::{Host, Local, RemotePath, Script, Shell, wsl};
+use crate::job::{Event, Job};
 
-pub(super) const DEFAULT_REMOTE_FOLDER: &str = ".kernelpad";
+pub const DEFAULT_REMOTE_FOLDER: &str = ".kernelpad";
 const DESCRIBE_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Session {
@@ -30,14 +28,14 @@ pub struct Session {
     pub host: Box<dyn Host>,
     pub machine: Machine,
     /// Holds a folder for each project, and the support folders.
-    pub(super) root: RemotePath,
-    pub(super) installation: String,
+    pub root: RemotePath,
+    pub installation: String,
     pub support: Support,
-    pub(super) secrets: Arc<Secrets>,
-    pub(super) copies: Copies,
-    pub(super) newest: Newest,
+    pub secrets: Arc<Secrets>,
+    pub copies: Copies,
+    pub newest: Newest,
     /// The target is no longer what `machine` says.
-    pub(super) is_outdated: AtomicBool,
+    pub is_outdated: AtomicBool,
 }
 
 pub struct Sessions {
@@ -78,7 +76,7 @@ impl Sessions {
     /// Only logs in.
     pub fn reach(&self, target: &Target, job: &Job) -> Result<Box<dyn Host>> {
         if target.is_preview() {
-            return Err(preview::needs_real_target());
+            return Err(needs_real_target());
         }
         job.emit(Event::Stage(format!("Connecting to {}", target.name)));
         if target.is_local() {
@@ -111,7 +109,7 @@ impl Sessions {
             std::path::absolute(self.folders.own.join("builds")).unwrap_or_default().to_string_lossy().into_owned()
         });
         let folder = target.remote_dir.as_deref().or(local_builds.as_deref()).unwrap_or(DEFAULT_REMOTE_FOLDER);
-        let mut script = Script::new(include_str!("../../../assets/target/describe.sh"));
+        let mut script = Script::new(include_str!("../../native/scripts/describe.sh"));
         if let Some(gpu) = &target.gpu {
             let first = gpu.split(',').next();
             script.append(&Script::new(surroundings::SCRIPT)).call("describe_chosen_gpu", first);
@@ -126,7 +124,9 @@ impl Sessions {
         let (root, machine) =
             (RemotePath::new(root), Machine::parse(&lines, target.toolkit.as_deref(), target.arch.as_deref())?);
         job.emit(Event::Connected(machine.clone()));
-        surroundings::doubt(target, &machine, &lines).into_iter().for_each(|doubt| job.emit(Event::Finding(doubt)));
+        surroundings::check_settings(target, &machine, &lines)
+            .into_iter()
+            .for_each(|warning| job.emit(Event::Finding(warning)));
         let host = temporary_folder::ensure_usable(host, &lines, job);
 
         let support = Support::new(&root, target, &machine, values(&lines, "support"));
@@ -147,4 +147,10 @@ impl Sessions {
         locked(&self.open).insert(target.name.clone(), session.clone());
         Ok(session)
     }
+}
+
+/// For Debug and whatever else only a GPU can do.
+fn needs_real_target() -> Failure {
+    let message = "The CPU preview only builds and runs; this needs a real target.";
+    Failure::new(Code::NeedsRealTarget, message, "Add your Jetson or a GPU server, and choose it.")
 }

@@ -2,22 +2,19 @@
 
 use std::collections::HashSet;
 use std::sync::Mutex;
-use std::time::Duration;
 
-use super::session::Session;
-use super::{Event, Job, key_of};
 use crate::cancel::locked;
 use crate::config::target::Target;
 use crate::cuda::machine::Machine;
-use crate::finding::Result;
-use crate::host::{RemotePath, Script, Shell};
+use crate::hash::key_of;
+use crate::host::{RemotePath, Script};
 
-macro_rules! assets {
-    ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/", $path)))),*] };
+macro_rules! native_files {
+    ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/native/", $path)))),*] };
 }
-pub(super) use assets;
+pub(crate) use native_files;
 
-pub const SOURCES: &[(&str, &str)] = assets![
+pub const SOURCES: &[(&str, &str)] = native_files![
     "probe/context.h",
     "probe/conversion.h",
     "probe/device_printf.h",
@@ -45,13 +42,11 @@ pub const SOURCES: &[(&str, &str)] = assets![
     "runner/spool.h",
     "runner/system.h",
     "runner/tag_reader.h",
-    "target/compiler.sh",
-    "target/fit_registers.sh",
-    "target/launch.sh",
-    "target/probed_nvcc.sh",
+    "scripts/compiler.sh",
+    "scripts/fit_registers.sh",
+    "scripts/launch.sh",
+    "scripts/probed_nvcc.sh",
 ];
-
-const BUILD_LIMIT: Duration = Duration::from_secs(300);
 
 /// A fact about the support folder, kept there as a file of this name.
 pub type Mark = &'static str;
@@ -68,7 +63,7 @@ pub struct Support {
 }
 
 pub fn script() -> Script {
-    Script::new(include_str!("../../assets/target/support.sh"))
+    Script::new(include_str!("../../native/scripts/support.sh"))
 }
 
 impl Support {
@@ -100,28 +95,4 @@ impl Support {
     pub fn forget(&self) {
         locked(&self.marks).clear();
     }
-}
-
-/// The sources must have been sent, as every build does until this has succeeded.
-pub fn ensure_built(session: &Session, compiler_flags: &[String], job: &Job) -> Result<()> {
-    let Session { support, machine, .. } = session;
-    if support.has(BUILT) {
-        return Ok(());
-    }
-    job.emit(Event::Stage(format!("Preparing {}, once for this toolkit", session.target.name)));
-    let mut script = script();
-    script.call(
-        "build_support",
-        [support.folder.to_string(), machine.nvcc.clone()]
-            .into_iter()
-            .chain(machine.arch_flag().filter(|_| machine.accepts_own_architecture()))
-            .chain(compiler_flags.iter().cloned()),
-    );
-    let mut shell = Shell::start(&*session.host, &script, &job.cancel)?;
-    shell.for_each_line(Some(BUILD_LIMIT), |line| match line {
-        "built" => support.note(BUILT),
-        "probed" => support.note(PROBED),
-        complaint => job.emit(Event::Log(complaint.into())),
-    })?;
-    if support.has(BUILT) { Ok(()) } else { Err(shell.failure("build Kernelpad's runner")) }
 }

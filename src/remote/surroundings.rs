@@ -10,9 +10,9 @@ use crate::config::target::Target;
 use crate::cuda::machine::{Machine, values};
 use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::{Host, Prepared, Script, Shell};
-use crate::jobs::{Event, Job};
+use crate::job::{Event, Job};
 
-pub const SCRIPT: &str = include_str!("../../../assets/target/surroundings.sh");
+pub const SCRIPT: &str = include_str!("../../native/scripts/surroundings.sh");
 const SETUP_LIMIT: Duration = Duration::from_secs(60);
 const PREFIX_LIMIT: Duration = Duration::from_secs(30);
 const MOST_OUTPUT: usize = 16 << 20;
@@ -149,7 +149,7 @@ fn failed_line(report: &str, lines: &[String]) -> Failure {
 }
 
 /// What is wrong with a target's settings, now that it has been described.
-pub fn doubt(target: &Target, machine: &Machine, description: &[String]) -> Option<Finding> {
+pub fn check_settings(target: &Target, machine: &Machine, description: &[String]) -> Option<Finding> {
     let others = values(description, "other-gpu").collect::<Vec<_>>().join(", ");
     let (code, message, fix) = match (&target.slurm, &target.gpu) {
         (Some(_), _) if machine.arch.is_none() => (

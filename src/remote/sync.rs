@@ -7,21 +7,20 @@ use std::time::Duration;
 
 use tempfile::SpooledTempFile;
 
-use super::Job;
+use super::Session;
 use super::copies::RemoteCopy;
-use super::digests::Hashing;
-use super::project::Project;
-use super::session::Session;
-use super::snapshot::{Edits, Snapshot};
 use super::support::{BUILT, SOURCES};
 use crate::config::manifest::System;
 use crate::cuda::machine::values;
 use crate::finding::{Failure, Result};
 use crate::host::{Script, Shell};
+use crate::job::Job;
+use crate::project::AHEAD_PREFIX;
+use crate::project::Project;
+use crate::project::digests::Hashing;
+use crate::project::snapshot::{Edits, Snapshot};
 
 const SURVEY_LIMIT: Duration = Duration::from_secs(300);
-/// Of the files that builds ahead keep beside the project's own, `src` among them.
-pub const AHEAD_PREFIX: &str = "kernelpad-ahead.";
 
 /// A copy of a project on the target.
 pub struct Destination {
@@ -42,7 +41,7 @@ impl Destination {
 
     /// The functions, with this copy named.
     fn prelude(&self, session: &Session) -> Script {
-        let mut script = Script::new(include_str!("../../assets/target/project.sh"));
+        let mut script = Script::new(include_str!("../../native/scripts/project.sh"));
         script.call("name_copy", [session.root.as_str(), &self.folder, self.prefix()]);
         script
     }
@@ -82,7 +81,7 @@ pub fn folder_name(session: &Session, project: &Project) -> String {
         project.name().chars().take(40).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
     format!(
         "{readable}-{}",
-        super::key_of([session.installation.as_bytes(), project.path().as_os_str().as_encoded_bytes()])
+        crate::hash::key_of([session.installation.as_bytes(), project.path().as_os_str().as_encoded_bytes()])
     )
 }
 

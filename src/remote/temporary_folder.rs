@@ -1,9 +1,9 @@
 //! nvcc and cuda-gdb need a temporary folder, so a target whose own is unusable gets another.
 
-use super::{Event, Job};
 use crate::cuda::machine::values;
 use crate::finding::{Code, Finding, Severity};
 use crate::host::{Host, Prepared, Script};
+use crate::job::{Event, Job};
 
 /// Returns the host with a `TMPDIR` that works. `description` holds the lines of `describe.sh`.
 pub fn ensure_usable(host: Box<dyn Host>, description: &[String], job: &Job) -> Box<dyn Host> {

@@ -2,14 +2,14 @@
 
 use std::process::Command;
 
+use super::{Sessions, sync};
 use crate::config::Folders;
 use crate::config::openssh::Client;
 use crate::config::target::{Address, Target};
 use crate::finding::{Code, Failure, Result};
 use crate::host::wsl;
-use crate::jobs::project::Project;
-use crate::jobs::session::Sessions;
-use crate::jobs::{Job, sync};
+use crate::job::Job;
+use crate::project::Project;
 use crate::threads;
 
 /// A program and its arguments. Until the project has been built, the shell starts at home.

@@ -5,28 +5,28 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::runner::launch::{self, Channel, Launch};
+use super::runner::{Invocation, Runner, sudo};
+use super::verdict::Verdict;
 use super::{Request, about, recipe_for};
+use crate::build::{self, advice};
 use crate::cancel::Cancel;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::{RemotePath, Script, Shell};
-use crate::jobs::build::{self, Locator};
-use crate::jobs::project::Project;
-use crate::jobs::runner::launch::{self, Channel, Launch};
-use crate::jobs::runner::{Invocation, Runner, sudo};
-use crate::jobs::session::Session;
-use crate::jobs::verdict::Verdict;
-use crate::jobs::{Event, Job, advice, sync};
+use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::output::record::About;
 use crate::output::wire::{Entry, Exit, ToRunner};
+use crate::project::{Locator, Project};
+use crate::remote::{Session, sync};
 use crate::words::grouped;
 
 pub const KEPT_MEGABYTES: u32 = 1024;
 /// Of the header and of the frames beside it.
 const VERSION: u32 = 1;
 const LIMIT: Duration = Duration::from_secs(30);
-const SCRIPT: &str = include_str!("../../../assets/target/detached.sh");
+const SCRIPT: &str = include_str!("../../native/scripts/detached.sh");
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -181,7 +181,7 @@ mod tests {
 
     #[test]
     fn the_stored_header_is_read_and_a_newer_one_refused() {
-        let stored = include_str!("../../../tests/fixtures/formats/detached-1.json");
+        let stored = include_str!("../../tests/fixtures/formats/detached-1.json");
         assert_eq!(serde_json::to_string(&Header::parse(stored).unwrap()).unwrap(), stored.trim());
         for other in [&stored.replace("\"version\":1", "\"version\":2"), &stored[..20]] {
             assert!(Header::parse(other).is_err_and(|failure| failure.code == Code::BadDetachedRun));

@@ -1,23 +1,27 @@
 //! Builds a program and runs it.
 
+mod board_state;
 pub mod detached;
-pub mod several;
+mod ring_test;
+pub mod runner;
+pub mod saved_runs;
+pub mod verdict;
 
 use crossbeam_channel::Receiver;
 
-use super::build::{self, Built};
-use super::flags::host_compiler_flags;
-use super::runner::{Invocation, Recipe, Runner};
-use super::session::Session;
-use super::verdict::Verdict;
-use super::{Event, Job, advice, monitor, ring_test};
+use crate::build::flags::host_compiler_flags;
+use crate::build::{self, Built, advice};
 use crate::config::manifest::{Manifest, NamedRun};
 use crate::cuda::diagnostics::normalised;
 use crate::finding::Result;
+use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::output::assembler::Observations;
 use crate::output::record::About;
 use crate::output::wire::{Entry, Exit};
+use crate::remote::Session;
+use runner::{Invocation, Recipe, Runner};
+use verdict::Verdict;
 
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -56,7 +60,7 @@ pub fn run(session: &Session, request: &Request, stdin: Receiver<Vec<u8>>, job: 
     let recipe = prepare(session, request, &built, job)?;
     job.emit(Event::Stage(format!("Running on {}", session.target.name)));
     let mut runner = Runner::for_build(session, &built, &recipe, stdin, job)?;
-    let exit = monitor::with_state(session, job, || runner.wait_for_exit())?;
+    let exit = board_state::sample_during(session, job, || runner.wait_for_exit())?;
     Ok(Some(conclude(session, &built, &runner.assembler.seen, exit, runner.was_stopped(), job)))
 }
 

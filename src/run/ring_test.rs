@@ -6,17 +6,17 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::never;
 
-use super::flags::probe_version_flag;
 use super::runner::{Invocation, Recipe, Runner};
-use super::session::Session;
-use super::support::{self, RING_SAFE, RING_UNSAFE};
-use super::{Event, Job};
+use crate::build::flags::probe_version_flag;
 use crate::finding::Result;
 use crate::host::Shell;
+use crate::job::{Event, Job};
 use crate::output::Item;
 use crate::output::wire::Transport;
+use crate::remote::Session;
+use crate::remote::support::{self, RING_SAFE, RING_UNSAFE};
 
-/// As `assets/probe/ring_test.cu` launches them.
+/// As `native/probe/ring_test.cu` launches them.
 const THREADS: u64 = 768 * 256;
 const LIMIT: Duration = Duration::from_secs(20);
 

@@ -1,14 +1,14 @@
 //! Why a run printed less than expected, from what the probe saw.
 
-use super::build::Locator;
-use super::{Event, Job};
 use crate::cuda::driver::{Problem, means_no_gpu};
 use crate::cuda::explain::{self, FailedLaunch};
 use crate::cuda::source::Sources;
 use crate::finding::{Code, Finding, Severity};
+use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::output::assembler::{Fault, Observations};
 use crate::output::wire::{Exit, Transport};
+use crate::project::Locator;
 use crate::words::{counted, grouped};
 
 pub struct Verdict<'a> {

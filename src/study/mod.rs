@@ -10,25 +10,26 @@ use std::time::Duration;
 
 use crossbeam_channel::bounded;
 
+use crate::build::{self, Built};
 use crate::cancel::locked;
 use crate::config::target::Privileged;
 use crate::cuda::machine::{values, version_text};
 use crate::finding::{Code, Failure, Result};
 use crate::host::{RemotePath, Script, Shell};
-use crate::jobs::build::{self, Built};
-use crate::jobs::runner::{Invocation, Recipe, Runner};
-use crate::jobs::session::Session;
-use crate::jobs::{Event, Job, run};
+use crate::job::{Event, Job};
 use crate::output::assembler::Observations;
 use crate::output::record::HostLines;
 use crate::output::wire::{Entry, Exit};
 use crate::output::{Item, Stream};
+use crate::remote::Session;
+use crate::run;
+use crate::run::runner::{Invocation, Recipe, Runner};
 use help::Help;
 
 const SEARCH_LIMIT: Duration = Duration::from_secs(30);
 
 fn script() -> Script {
-    Script::new(include_str!("../../assets/target/study.sh"))
+    Script::new(include_str!("../../native/scripts/study.sh"))
 }
 
 /// With the probe's hooks for launches, which change no kernel, and without its printf.

@@ -10,8 +10,9 @@ use super::{Message, Tone, Work, Workbench};
 use crate::cancel::Cancel;
 use crate::cuda::Configuration;
 use crate::finding::{Code, Finding, Result};
-use crate::jobs::{self, Event, Job};
+use crate::job::{Event, Job};
 use crate::text::Version;
+use crate::{build, run};
 
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -102,7 +103,7 @@ impl Workbench {
         // It never connects, which might mean asking for a password.
         let Some(session) = self.sessions.live(&target).filter(|_| is_wanted) else { return self.ahead.silence() };
         // A mistake in the settings may be half typed; Run reports it.
-        let Ok(jobs::run::Request { build: mut request, .. }) = self.request() else { return self.ahead.silence() };
+        let Ok(run::Request { build: mut request, .. }) = self.request() else { return self.ahead.silence() };
         if self.setup.last_work == Some(Work::Debug) {
             request.configuration = Configuration::Debug;
         }
@@ -128,7 +129,7 @@ impl Workbench {
             let edits = texts
                 .into_iter()
                 .filter_map(|(name, encoding, text)| Some((name, encoding.encode(&text.to_string())?)));
-            jobs::ahead::build(&session, &request, edits.collect(), asked, &job)
+            build::ahead::build(&session, &request, edits.collect(), asked, &job)
         };
         self.in_background(build, move |workbench, outcome| {
             let has_failed_early = outcome.is_err() && Some(asked) > workbench.ahead.outdated;

@@ -8,7 +8,7 @@ use super::dialog::Dialog;
 use super::tree::{Entry, is_within, split};
 use super::{Tone, Workbench};
 use crate::finding::{Code, Failure, Result};
-use crate::jobs::project::{extension, is_compiled};
+use crate::project::{extension, is_compiled};
 
 pub enum Filing {
     Select(String),

@@ -13,7 +13,7 @@ use super::watcher::{self, Interest};
 use super::{Message, Tone, Workbench};
 use crate::cancel::Cancel;
 use crate::finding::Result;
-use crate::jobs::project::{Project, extension, is_compiled, is_header};
+use crate::project::{Project, extension, is_compiled, is_header};
 
 const MOST_FOLDERS: usize = 50_000;
 

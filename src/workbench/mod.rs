@@ -49,9 +49,9 @@ use crate::config::workspace::{ProjectSettings, Workspace};
 use crate::debug::Report;
 use crate::finding::{Finding, Result};
 use crate::host::ssh::{Answer, Question};
-use crate::jobs::Event;
-use crate::jobs::project::Project;
-use crate::jobs::session::Sessions;
+use crate::job::Event;
+use crate::project::Project;
+use crate::remote::Sessions;
 
 /// Asks the front end for another frame. Any thread may call it.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;

@@ -10,7 +10,7 @@ use super::latest::Latest;
 use super::texts::Texts;
 use super::tree::split;
 use crate::cancel::Cancel;
-use crate::jobs::project::{is_compiled, is_header};
+use crate::project::{is_compiled, is_header};
 use crate::syntax::symbols::symbols;
 
 pub const COMMANDS: &str = ">";

@@ -10,10 +10,10 @@ use crate::config::files;
 use crate::cuda::source::Source;
 use crate::encoding::Encoding;
 use crate::finding::{Failure, Finding, Result};
-use crate::jobs::project::{Project, is_compiled};
-use crate::jobs::saved_runs;
 use crate::output::export::{Format, export};
 use crate::output::saved;
+use crate::project::{Project, is_compiled};
+use crate::run::saved_runs;
 
 const SAMPLES: [(&str, &str); 4] = [
     ("hello.cu", include_str!("../../kernels/hello.cu")),

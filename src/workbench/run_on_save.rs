@@ -6,7 +6,7 @@ use std::path::Path;
 use super::documents::{Stamp, disk_state};
 use super::{Work, Workbench};
 use crate::finding::Result;
-use crate::jobs::project::{is_compiled, is_header};
+use crate::project::{is_compiled, is_header};
 
 #[derive(Default)]
 pub struct RunOnSave {

@@ -7,6 +7,7 @@ use crossbeam_channel::{Sender, unbounded};
 use super::setup::{Form, RunForm};
 use super::studies::{Outcome, Study};
 use super::{BottomTab, InspectorTab, Message, Tone, Workbench};
+use crate::build;
 use crate::cancel::Cancel;
 use crate::config::breakpoint::Triggers;
 use crate::config::target::Target;
@@ -14,11 +15,12 @@ use crate::config::workspace::KnownMachine;
 use crate::cuda::diagnostics::Diagnostic;
 use crate::debug::{self, Link};
 use crate::finding::{Code, Finding, Result, Severity};
-use crate::jobs::run::detached::{self, KEPT_MEGABYTES};
-use crate::jobs::session::Sessions;
-use crate::jobs::{self, Event, Job};
+use crate::job::{Event, Job};
 use crate::output::record::Record;
 use crate::output::{Item, Stream};
+use crate::remote::Sessions;
+use crate::run;
+use crate::run::detached::{self, KEPT_MEGABYTES};
 use crate::words::counted;
 
 const MOST_LOG_LINES: usize = 50_000;
@@ -130,18 +132,18 @@ impl Workbench {
     }
 
     /// What the toolbar and the settings ask for.
-    pub(super) fn request(&mut self) -> Result<jobs::run::Request> {
+    pub(super) fn request(&mut self) -> Result<run::Request> {
         self.reload_manifest()?;
         let (settings, name) = (self.project_settings(), self.configuration_name());
-        let mut build = jobs::build::Request::new(self.open_project_or_fail()?, &name)?;
+        let mut build = build::Request::new(self.open_project_or_fail()?, &name)?;
         build.preferred = self.preferred_programs();
         build.probe = !settings.plain;
         let invocation = RunForm { settings, environment: self.setup.environment.clone() }.invocation()?;
-        jobs::run::Request::new(build, invocation, self.run_name().as_deref())
+        run::Request::new(build, invocation, self.run_name().as_deref())
     }
 
     /// Saves, and clears what the last build said. `None` where the files could not be saved.
-    pub(super) fn prepare_work(&mut self) -> Result<Option<jobs::run::Request>> {
+    pub(super) fn prepare_work(&mut self) -> Result<Option<run::Request>> {
         self.documents.reload_untouched()?;
         if !self.save(None)? {
             return Ok(None);

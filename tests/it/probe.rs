@@ -134,14 +134,14 @@ fn what_old_boards_compile_is_cpp98() {
         .expect(0)
     };
     for source in ["runner/runner.cpp", "probe/runtime.cpp"] {
-        compile(&["-Xcompiler=-Wall,-Wextra,-Werror", &in_repo(&format!("assets/{source}"))]);
+        compile(&["-Xcompiler=-Wall,-Wextra,-Werror", &in_repo(&format!("native/{source}"))]);
     }
     // As a TK1's and a Nano's toolkits select the hooks.
     for version in ["6050", "10020"] {
         let log = compile(&[
             &format!("-DKERNELPAD_CUDA={version}"),
             "-include",
-            &in_repo("assets/probe/probe.h"),
+            &in_repo("native/probe/probe.h"),
             "-Xptxas=-v",
             &in_repo("kernels/hello.cu"),
         ])
@@ -149,7 +149,7 @@ fn what_old_boards_compile_is_cpp98() {
         let registers: u32 = log.split("Used ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
         assert!(registers <= 32, "a Nano's block of 1,024 threads has 32 registers for each, not {registers}");
     }
-    compile(&["-DKERNELPAD_CUDA=10020", "-include", &in_repo("assets/probe/probe.h"), &fixture("formats.cu")]);
+    compile(&["-DKERNELPAD_CUDA=10020", "-include", &in_repo("native/probe/probe.h"), &fixture("formats.cu")]);
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn every_hook_takes_its_call() {
             "a.o",
             &format!("-DKERNELPAD_CUDA={version}"),
             "-include",
-            &in_repo("assets/probe/probe.h"),
+            &in_repo("native/probe/probe.h"),
         ];
         Outcome::of(computer.program(&format!("{}/bin/nvcc", toolkit(cuda))).args(flags)).expect(0);
         let code = Outcome::of(computer.program("objdump").args(["-r", "a.o"])).stdout;

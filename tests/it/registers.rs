@@ -165,7 +165,7 @@ fn the_probes_header_alone_costs_a_kernel_threads() {
     write_blocks(&computer);
     for (_, flags) in CONFIGURATIONS {
         let arguments = format!("-arch=sm_53 {flags} -c blocks.cu");
-        let header = format!("-DKERNELPAD_CUDA=11020 -include {}", in_repo("assets/probe/probe.h"));
+        let header = format!("-DKERNELPAD_CUDA=11020 -include {}", in_repo("native/probe/probe.h"));
         let plain = built_by_hand(&computer, OLDEST_CUDA, &arguments);
         let probed = built_by_hand(&computer, OLDEST_CUDA, &format!("{arguments} {header}"));
         assert!(!kernels_that_lose_threads(&plain, &probed).is_empty(), "{flags}");

@@ -11,7 +11,7 @@ fn a_stalled_link_loses_no_frame_and_fills_no_more_than_the_cap_or_the_disk() {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("stalled_link");
     let mut compiler = Command::new("g++");
-    compiler.args(["-std=c++98", "-O2", "-I", &in_repo("assets/runner"), &fixture("stalled_link.cpp"), "-o"]);
+    compiler.args(["-std=c++98", "-O2", "-I", &in_repo("native/runner"), &fixture("stalled_link.cpp"), "-o"]);
     assert!(compiler.arg(&program).status().unwrap().success());
 
     for (room, largest) in [(512, 256), (20, 20), (0, 0)] {

@@ -1,16 +1,16 @@
 //! Looks at the target's driver once a program could not use the GPU. The user may have changed it since connecting.
 
-use super::SEARCH_LIMIT;
 use crate::config::target::Privileged;
 use crate::cuda::driver::{Driver, Problem, means_no_gpu};
 use crate::host::{Script, Shell};
-use crate::jobs::Job;
-use crate::jobs::session::Session;
+use crate::job::Job;
 use crate::output::assembler::Observations;
+use crate::remote::Session;
+use crate::remote::locate::SEARCH_LIMIT;
 
 /// Prints the lines that [`Driver`] reads.
 pub fn script() -> Script {
-    let mut script = Script::new(include_str!("../../../assets/target/driver.sh"));
+    let mut script = Script::new(include_str!("../../../native/scripts/driver.sh"));
     script.call("describe_driver", [""; 0]);
     script
 }

@@ -8,15 +8,15 @@ use crate::config::manifest::System;
 use crate::cuda::diagnostics::Diagnostic;
 use crate::cuda::mending::uses_cutil;
 use crate::finding::{Code, Finding, Severity};
-use crate::jobs::project::INCLUDE_FOLDERS;
-use crate::jobs::snapshot::folder_of;
+use crate::project::INCLUDE_FOLDERS;
+use crate::project::snapshot::folder_of;
 use crate::remedy::{Mending, Remedy, Setting, Step};
 
 const STAND_INS: [(&str, &str); 4] = [
-    ("helper_cuda.h", include_str!("../../../assets/stand-ins/helper_cuda.h")),
-    ("helper_functions.h", include_str!("../../../assets/stand-ins/helper_functions.h")),
-    ("cutil.h", include_str!("../../../assets/stand-ins/cutil.h")),
-    ("cutil_inline.h", include_str!("../../../assets/stand-ins/cutil.h")),
+    ("helper_cuda.h", include_str!("../../../native/stand-ins/helper_cuda.h")),
+    ("helper_functions.h", include_str!("../../../native/stand-ins/helper_functions.h")),
+    ("cutil.h", include_str!("../../../native/stand-ins/cutil.h")),
+    ("cutil_inline.h", include_str!("../../../native/stand-ins/cutil.h")),
 ];
 const WINDOWS_ONLY: [&str; 6] = ["windows.h", "conio.h", "tchar.h", "direct.h", "io.h", "stdafx.h"];
 const WELL_KNOWN: &str = "assert.h ctype.h float.h limits.h math.h stdint.h stdio.h stdlib.h string.h time.h algorithm \

@@ -5,21 +5,18 @@ mod headers;
 mod sources;
 mod toolchain;
 
-use std::time::Duration;
-
-use super::Job;
-use super::build::Built;
-use super::project::{Project, relative};
-use super::session::Session;
-use super::snapshot::Snapshot;
+use super::Built;
 use crate::config::manifest::FILE;
 use crate::cuda::diagnostics::Diagnostic;
 use crate::cuda::driver::RESTORE_JETSON_LIBRARY;
 use crate::finding::{Code, Finding, Severity};
-use crate::host::{RemotePath, Script, Shell};
+use crate::host::RemotePath;
+use crate::job::Job;
+use crate::project::snapshot::Snapshot;
+use crate::project::{Project, relative};
 use crate::remedy::{Remedy, Setting, Step};
-
-const SEARCH_LIMIT: Duration = Duration::from_secs(20);
+use crate::remote::Session;
+use crate::remote::locate::ask;
 
 /// A build that has ended.
 pub struct Case<'a> {
@@ -82,14 +79,6 @@ pub fn missing_at_run_time(session: &Session, built: &Built, library: &str, job:
 
 fn setting(title: String, setting: Setting) -> Remedy {
     Remedy::new(title, [Step::Set(setting)])
-}
-
-/// Advice is still worth giving where the target cannot be asked.
-pub(super) fn ask(session: &Session, function: &'static str, arguments: &[&str], job: &Job) -> Vec<String> {
-    let mut script = Script::new(include_str!("../../../assets/target/locate.sh"));
-    Shell::start(&*session.host, script.call(function, arguments), &job.cancel)
-        .and_then(|mut shell| shell.lines(Some(SEARCH_LIMIT)))
-        .unwrap_or_default()
 }
 
 fn folders_with(session: &Session, name: &str, first: Option<&str>, job: &Job) -> Vec<String> {

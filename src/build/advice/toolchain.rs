@@ -5,16 +5,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Case, ask, folders_with, setting};
+use super::{Case, folders_with, setting};
 use crate::config::files;
 use crate::config::manifest::{NATIVE, System};
 use crate::cuda::diagnostics::pattern;
 use crate::cuda::machine::version_text;
 use crate::cuda::{build_files, libraries};
 use crate::finding::{Code, Finding, Severity};
-use crate::jobs::Job;
-use crate::jobs::session::Session;
+use crate::job::Job;
 use crate::remedy::{Remedy, Setting, Step};
+use crate::remote::Session;
+use crate::remote::locate::ask;
 use crate::words::file_name;
 
 pub fn check(case: &Case, session: &Session, job: &Job) -> Vec<Finding> {
@@ -61,7 +62,7 @@ fn absent_library(case: &Case, session: &Session, job: &Job) -> Option<Finding> 
     let name = &ABSENT.captures(case.log)?[1];
     let files = ["so", "a"].map(|kind| format!("lib{name}.{kind}"));
     let own = case.snapshot.hashes.keys().find(|path| files.iter().any(|file| file_name(path) == *file));
-    let own = own.map(|path| crate::jobs::snapshot::folder_of(path).to_owned());
+    let own = own.map(|path| crate::project::snapshot::folder_of(path).to_owned());
     let message = format!("The linker did not find the library {name}.");
     Some(match own.or_else(|| folders_with(session, &files[0], None, job).into_iter().next()) {
         Some(folder) => {

@@ -8,9 +8,9 @@ use crate::cli::printer::Printer;
 use crate::cli::program_arguments::Run;
 use crate::cli::{FAILED, INTERRUPTED, printing_job};
 use crate::finding::Result;
-use crate::jobs::project::Project;
-use crate::jobs::run::detached;
-use crate::jobs::session::Sessions;
+use crate::project::Project;
+use crate::remote::Sessions;
+use crate::run::detached;
 
 pub fn start(Run { build, start, capture, keep, .. }: &Run, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let request = capture.applied_to(start.request(build.request()?, false)?)?;

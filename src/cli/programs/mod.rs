@@ -11,16 +11,18 @@ use crossbeam_channel::{Receiver, bounded};
 use super::printer::Printer;
 use super::program_arguments::{Build, Capture, Program, Run, Start, TargetChoice};
 use super::{FAILED, INTERRUPTED, printing_job, usage};
+use crate::build;
 use crate::config::files::Settings;
 use crate::config::target::Target;
 use crate::config::targets::Targets;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::Result;
-use crate::jobs::project::Project;
-use crate::jobs::runner::Invocation;
-use crate::jobs::session::{Session, Sessions};
-use crate::jobs::{self, Job, saved_runs};
+use crate::job::Job;
 use crate::output::Ending;
+use crate::project::Project;
+use crate::remote::{Session, Sessions};
+use crate::run::runner::Invocation;
+use crate::run::{self, saved_runs};
 use crate::threads;
 
 pub fn build(arguments: &Build, rebuild: bool, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
@@ -71,14 +73,14 @@ fn forward_stdin() -> Receiver<Vec<u8>> {
 }
 
 impl Build {
-    pub fn request(&self) -> Result<jobs::build::Request> {
+    pub fn request(&self) -> Result<build::Request> {
         self.program.request(&self.config)
     }
 }
 
 impl Program {
-    pub fn request(&self, configuration: &str) -> Result<jobs::build::Request> {
-        let mut request = jobs::build::Request::new(Project::open(&self.place.path)?, configuration)?;
+    pub fn request(&self, configuration: &str) -> Result<build::Request> {
+        let mut request = build::Request::new(Project::open(&self.place.path)?, configuration)?;
         request.program = self.program.as_ref().map(|name| normalised(&name.replace('\\', "/")));
         request.probe = !self.plain;
         Ok(request)
@@ -100,7 +102,7 @@ impl TargetChoice {
 }
 
 impl Start {
-    pub fn request(&self, build: jobs::build::Request, interactive: bool) -> Result<jobs::run::Request> {
+    pub fn request(&self, build: build::Request, interactive: bool) -> Result<run::Request> {
         let variable = |entry: &String| match entry.find('=') {
             Some(1..) => Ok(entry.clone()),
             _ => std::env::var(entry)
@@ -110,13 +112,13 @@ impl Start {
         let environment = self.env.iter().map(variable).collect::<Result<_>>()?;
         let invocation =
             Invocation { arguments: self.arguments.clone(), environment, folder: self.cwd.clone(), interactive };
-        jobs::run::Request::new(build, invocation, self.run.as_deref())
+        run::Request::new(build, invocation, self.run.as_deref())
     }
 }
 
 impl Capture {
-    pub fn applied_to(&self, request: jobs::run::Request) -> Result<jobs::run::Request> {
-        self.check().map(|()| jobs::run::Request { tagged: self.tagged, ..request })
+    pub fn applied_to(&self, request: run::Request) -> Result<run::Request> {
+        self.check().map(|()| run::Request { tagged: self.tagged, ..request })
     }
 
     fn check(&self) -> Result<()> {

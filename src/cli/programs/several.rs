@@ -16,14 +16,15 @@ use crate::cli::{printing_job, runs, usage};
 use crate::config::files::Settings;
 use crate::config::target::Target;
 use crate::config::targets::Targets;
+use crate::dispatch::several::{self, MOST_TARGETS};
 use crate::finding::{Finding, Result};
-use crate::jobs::run::several::{self, MOST_TARGETS};
-use crate::jobs::session::Sessions;
-use crate::jobs::{Event, saved_runs};
+use crate::job::Event;
 use crate::output::export::labelled;
 use crate::output::json::Json;
 use crate::output::record::{HostLines, Record};
 use crate::output::{Item, Stream};
+use crate::remote::Sessions;
+use crate::run::saved_runs;
 
 /// One target's share of the output.
 struct Lane {

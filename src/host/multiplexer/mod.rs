@@ -1,4 +1,4 @@
-//! Any number of shells over the streams of one. `assets/target/multiplex.sh` is the other end, and lists the requests.
+//! Any number of shells over the streams of one. `native/scripts/multiplex.sh` is the other end, and lists the requests.
 //! Each shell has its own allowance in each direction, so one that is not being read never holds up another.
 
 mod answers;
@@ -50,7 +50,7 @@ impl Multiplexer {
     /// to notice.
     pub fn start(carrier: Pipes, silence: Option<Silence>) -> Result<Self> {
         let mark = format!("{:032x}", fastrand::u128(..));
-        let mut script = Script::new(include_str!("../../../assets/target/multiplex.sh"));
+        let mut script = Script::new(include_str!("../../../native/scripts/multiplex.sh"));
         script.call("multiplex", [&mark, BOOTSTRAP]);
         let closed = Cancel::default();
         let mut carrier = Shell::over(carrier, &script, &closed)?;

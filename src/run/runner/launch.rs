@@ -8,15 +8,16 @@ use super::{Recipe, slurm, sudo};
 use crate::config::secrets::Secret;
 use crate::finding::{Failure, Result};
 use crate::host::{Chunk, Input, RemotePath, Script, Shell};
-use crate::jobs::session::{Session, variables};
-use crate::jobs::{Event, Job};
+use crate::job::{Event, Job};
+use crate::remote::Session;
+use crate::remote::surroundings::variables;
 
 const ENTERED: &[u8] = b"\0KERNELPAD-ENTERED\0";
 const KEPT_REMARK_BYTES: usize = 8192;
 const END_LIMIT: Duration = Duration::from_secs(15);
 
 pub fn script() -> Script {
-    Script::new(include_str!("../../../assets/target/launch.sh"))
+    Script::new(include_str!("../../../native/scripts/launch.sh"))
 }
 
 pub struct Launch<'a> {
@@ -53,7 +54,7 @@ impl<'a> Launch<'a> {
     }
 
     fn step(&self, function: &str) -> [String; 3] {
-        ["/bin/sh".into(), self.session.support.folder.join("target/launch.sh").to_string(), function.into()]
+        ["/bin/sh".into(), self.session.support.folder.join("scripts/launch.sh").to_string(), function.into()]
     }
 
     fn runner_arguments(&self, folder: &RemotePath, is_detached: bool) -> [String; 3] {

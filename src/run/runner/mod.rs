@@ -1,9 +1,9 @@
-//! Kernelpad's side of the runner (`assets/runner/`), which watches over a program on the target.
+//! Kernelpad's side of the runner (`native/runner/`), which watches over a program on the target.
 
-pub(super) mod launch;
+pub mod launch;
 mod recipe;
 pub mod slurm;
-pub(super) mod sudo;
+pub mod sudo;
 
 use std::time::{Duration, Instant};
 
@@ -12,14 +12,14 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, never, select_biased
 use launch::{Admission, Channel, Launch};
 pub use recipe::{Invocation, Recipe};
 
-use super::build::Built;
-use super::session::Session;
-use super::{Event, Job};
+use crate::build::Built;
 use crate::cancel::Cancel;
 use crate::finding::{Code, Failure, Result};
 use crate::host::RemotePath;
+use crate::job::{Event, Job};
 use crate::output::assembler::{Assembler, Locate};
 use crate::output::wire::{Decoder, Exit, Frame, ToRunner};
+use crate::remote::Session;
 use crate::threads;
 
 /// The runner ends the program after 20 s without one.
@@ -76,7 +76,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Reads the frames that a script prints. Cancelling the job only ends the reading.
-    pub(super) fn following(mut channel: Channel, locate: Locate, job: &'a Job) -> Self {
+    pub fn following(mut channel: Channel, locate: Locate, job: &'a Job) -> Self {
         let (frames, outgoing) = unbounded();
         // On a thread of its own, so that a front end that reads slowly is not taken for dead.
         if let Some(input) = channel.input.take() {
@@ -108,7 +108,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    pub(super) fn has_said(&self, words: &str) -> bool {
+    pub fn has_said(&self, words: &str) -> bool {
         self.channel.has_said(words)
     }
 

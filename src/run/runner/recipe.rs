@@ -2,8 +2,8 @@
 
 use crate::config::target::Privileged;
 use crate::host::RemotePath;
-use crate::jobs::session::Session;
 use crate::output::wire::{Entry, ToRunner};
+use crate::remote::Session;
 
 /// How the user wants a program started.
 #[derive(Debug, Clone, Default)]
@@ -46,12 +46,12 @@ impl Recipe {
     }
 
     /// `variables` are for the runner and all that it starts.
-    pub(in crate::jobs) fn frame(&self, variables: &[String]) -> Vec<u8> {
+    pub fn frame(&self, variables: &[String]) -> Vec<u8> {
         let mut whole = Self { entries: self.entries.clone(), ..*self };
         ToRunner::Start.frame(&whole.add(Entry::RunnerVariable, variables).entries)
     }
 
-    pub(super) fn has_debugger(&self) -> bool {
+    pub fn has_debugger(&self) -> bool {
         self.entries.split(|&byte| byte == 0).any(|entry| entry.first() == Some(&(Entry::DebuggerArgument as u8)))
     }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use crate::config::secrets::Secret;
 use crate::finding::{Code, Failure, Result};
 use crate::host::ssh::{Answer, Question};
-use crate::jobs::Job;
-use crate::jobs::session::Session;
+use crate::job::Job;
+use crate::remote::Session;
 
 /// As `launch.sh` has sudo ask.
 pub const PROMPT: &str = "KERNELPAD-PASSWORD";

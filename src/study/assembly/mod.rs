@@ -13,14 +13,14 @@ pub use resources::Resources;
 use serde::Serialize;
 
 use super::{find_tools, missing_tool, script};
+use crate::build::{self, Built};
 use crate::cuda::kernel_name;
 use crate::cuda::machine::architecture_number;
 use crate::cuda::source::Sources;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::Shell;
-use crate::jobs::build::{self, Built};
-use crate::jobs::session::Session;
-use crate::jobs::{Event, Job};
+use crate::job::{Event, Job};
+use crate::remote::Session;
 use crate::words::{counted, grouped};
 
 const MOST_BYTES: usize = 256 << 20;

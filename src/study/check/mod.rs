@@ -13,12 +13,14 @@ use sanitizer::{Sanitizer, Trouble};
 use serde::Serialize;
 
 use super::{Pass, quiet, relay};
+use crate::build::{self, advice};
 use crate::cancel::locked;
 use crate::config::target::Privileged;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
-use crate::jobs::session::Session;
-use crate::jobs::{Event, Job, advice, build, run};
+use crate::job::{Event, Job};
 use crate::output::wire::Exit;
+use crate::remote::Session;
+use crate::run;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

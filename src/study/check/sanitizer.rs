@@ -4,8 +4,8 @@ use super::Tool;
 use crate::cuda::driver::Problem;
 use crate::finding::{Code, Failure, Result};
 use crate::host::RemotePath;
-use crate::jobs::Job;
-use crate::jobs::session::Session;
+use crate::job::Job;
+use crate::remote::Session;
 use crate::study::help::Help;
 use crate::study::{find_tools, missing_tool, read_help};
 

@@ -9,17 +9,19 @@ pub use counters::Counters;
 use serde::{Deserialize, Serialize};
 
 use super::{Heard, Pass, find_tools, missing_tool, quiet, read_help, relay};
+use crate::build::{self, Built};
 use crate::cancel::locked;
 use crate::config::Folders;
 use crate::config::files::Settings;
 use crate::config::target::Privileged;
 use crate::cuda::Configuration;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
-use crate::jobs::build::{self, Built};
-use crate::jobs::session::Session;
-use crate::jobs::{Event, Job, key_of, monitor, run};
+use crate::hash::key_of;
+use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::output::timing::{MOST_SPANS, Span};
+use crate::remote::{Session, sampler};
+use crate::run;
 use crate::words::grouped;
 
 pub const METHOD: &str = "CUDA events";
@@ -156,7 +158,7 @@ fn count(pass: Pass, job: &Job) -> Result<HashMap<String, Counters>> {
 fn warnings(session: &Session, request: &run::Request, totals: &[Total], job: &Job) -> Vec<Finding> {
     let warning = |code, message: String, fix| Finding::new(Severity::Warning, code, message, fix);
     let is_debug = request.build.configuration == Configuration::Debug;
-    let state = session.machine.is_jetson.then(|| monitor::state_now(session, &job.cancel).ok()).flatten();
+    let state = session.machine.is_jetson.then(|| sampler::state_now(session, &job.cancel).ok()).flatten();
     let spans: u64 = totals.iter().map(|it| it.count).sum();
     let all = [
         is_debug.then(|| {

@@ -6,7 +6,7 @@ pub mod names;
 
 use super::documents::Document;
 use super::{Tone, Workbench};
-use crate::jobs::project::{is_compiled, is_header};
+use crate::project::{is_compiled, is_header};
 use crate::syntax::{Highlighter, Language, brackets};
 use crate::text::{Buffer, MOST_CURSORS, Motion};
 use crate::words::{file_name, grouped};

@@ -7,7 +7,7 @@ pub use monitor::{Monitor, SPAN};
 use super::{BottomTab, InspectorTab, Message, Tone, Workbench};
 use crate::cuda::doctor::{Check, has_error, tally};
 use crate::finding::Finding;
-use crate::jobs::doctor;
+use crate::health::doctor;
 
 pub enum Care {
     Examine,

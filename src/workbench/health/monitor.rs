@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use crate::cancel::Cancel;
 use crate::cuda::state::State;
 use crate::finding::Finding;
-use crate::jobs::session::Session;
-use crate::jobs::{Event, monitor};
+use crate::health::monitor;
+use crate::job::Event;
+use crate::remote::Session;
 use crate::workbench::{BottomTab, Message, Workbench};
 
 /// How far back the samples go from the newest.

@@ -2,8 +2,8 @@
 
 use crate::cancel::Cancel;
 use crate::finding::Result;
-use crate::jobs::Job;
-use crate::jobs::run::detached;
+use crate::job::Job;
+use crate::run::detached;
 use crate::workbench::{InspectorTab, Tone, Workbench};
 
 impl Workbench {

@@ -18,9 +18,9 @@ use super::{Action, Tone, Work, Workbench};
 use crate::config::manifest::{self, Manifest};
 use crate::cuda::Configuration;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
-use crate::jobs::download::Written;
-use crate::jobs::fixes::Fixes;
-use crate::jobs::project::Project;
+use crate::project::Project;
+use crate::project::fixes::Fixes;
+use crate::remote::download::Written;
 
 pub enum Change {
     EditRunSettings,

@@ -2,7 +2,7 @@
 
 use crate::config::workspace::ProjectSettings;
 use crate::finding::{Code, Failure, Result};
-use crate::jobs::runner::Invocation;
+use crate::run::runner::Invocation;
 
 #[derive(Clone)]
 pub struct RunForm {

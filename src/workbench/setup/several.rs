@@ -2,9 +2,9 @@
 
 use super::Form;
 use crate::config::target::Target;
+use crate::dispatch::several::{self, MOST_TARGETS};
 use crate::finding::{Failure, Finding, Result};
-use crate::jobs::run::several::{self, MOST_TARGETS};
-use crate::jobs::{Event, Job};
+use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::words::counted;
 use crate::workbench::inspector::Inspect;

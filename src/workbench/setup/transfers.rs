@@ -6,10 +6,10 @@ use super::Form;
 use crate::config::files::typed_path;
 use crate::config::target::Target;
 use crate::finding::{Code, Failure, Result};
-use crate::jobs::Job;
-use crate::jobs::download::{self, Written};
-use crate::jobs::session::Sessions;
-use crate::jobs::templates::Template;
+use crate::job::Job;
+use crate::project::templates::Template;
+use crate::remote::Sessions;
+use crate::remote::download::{self, Written};
 use crate::words::counted;
 use crate::workbench::{Tone, Work, Workbench};
 

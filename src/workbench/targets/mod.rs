@@ -13,8 +13,8 @@ use crate::config::openssh;
 use crate::config::target::Target;
 use crate::config::targets::Targets;
 use crate::finding::{Code, Result, Severity};
-use crate::jobs::Job;
-use crate::jobs::access::{keys, terminal};
+use crate::job::Job;
+use crate::remote::{keys, terminal};
 
 pub enum TargetChange {
     Choose(String),

@@ -1,0 +1,16 @@
+//! A session with a target, and the project's copy there.
+
+pub mod copies;
+pub mod download;
+pub mod keys;
+pub mod locate;
+mod newest;
+pub mod sampler;
+pub mod session;
+pub mod support;
+pub mod surroundings;
+pub mod sync;
+mod temporary_folder;
+pub mod terminal;
+
+pub use session::{Session, Sessions};

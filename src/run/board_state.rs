@@ -1,0 +1,42 @@
+//! Notes the state of the target's GPU while a program runs.
+
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{at, bounded, select};
+
+use crate::cancel::Cancel;
+use crate::finding::Result;
+use crate::job::{Event, Job};
+use crate::remote::{Session, sampler};
+
+/// A run that is over sooner waits until then for its state, and no longer.
+const STATE_LIMIT: Duration = Duration::from_millis(1500);
+
+/// Samples once, on a thread of its own, while `wait` waits for a program that has been started. The state is
+/// emitted before this returns, if the target gives it in time.
+pub fn sample_during<T>(session: &Session, job: &Job, wait: impl FnOnce() -> Result<T>) -> Result<T> {
+    let cancel = Cancel::default();
+    let deadline = at(Instant::now() + STATE_LIMIT);
+    let (sampling, sampled) = bounded::<()>(0);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            // A run is none the worse for a state that cannot be read.
+            if let Ok(state) = sampler::state_now(session, &cancel)
+                && !state.is_unknown()
+            {
+                job.emit(Event::State(state));
+            }
+            drop(sampling);
+        });
+        let result = wait();
+        if result.is_ok() {
+            select! {
+                recv(sampled) -> _ => {}
+                recv(deadline) -> _ => {}
+                recv(job.cancel.signal()) -> _ => {}
+            }
+        }
+        cancel.cancel();
+        result
+    })
+}
