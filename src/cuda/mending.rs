@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::diagnostics::pattern;
+use super::tokens::{Kind, Token, first_token, tokens};
 use crate::remedy::Mending;
 
 const WINDOWS_ONLY: &str =
@@ -17,6 +18,12 @@ const WINDOWS_ONLY: &str =
 pub struct Flaw {
     pub range: Range<usize>,
     replacement: String,
+}
+
+impl Flaw {
+    fn removal(range: Range<usize>) -> Self {
+        Self { range, replacement: String::new() }
+    }
 }
 
 /// What a compiler expects in a character's place, and the character's name.
@@ -46,85 +53,120 @@ pub fn plain_form(c: char) -> Option<(String, &'static str)> {
     Some((plain.into(), name))
 }
 
-/// Finds `wanted` outside comments and literals. It may itself start like one.
-fn in_code<'a>(search: &'a Regex, text: &'a str) -> impl Iterator<Item = regex::Match<'a>> {
-    search.captures_iter(text).filter_map(|found| found.name("wanted"))
+/// The matches that start outside comments and literals. A match may itself hold quotes, curly ones too,
+/// so scanning begins afresh after each.
+fn in_code<'a>(search: &Regex, text: &'a str) -> Vec<regex::Match<'a>> {
+    let mut matches = Vec::new();
+    let mut scanned = 0;
+    while let Some(found) = search.find_at(text, scanned) {
+        if let Some(end) = end_of_comment_or_literal(text, scanned, found.start()) {
+            scanned = end;
+        } else {
+            scanned = found.end();
+            matches.push(found);
+        }
+    }
+    matches
 }
 
-fn search_for(wanted: &str) -> Regex {
-    pattern(&format!(
-        r#"(?<wanted>{wanted})|//(?:\\\r?\n|[^\n])*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){{1,4}}'"#
-    ))
+/// Where the comment or literal that `place` lies inside ends, if there is one. `scanned` is in code before it.
+fn end_of_comment_or_literal(text: &str, mut scanned: usize, place: usize) -> Option<usize> {
+    while scanned < place {
+        let (kind, length) = first_token(&text[scanned..])?;
+        // The quote that should have closed it may be one of the flaws.
+        scanned += if kind == Kind::UnclosedLiteral { 1 } else { length };
+        if scanned > place && matches!(kind, Kind::Comment | Kind::Literal) {
+            return Some(scanned);
+        }
+    }
+    None
 }
 
 fn odd_characters(text: &str) -> Vec<Flaw> {
-    static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
-        search_for(r#"[“”„″＂](?:\\.|[^“”″＂"\\\n])*[“”″＂"]|[‘’′](?:\\.|[^‘’′'\\\n]){1,4}[‘’′']|[^\x00-\x7f]"#)
+    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
+        let curly_string = r#"[“”„″＂](?:\\.|[^“”″＂"\\\n])*[“”″＂"]"#;
+        let curly_character = r"[‘’′](?:\\.|[^‘’′'\\\n]){1,4}[‘’′']";
+        pattern(&format!(r"{curly_string}|{curly_character}|[^\x00-\x7f]"))
     });
     // A literal that opens with a plain quote and ends with a curly one.
     static HALF_CURLY: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?m)^(?:[^"\n/]|"(?:\\.|[^"\\\n])*")*"(?:\\.|[^"\\\n”])*(”)[^"\n]*$"#));
-    let ends = |found: regex::Match| {
-        let mut characters = found.as_str().char_indices().map(move |(at, c)| (found.start() + at, c));
-        [characters.next(), characters.next_back()]
-    };
-    let suspects = in_code(&SEARCH, text).chain(HALF_CURLY.captures_iter(text).filter_map(|found| found.get(1)));
-    let flaw = |(at, c): (usize, char)| Some(Flaw { range: at..at + c.len_utf8(), replacement: plain_form(c)?.0 });
-    let mut flaws: Vec<_> = suspects.flat_map(ends).flatten().filter_map(flaw).collect();
+    let mut suspects = in_code(&SUSPECT, text);
+    suspects.extend(HALF_CURLY.captures_iter(text).filter_map(|found| found.get(1)));
+
+    let mut flaws = Vec::new();
+    for suspect in suspects {
+        // Of a literal, only the quotes are mended.
+        let mut characters = suspect.as_str().char_indices();
+        for (offset, c) in [characters.next(), characters.next_back()].into_iter().flatten() {
+            if let Some((replacement, _)) = plain_form(c) {
+                let start = suspect.start() + offset;
+                flaws.push(Flaw { range: start..start + c.len_utf8(), replacement });
+            }
+        }
+    }
     flaws.sort_by_key(|flaw| flaw.range.start);
     flaws.dedup();
     flaws
 }
 
+/// The line around `range`, with its line end.
 fn whole_line(text: &str, range: &Range<usize>) -> Range<usize> {
-    text[..range.start].rfind('\n').map_or(0, |at| at + 1)
-        ..text[range.end..].find('\n').map_or(text.len(), |at| range.end + at + 1)
+    let start = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
+    let end = text[range.end..].find('\n').map_or(text.len(), |at| range.end + at + 1);
+    start..end
 }
 
 fn pauses(text: &str) -> Vec<Flaw> {
-    static SEARCH: LazyLock<Regex> =
-        LazyLock::new(|| search_for(r#"(?:\bstd::|::|\b)system[ \t]*\([ \t]*"(?i:pause)[^"\n]*"[ \t]*\)[ \t]*;"#));
-    let flaw = |found: regex::Match| {
+    static PAUSE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?:\bstd::|::|\b)system[ \t]*\([ \t]*"(?i:pause)[^"\n]*"[ \t]*\)[ \t]*;"#));
+    let mut flaws = Vec::new();
+    for found in in_code(&PAUSE, text) {
         let line = whole_line(text, &found.range());
-        let before = text[..line.start].trim_end().rsplit('\n').next().unwrap_or_default();
-        // Else it may be the body of an `if`, which has to keep one.
-        let stands_alone = text[line.clone()].trim() == found.as_str()
-            && before.split("//").next().unwrap_or_default().trim_end().ends_with([';', '{', '}']);
+        let line_above = text[..line.start].trim_end().rsplit('\n').next().unwrap_or_default();
+        let code_above = line_above.split("//").next().unwrap_or_default().trim_end();
+        let stands_alone = text[line.clone()].trim() == found.as_str() && code_above.ends_with([';', '{', '}']);
         if stands_alone {
-            Flaw { range: line, replacement: String::new() }
+            flaws.push(Flaw::removal(line));
         } else {
-            Flaw { range: found.range(), replacement: ";".into() }
+            // It may be the body of an `if`, which has to keep one.
+            flaws.push(Flaw { range: found.range(), replacement: ";".into() });
         }
-    };
-    in_code(&SEARCH, text).map(flaw).collect()
+    }
+    flaws
 }
 
-/// Their successors have been there since CUDA 4.
+/// `cudaThreadSynchronize` and its like. Their successors have been there since CUDA 4.
 fn thread_calls(text: &str) -> Vec<Flaw> {
-    static SEARCH: LazyLock<Regex> =
-        LazyLock::new(|| search_for(r"\bcudaThread(?:Synchronize|Exit|[GS]etLimit|[GS]etCacheConfig)\b"));
+    static CALL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\bcudaThread(?:Synchronize|Exit|[GS]etLimit|[GS]etCacheConfig)\b"));
     let successor = |name: &str| name.replace("Thread", "Device").replace("Exit", "Reset");
-    in_code(&SEARCH, text).map(|found| Flaw { range: found.range(), replacement: successor(found.as_str()) }).collect()
+    let flaw = |found: regex::Match| Flaw { range: found.range(), replacement: successor(found.as_str()) };
+    in_code(&CALL, text).into_iter().map(flaw).collect()
 }
 
-/// Nothing is found in a file that already tells Windows from other systems.
+fn cutil_includes(text: &str) -> Vec<Flaw> {
+    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"#[ \t]*include[ \t]*[<"]cutil(?:_inline)?\.h[>"]"#));
+    in_code(&INCLUDE, text).iter().map(|found| Flaw::removal(whole_line(text, &found.range()))).collect()
+}
+
+fn dll_exports(text: &str) -> Vec<Flaw> {
+    static EXPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b__?declspec\s*\(\s*dll(?:ex|im)port\s*\)"));
+    let guarded = |words: &str| format!("WINDOWS_ONLY({words})");
+    let flaw = |found: regex::Match| Flaw { range: found.range(), replacement: guarded(found.as_str()) };
+    in_code(&EXPORT, text).into_iter().map(flaw).collect()
+}
+
+/// Pauses and exports are left alone in a file that already tells Windows from other systems.
 pub fn flaws(mending: Mending, text: &str) -> Vec<Flaw> {
-    static CUTIL: LazyLock<Regex> = LazyLock::new(|| search_for(r#"#[ \t]*include[ \t]*[<"]cutil(?:_inline)?\.h[>"]"#));
-    static EXPORT: LazyLock<Regex> = LazyLock::new(|| search_for(r"\b__?declspec\s*\(\s*dll(?:ex|im)port\s*\)"));
     let knows_windows = || ["WIN32", "_WIN64", "_MSC_VER"].iter().any(|name| text.contains(name));
     match mending {
         Mending::PlainCharacters => odd_characters(text),
-        Mending::UnixLineEnds => {
-            text.match_indices("\r\n").map(|(at, _)| Flaw { range: at..at + 1, replacement: String::new() }).collect()
-        }
-        Mending::NoCutil => in_code(&CUTIL, text)
-            .map(|found| Flaw { range: whole_line(text, &found.range()), replacement: String::new() })
-            .collect(),
+        Mending::UnixLineEnds => text.match_indices("\r\n").map(|(at, _)| Flaw::removal(at..at + 1)).collect(),
+        Mending::NoCutil => cutil_includes(text),
         Mending::DeviceCalls => thread_calls(text),
         Mending::NoPause if !knows_windows() => pauses(text),
-        Mending::ExportsOnlyOnWindows if !knows_windows() => in_code(&EXPORT, text)
-            .map(|found| Flaw { range: found.range(), replacement: format!("WINDOWS_ONLY({})", found.as_str()) })
-            .collect(),
+        Mending::ExportsOnlyOnWindows if !knows_windows() => dll_exports(text),
         Mending::Utf8 | Mending::NoPause | Mending::ExportsOnlyOnWindows => Vec::new(),
     }
 }
@@ -144,17 +186,17 @@ pub fn mended(mending: Mending, text: &str) -> String {
     result + &text[kept_from..]
 }
 
-/// Where a string first holds more than ASCII.
+/// Where the first string that holds more than ASCII starts.
 pub fn first_foreign_string(text: &str) -> Option<usize> {
-    static SEARCH: LazyLock<Regex> = LazyLock::new(|| search_for(r#""(?:\\.|[^"\\\n])*""#));
-    in_code(&SEARCH, text).find(|found| !found.as_str().is_ascii()).map(|found| found.start())
+    let is_foreign = |token: &Token| token.kind == Kind::Literal && token.text.ends_with('"') && !token.text.is_ascii();
+    tokens(text).find(is_foreign).map(|token| token.offset)
 }
 
 /// Whether the code calls anything that cutil.h gave it.
 pub fn uses_cutil(text: &str) -> bool {
-    static SEARCH: LazyLock<Regex> =
-        LazyLock::new(|| search_for(r"\b(?:CUT_\w+|CUDA_SAFE_CALL\w*|cut[A-Z]\w*|cutil[A-Z]\w*)"));
-    in_code(&SEARCH, text).next().is_some()
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(?:CUT_\w+|CUDA_SAFE_CALL\w*|cut[A-Z]\w*|cutil[A-Z]\w*)"));
+    !in_code(&NAME, text).is_empty()
 }
 
 #[cfg(test)]
@@ -180,6 +222,8 @@ mod tests {
                 "cudaThreadExit(); cudaThreadExchangeStreamCaptureMode(m); // cudaThreadExit",
                 "cudaDeviceReset(); cudaThreadExchangeStreamCaptureMode(m); // cudaThreadExit",
             ),
+            (PlainCharacters, "puts(“http://a”)；", "puts(\"http://a\");"),
+            (PlainCharacters, "s = R\"(\n“a”\n)\"；", "s = R\"(\n“a”\n)\";"),
             (UnixLineEnds, "a\r\nb\n", "a\nb\n"),
         ] {
             assert_eq!(mended(mending, text), expected);
@@ -197,13 +241,20 @@ mod tests {
         fn plain_characters_keep_lines_and_all_that_was_plain(text in "[a/*\"'“”‘’\\\\\n \u{a0}；]{0,40}") {
             let result = mended(PlainCharacters, &text);
             prop_assert_eq!(result.chars().count(), text.chars().count());
-            prop_assert!(text.chars().zip(result.chars()).all(|(before, after)| before == after || !before.is_ascii()));
+            for (before, after) in text.chars().zip(result.chars()) {
+                prop_assert!(before == after || !before.is_ascii());
+            }
         }
 
         #[test]
-        fn pasted_code_comes_back_as_it_was_typed(lines in prop::collection::vec("( {0,4}[a-z]{1,5}\\((\"[a-z%]{0,5}\"|'[a-z]'|a - b)\\);)", 1..5)) {
+        fn pasted_code_comes_back_as_it_was_typed(
+            lines in prop::collection::vec("( {0,4}[a-z]{1,5}\\((\"[a-z%]{0,5}\"|'[a-z]'|a - b)\\);)", 1..5),
+        ) {
             let typed = lines.join("\n");
-            let pasted = typed.replace(' ', "\u{a0}").replace("(\"", "(“").replace("\")", "”)").replace('\'', "’").replace('-', "–");
+            let mut pasted = typed.clone();
+            for (plain, typographic) in [(" ", "\u{a0}"), ("(\"", "(“"), ("\")", "”)"), ("'", "’"), ("-", "–")] {
+                pasted = pasted.replace(plain, typographic);
+            }
             prop_assert_eq!(mended(PlainCharacters, &pasted), typed);
         }
     }

@@ -11,6 +11,7 @@ pub mod mending;
 pub mod source;
 pub mod spelling;
 pub mod state;
+pub mod tokens;
 
 use serde::{Deserialize, Serialize};
 

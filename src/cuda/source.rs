@@ -1,4 +1,6 @@
 //! The little that Kernelpad reads from C++ itself. The compiler remains the judge.
+//!
+//! The scanner takes out comments and literals, and patterns then search what is left, the bodies of macros too.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -7,14 +9,17 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::diagnostics::pattern;
+use super::tokens::{Kind, tokens};
 
-static COMMENT_OR_LITERAL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"//(?:\\\r?\n|[^\n])*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){1,4}'"#));
 static INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|(\w))"#));
 static MAIN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:\b(?:int|void|auto)\s+|(?m:^))main\s*\([^;{}]*\)[^;{}]*\{"));
+/// The word `printf`, and the word or operator before it.
 static PRINTF: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?<before>[\w:]*[\s*&]*(?:\.|->)?\s*)\bprintf\b"));
+/// From a function's CUDA qualifiers to the brace that opens its body.
+static DEVICE_FUNCTION_HEAD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:__host__\s+)?__(?:global|device)__[^;{}=]*\([^;{}]*\{"));
 
 /// A source file with its comments blanked out and its lines where they were.
 #[derive(Debug, Clone)]
@@ -29,14 +34,17 @@ pub enum Include<'a> {
     Computed,
 }
 
+/// A place where a kernel is launched.
+pub struct LaunchSite<'a> {
+    pub line: u32,
+    /// All of the file after the `<<<`.
+    pub rest: &'a str,
+}
+
 impl Source {
     pub fn new(bytes: &[u8]) -> Self {
         let text = encoding_rs::UTF_8.decode(bytes).0;
-        let blank = |found: &regex::Captures| match &found[0] {
-            comment if comment.starts_with('/') => format!(" {}", "\n".repeat(comment.matches('\n').count())),
-            literal => literal.to_owned(),
-        };
-        Self(COMMENT_OR_LITERAL.replace_all(&text, blank).into())
+        Self(replace_tokens(&text, &[Kind::Comment], ' ').into())
     }
 
     pub fn includes(&self) -> impl Iterator<Item = Include<'_>> {
@@ -47,8 +55,8 @@ impl Source {
         })
     }
 
-    fn without_literals(&self) -> std::borrow::Cow<'_, str> {
-        COMMENT_OR_LITERAL.replace_all(&self.0, "0")
+    fn without_literals(&self) -> String {
+        replace_tokens(&self.0, &[Kind::Literal, Kind::UnclosedLiteral], '0')
     }
 
     pub fn code(&self) -> &str {
@@ -61,60 +69,76 @@ impl Source {
 
     /// Whether the word `printf` is ever anything but a call to C's, which the probe's macro would upset.
     pub fn has_own_printf(&self) -> bool {
-        PRINTF.captures_iter(&self.without_literals()).any(|found| {
-            let before = found["before"].trim();
-            let is_member_or_declared = before.ends_with(['.', '>', '*', '&'])
-                || !found["before"].contains('\n') && before.ends_with(char::is_alphanumeric);
-            (before.ends_with("::") && !["std::", "::"].contains(&before))
-                || (is_member_or_declared && !["else", "return", "do"].contains(&before))
-        })
+        self.0.contains("printf")
+            && PRINTF.captures_iter(&self.without_literals()).any(|found| names_another_printf(&found["before"]))
     }
 
     /// The line where a kernel is defined, and whether its body mentions printf.
     fn kernel(&self, name: &str) -> Option<(u32, bool)> {
-        let code = self.0.contains(name).then(|| self.without_literals())?;
-        let found = Regex::new(&format!(r"__global__[^;{{}}]*?\b({})\s*\([^;{{}}]*\{{", regex::escape(name)))
-            .ok()?
-            .captures(&code)?;
-        let body = &code[found.get(0)?.end()..];
-        Some((line_at(&code, found.get(1)?.start()), body[..body_length(body)].contains("printf")))
+        if !self.0.contains(name) {
+            return None;
+        }
+        let code = self.without_literals();
+        let head = format!(r"__global__[^;{{}}]*?\b(?<name>{})\s*\([^;{{}}]*\{{", regex::escape(name));
+        let found = Regex::new(&head).ok()?.captures(&code)?;
+        let line = line_at(&code, found.name("name")?.start());
+        let rest = &code[found.get(0)?.end()..];
+        Some((line, rest[..body_length(rest)].contains("printf")))
     }
 
     /// The lines of the function around `line`, if only the GPU runs it.
     pub fn device_function_at(&self, line: u32) -> Option<RangeInclusive<u32>> {
-        static HEAD: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?:__host__\s+)?__(?:global|device)__[^;{}=]*\([^;{}]*\{"));
         let code = self.without_literals();
-        let line_start: usize = code.split_inclusive('\n').take(line as usize).map(str::len).sum();
-        let head = HEAD
-            .find_iter(&code)
-            .take_while(|head| head.start() < line_start)
-            .last()
-            .filter(|head| !head.as_str().contains("__host__"))?;
+        let line_end: usize = code.split_inclusive('\n').take(line as usize).map(str::len).sum();
+        let head = DEVICE_FUNCTION_HEAD.find_iter(&code).take_while(|head| head.start() < line_end).last()?;
+        if head.as_str().contains("__host__") {
+            return None;
+        }
         let end = head.end() + body_length(&code[head.end()..]);
-        Some(line_at(&code, head.start())..=line_at(&code, end)).filter(|lines| lines.contains(&line))
+        let lines = line_at(&code, head.start())..=line_at(&code, end);
+        lines.contains(&line).then_some(lines)
     }
+}
 
-    /// Up to two of the lines that launch a kernel.
-    fn launches(&self, name: &str) -> Vec<u32> {
-        let launch = Regex::new(&format!(r"\b{}\s*(?:<[^;()]*>\s*)?<<\s*<", regex::escape(name)));
-        launch
-            .iter()
-            .flat_map(|launch| launch.find_iter(&self.0))
-            .map(|found| line_at(&self.0, found.start()))
-            .take(2)
-            .collect()
+/// Puts one character in the place of each token of these kinds, and keeps every line end.
+fn replace_tokens(text: &str, kinds: &[Kind], replacement: char) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut kept_from = 0;
+    for token in tokens(text).filter(|token| kinds.contains(&token.kind)) {
+        result += &text[kept_from..token.offset];
+        result.push(replacement);
+        result.extend(token.text.matches('\n'));
+        kept_from = token.range().end;
     }
+    result + &text[kept_from..]
+}
+
+/// Whether a `printf` that follows this text is a member, a declaration, or in a namespace other than `std`.
+fn names_another_printf(before: &str) -> bool {
+    let word = before.trim();
+    if word.ends_with("::") {
+        return !["std::", "::"].contains(&word);
+    }
+    if ["else", "return", "do"].contains(&word) {
+        return false;
+    }
+    // A word on the line above is more likely the end of a directive than a type.
+    let follows_type = word.ends_with(char::is_alphanumeric) && !before.contains('\n');
+    follows_type || word.ends_with(['.', '>', '*', '&'])
 }
 
 /// Up to the brace that closes a body, given what follows the one that opens it.
 fn body_length(code: &str) -> usize {
     let mut depth = 1;
-    let closes = |c| {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        depth == 0
-    };
-    code.find(closes).unwrap_or(code.len())
+    for token in tokens(code) {
+        match token.text {
+            "{" => depth += 1,
+            "}" if depth == 1 => return token.offset,
+            "}" => depth -= 1,
+            _ => {}
+        }
+    }
+    code.len()
 }
 
 fn line_at(text: &str, offset: usize) -> u32 {
@@ -127,14 +151,16 @@ pub struct Sources(pub BTreeMap<String, Source>);
 
 /// `ns::add<float>` as `add`.
 fn bare_name(kernel: &str) -> &str {
-    kernel.split('<').next().unwrap_or(kernel).rsplit("::").next().unwrap_or(kernel)
+    let qualified = kernel.split_once('<').map_or(kernel, |(name, _)| name);
+    qualified.rsplit_once("::").map_or(qualified, |(_, name)| name)
 }
 
 impl Sources {
     /// Where a kernel is defined, and whether it prints.
     pub fn kernel(&self, name: &str) -> Option<((String, u32), bool)> {
         self.0.iter().find_map(|(file, source)| {
-            source.kernel(bare_name(name)).map(|(line, prints)| ((file.clone(), line), prints))
+            let (line, prints) = source.kernel(bare_name(name))?;
+            Some(((file.clone(), line), prints))
         })
     }
 
@@ -143,21 +169,30 @@ impl Sources {
     }
 
     pub fn is_launch(&self, file: &str, line: u32) -> bool {
-        self.0
-            .get(file)
-            .and_then(|source| source.0.lines().nth(line.checked_sub(1)? as usize))
-            .is_some_and(|text| text.contains("<<<"))
+        let Some(source) = self.0.get(file) else { return false };
+        line > 0 && source.0.lines().nth(line as usize - 1).is_some_and(|text| text.contains("<<<"))
+    }
+
+    /// Each launch of a kernel, or of any instance of its template, with the name of its file.
+    pub fn launches(&self, name: &str) -> Vec<(&str, LaunchSite<'_>)> {
+        let launch = format!(r"\b{}\s*(?:<[^;()]*?>\s*)?<<\s*<", regex::escape(bare_name(name)));
+        let Ok(launch) = Regex::new(&launch) else { return Vec::new() };
+        let mut launches = Vec::new();
+        for (file, source) in &self.0 {
+            let code = source.code();
+            for found in launch.find_iter(code) {
+                let site = LaunchSite { line: line_at(code, found.start()), rest: &code[found.end()..] };
+                launches.push((file.as_str(), site));
+            }
+        }
+        launches
     }
 
     /// The one place that launches a kernel, or else its definition.
     pub fn launch_place(&self, name: &str) -> Option<(String, u32)> {
-        let places = self
-            .0
-            .iter()
-            .flat_map(|(file, source)| source.launches(bare_name(name)).into_iter().map(|line| (file.clone(), line)));
-        match <[_; 1]>::try_from(places.collect::<Vec<_>>()) {
-            Ok([only]) => Some(only),
-            Err(_) => self.kernel(name).map(|(place, _)| place),
+        match &self.launches(name)[..] {
+            [(file, site)] => Some((file.to_string(), site.line)),
+            _ => self.kernel(name).map(|(place, _)| place),
         }
     }
 }
@@ -174,9 +209,18 @@ mod tests {
     #[test]
     fn includes_are_found_outside_comments() {
         let source = source(
-            "\u{feff}#include \"a.h\"\r\n// #include \"b.h\"\n/*\n#include \"c.h\"\n*/ # include <d//e.h>\n#include NAME\n",
+            "\u{feff}#include \"a.h\"\r\n// #include \"b.h\"\n/*\n#include \"c.h\"\n*/ # include <d//e.h>\n\
+             #include NAME\n",
         );
         assert_eq!(source.includes().collect::<Vec<_>>(), [Include::Quoted("a.h"), Include::Computed]);
+    }
+
+    #[test]
+    fn what_only_looks_like_a_comment_hides_no_include() {
+        for before in ["auto glob = R\"(\n  src/*.cu\n)\";", "int n = 1'000; f('\"', \"/*\");"] {
+            let source = source(&format!("{before}\n#include \"a.h\"\n/* end */"));
+            assert_eq!(source.includes().collect::<Vec<_>>(), [Include::Quoted("a.h")], "{before}");
+        }
     }
 
     #[test]
@@ -187,6 +231,7 @@ mod tests {
             ("int main();", false),
             ("// int main() {", false),
             ("puts(\"int main() {\");", false),
+            ("auto program = R\"(\nint main() {}\n)\";", false),
             ("int domain() {", false),
         ] {
             assert_eq!(source(text).defines_main(), defines, "{text}");
@@ -218,7 +263,9 @@ mod tests {
 
     #[test]
     fn kernels_are_placed() {
-        let text = "__global__ void say();\n/*\n*/\n__global__ void quiet() { { } }\ntemplate <class T> __global__ void\nsay() { printf(\"}\"); }\nvoid f() { say<int> <<<1, 1>>>(); }";
+        let text = "__global__ void say();\n/*\n*/\n__global__ void quiet() { { } }\n\
+                    template <class T> __global__ void\nsay() { printf(\"}\"); }\n\
+                    void f() { say<int> <<<1, 1>>>(); }";
         let sources = Sources([("a.cu".into(), source(text))].into());
         assert_eq!(sources.kernel("ns::say<int>"), Some((("a.cu".into(), 6), true)));
         assert_eq!(sources.kernel("quiet"), Some((("a.cu".into(), 4), false)));

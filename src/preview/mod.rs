@@ -6,6 +6,7 @@ mod packets;
 mod process;
 mod reports;
 mod translate;
+mod unsupported;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;

@@ -1,271 +1,237 @@
 //! Rewrites what is not C++ in a CUDA source into calls of `native/preview/`. Every line keeps its number.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use super::unsupported;
+use crate::cuda::tokens::{END_OF_DIRECTIVE, TokenList, is_word_character};
 
-use crate::cuda::diagnostics::pattern;
-
-/// Comments come first, so that they can be left out. A directive's line end is a token too.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r#"//(?:\\\r?\n|[^\n])*|/\*(?s:.*?)\*/|\\\r?\n|R"\w*\((?s:.*?)\)\w*"|"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"#,
-        r"|[0-9](?:[\w.]|'\w)*|\w+|<<[ \t]*<|::|->|##|\n|\S"
-    ))
-});
-const END_OF_DIRECTIVE: &str = "\n";
-const LIBRARIES: &str = "cublas cufft curand cusparse cusolver cudnn npp nvrtc nccl nvml nvToolsExt nvtx3/ thrust/ cub/ cuda/ \
-    cooperative_groups mma.h cuda_fp cuda_bf cuda_gl cuda_pipeline cuComplex cuda_texture cuda_surface";
+/// The tokens that part one statement from the next.
+const BORDERS: [&str; 4] = [";", "{", "}", END_OF_DIRECTIVE];
 
 /// What the preview would run wrongly, and its line.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Unsupported(pub String, pub u32);
 
+/// `is_own` tells the project's headers from a library's that begin alike.
+pub fn translate(source: &str, is_own: &dyn Fn(&str) -> bool) -> Result<String, Unsupported> {
+    let tokens = TokenList::new(source);
+    let mut translation = Translation { tokens: &tokens, edits: Vec::new() };
+    for at in 0..tokens.len() {
+        let refuse = |feature| Unsupported(feature, tokens.token(at).line as u32 + 1);
+        if let Some(feature) = unsupported::feature_at(&tokens, at, is_own) {
+            return Err(refuse(feature));
+        }
+        translation.rewrite(at).map_err(refuse)?;
+    }
+    Ok(translation.apply(source))
+}
+
+/// Every `at` is the number of a token.
 struct Translation<'a> {
-    source: &'a str,
-    is_own: &'a dyn Fn(&str) -> bool,
-    tokens: Vec<Range<usize>>,
+    tokens: &'a TokenList<'a>,
+    /// Bytes of the source, and what replaces them.
     edits: Vec<(Range<usize>, String)>,
 }
 
-/// `is_own` tells the project's headers from a library's that begin alike.
-pub fn translate(source: &str, is_own: &dyn Fn(&str) -> bool) -> Result<String, Unsupported> {
-    let mut translation = Translation { source, is_own, tokens: tokens(source), edits: Vec::new() };
-    for at in 0..translation.tokens.len() {
-        translation.visit(at).map_err(|what| {
-            Unsupported(what, source[..translation.tokens[at].start].matches('\n').count() as u32 + 1)
-        })?;
-    }
-    translation.edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let (mut result, mut kept_from) = (String::with_capacity(source.len()), 0);
-    for (range, text) in &translation.edits {
-        result += &source[kept_from..range.start.max(kept_from)];
-        result += text;
-        kept_from = kept_from.max(range.end);
-    }
-    Ok(result + &source[kept_from..])
-}
-
-fn tokens(source: &str) -> Vec<Range<usize>> {
-    let mut in_directive = false;
-    let counts = |token: &regex::Match| match token.as_str() {
-        "\n" => std::mem::take(&mut in_directive),
-        text if ["//", "/*", "\\\n", "\\\r"].iter().any(|start| text.starts_with(start)) => false,
-        text => {
-            in_directive |= text == "#";
-            true
+impl Translation<'_> {
+    fn apply(mut self, source: &str) -> String {
+        self.edits.sort_by_key(|(range, _)| (range.start, range.end));
+        let mut result = String::with_capacity(source.len());
+        let mut kept_from = 0;
+        for (range, text) in &self.edits {
+            result += &source[kept_from..range.start.max(kept_from)];
+            result += text;
+            kept_from = kept_from.max(range.end);
         }
-    };
-    TOKEN.find_iter(source).filter(counts).map(|token| token.range()).collect()
-}
-
-fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_alphabetic() || c == '_') && !text.contains('"')
-}
-
-impl<'a> Translation<'a> {
-    /// Empty before the first token and past the last.
-    fn text(&self, at: usize) -> &'a str {
-        self.tokens.get(at).map_or("", |range| &self.source[range.clone()])
-    }
-
-    fn before(&self, at: usize, steps: usize) -> &'a str {
-        self.text(at.wrapping_sub(steps))
+        result + &source[kept_from..]
     }
 
     fn replace(&mut self, at: usize, text: impl Into<String>) {
-        self.edits.push((self.tokens[at].clone(), text.into()));
+        self.edits.push((self.tokens.token(at).range(), text.into()));
     }
 
-    fn joined(&self, tokens: Range<usize>) -> String {
-        let glue = |at: usize| if self.tokens[at - 1].end == self.tokens[at].start { "" } else { " " };
-        let start = tokens.start;
-        tokens.flat_map(|at| [if at == start { "" } else { glue(at) }, self.text(at)]).collect()
+    /// The white space between the tokens stays, and with it the line numbers.
+    fn remove(&mut self, range: Range<usize>) {
+        for at in range {
+            self.replace(at, "");
+        }
     }
 
-    /// The first token of `places` that closes a bracket opened before them.
-    fn closing(&self, places: impl Iterator<Item = usize>, [open, close]: [&str; 2]) -> Option<usize> {
-        let mut depth = 1;
-        places.into_iter().find(|&at| {
-            let text = self.text(at);
-            depth += i32::from(text == open) - i32::from(text == close);
-            depth == 0
-        })
+    fn insert_after(&mut self, at: usize, text: &str) {
+        let end = self.tokens.token(at).range().end;
+        self.edits.push((end..end, text.into()));
     }
 
-    fn after(&self, at: usize) -> Range<usize> {
-        at + 1..self.tokens.len()
-    }
-
-    fn visit(&mut self, at: usize) -> Result<(), String> {
-        let (word, next) = (self.text(at), self.text(at + 1));
-        let is_call_of = |start: &str| {
-            next == "(" && word.strip_prefix(start).is_some_and(|rest| rest.starts_with(char::is_uppercase))
-        };
-        let refusal = match word {
-            "asm" | "__asm__" | "__asm" => "inline PTX",
-            "__CUDA_ARCH__" => "__CUDA_ARCH__, since it compiles host and device code together",
-            "texture" | "surface" if next == "<" => "textures and surfaces",
-            _ if [
-                "tex1D",
-                "tex2D",
-                "tex3D",
-                "surf1D",
-                "surf2D",
-                "surf3D",
-                "cudaTexture",
-                "cudaSurface",
-                "cudaArray",
-            ]
-            .iter()
-            .any(|it| word.starts_with(it)) =>
-            {
-                "textures and surfaces"
-            }
-            _ if word.starts_with("cudaGraph") || word == "cudaStreamBeginCapture" => "CUDA graphs",
-            "CUresult" | "CUdevice" | "CUcontext" | "CUdeviceptr" | "cuInit" => "the driver API",
-            _ if is_call_of("cudaLaunch") && word != "cudaLaunchHostFunc" => "launches other than by <<< >>>",
-            "volatile" if self.counts_on_lock_step() => {
-                "volatile shared memory without __syncwarp, which counts on a warp moving in step"
-            }
-            _ => return self.rewrite(at),
-        };
-        Err(refusal.into())
-    }
-
-    fn counts_on_lock_step(&self) -> bool {
-        let has = |word| (0..self.tokens.len()).any(|at| self.text(at) == word);
-        self.source.contains("__shared__") && has("__shared__") && !has("__syncwarp")
-    }
-
+    /// The error is a feature that the preview lacks.
     fn rewrite(&mut self, at: usize) -> Result<(), String> {
-        match self.text(at) {
-            "include" if self.before(at, 1) == "#" => self.include(at)?,
-            "__global__" => self.kernel(at)?,
-            "__shared__" => self.shared(at),
+        let previous = self.tokens.before(at, 1);
+        match self.tokens.text(at) {
+            "__global__" => self.rewrite_kernel(at)?,
+            "__shared__" => self.rewrite_shared(at),
             "__forceinline__" => self.replace(at, "inline"),
-            "__noinline__" if self.before(at, 1) != "(" => self.replace(at, ""),
-            "printf" => self.printf(at),
-            text if text.starts_with("<<") && self.before(at, 1) != "operator" => self.launch(at).unwrap_or_default(),
+            // In parentheses it is gcc's attribute.
+            "__noinline__" if previous != "(" => self.replace(at, ""),
+            "printf" => self.rewrite_printf(at),
+            text if text.starts_with("<<") && previous != "operator" => self.rewrite_launch(at),
             _ => {}
         }
         Ok(())
     }
 
-    fn include(&mut self, at: usize) -> Result<(), String> {
-        let end = self.after(at).find(|&end| self.text(end) == END_OF_DIRECTIVE).unwrap_or(self.tokens.len());
-        let header = self.joined(at + 1..end);
-        let name = header.trim_matches(['<', '>', '"']);
-        if LIBRARIES.split(' ').any(|library| name.starts_with(library)) && !(self.is_own)(name) {
-            Err(format!("the CUDA library of {name}"))
-        } else {
-            Ok(())
-        }
-    }
-
-    fn kernel(&mut self, at: usize) -> Result<(), String> {
-        let (mut depth, mut bounds) = (0, String::new());
-        let head_start = (0..at)
-            .rev()
-            .find(|&it| matches!(self.text(it), ";" | "{" | "}" | END_OF_DIRECTIVE))
-            .map_or(0, |it| it + 1);
-        let in_macro = self.text(head_start) == "#";
-        let ends_head = |&it: &usize| {
-            depth += i32::from(self.text(it) == "(") - i32::from(self.text(it) == ")");
-            (depth == 0 && matches!(self.text(it), "{" | ";")) || (in_macro && self.text(it) == END_OF_DIRECTIVE)
-        };
-        let open = self.after(at).find(ends_head).unwrap_or(self.tokens.len());
-        if in_macro && !matches!(self.text(open), "{" | ";") {
-            return match self.before(at, 1) {
+    /// Wraps a kernel's body in a lambda that every thread runs.
+    fn rewrite_kernel(&mut self, at: usize) -> Result<(), String> {
+        let tokens = self.tokens;
+        let head_start = statement_start(tokens, at);
+        let in_macro = tokens.text(head_start) == "#";
+        let head_end = kernel_head_end(tokens, at, in_macro);
+        if in_macro && !matches!(tokens.text(head_end), "{" | ";") {
+            return match tokens.before(at, 1) {
                 "define" | "ifdef" | "ifndef" | "undef" => Ok(()),
                 _ => Err("a macro that stands for __global__".into()),
             };
         }
-        if let Some(name) = (head_start..open).find(|&it| self.text(it) == "__launch_bounds__") {
-            bounds = self.closing(name + 2..open, ["(", ")"]).map(|end| self.joined(name + 2..end)).unwrap_or_default();
+        if tokens.text(head_end) != "{" {
+            return Ok(());
         }
-        if let Some(close) = self.closing(self.after(open), ["{", "}"]).filter(|_| self.text(open) == "{") {
+        let Some(body_end) = tokens.closing(head_end + 1..tokens.len(), "{", "}") else { return Ok(()) };
+
+        let mut captures = "=";
+        for word in head_end..body_end {
             // In the lambda, these would be "operator()".
-            let names: Vec<_> =
-                (open..close).filter(|&it| matches!(self.text(it), "__func__" | "__FUNCTION__")).collect();
-            let captured = if names.is_empty() { "=" } else { "=, kernelpad_name = __func__" };
-            names.into_iter().for_each(|name| self.replace(name, "kernelpad_name"));
-            self.replace(
-                open,
-                format!(
-                    "{{ ::kernelpad::run(KERNELPAD_SIGNATURE, ::kernelpad::bounds({bounds}), [{captured}]() mutable {{"
-                ),
-            );
-            self.replace(close, "}); }");
+            if matches!(tokens.text(word), "__func__" | "__FUNCTION__") {
+                self.replace(word, "kernelpad_name");
+                captures = "=, kernelpad_name = __func__";
+            }
         }
+        let bounds = launch_bounds(tokens, head_start..head_end).unwrap_or_default();
+        let arguments = format!("KERNELPAD_SIGNATURE, ::kernelpad::bounds({bounds})");
+        self.replace(head_end, format!("{{ ::kernelpad::run({arguments}, [{captures}]() mutable {{"));
+        self.replace(body_end, "}); }");
         Ok(())
     }
 
-    /// Blocks run one after another, so they can share one variable.
-    fn shared(&mut self, at: usize) {
-        let is_border = |it: &usize| matches!(self.text(*it), ";" | "{" | "}" | END_OF_DIRECTIVE);
-        let start = (0..at).rev().find(is_border).map_or(0, |it| it + 1);
-        let end = self.after(at).find(is_border).unwrap_or(self.tokens.len());
-        let find = |word| (start..end).find(|&it| self.text(it) == word);
-        let (external, is_static) = (find("extern"), find("static").is_some());
-        let Some(external) = external else { return self.replace(at, if is_static { "" } else { "static" }) };
-        self.replace(external, "");
+    /// Blocks run one after another, so they can share one static variable.
+    fn rewrite_shared(&mut self, at: usize) {
+        let tokens = self.tokens;
+        let start = statement_start(tokens, at);
+        let end = tokens.find(at + 1..tokens.len(), &BORDERS).unwrap_or(tokens.len());
+        let Some(extern_word) = tokens.find(start..end, &["extern"]) else {
+            let is_static = tokens.find(start..end, &["static"]).is_some();
+            self.replace(at, if is_static { "" } else { "static" });
+            return;
+        };
+        // Each `name[]` becomes a pointer to the launch's dynamic shared memory.
+        self.replace(extern_word, "");
         self.replace(at, "");
-        for name in (at..end).filter(|&it| self.text(it + 1) == "[" && self.text(it + 2) == "]").collect::<Vec<_>>() {
-            self.replace(name, format!("(*const {})", self.text(name)));
-            self.replace(name + 1, "");
-            self.replace(name + 2, "");
-            let next = (name..end).find(|&it| self.text(it) == ",").unwrap_or(end);
-            let place = self.tokens[next - 1].end;
-            self.edits.push((place..place, " = ::kernelpad::DynamicShared()".into()));
+        for name in at..end {
+            if tokens.text(name + 1) == "[" && tokens.text(name + 2) == "]" {
+                self.replace(name, format!("(*const {})", tokens.text(name)));
+                self.remove(name + 1..name + 3);
+                let declarator_end = tokens.find(name..end, &[","]).unwrap_or(end);
+                self.insert_after(declarator_end - 1, " = ::kernelpad::DynamicShared()");
+            }
         }
     }
 
-    fn printf(&mut self, at: usize) {
-        let is_keyword = |word| matches!(word, "else" | "return" | "do");
-        let first = match (self.before(at, 2), self.before(at, 1)) {
-            ("std", "::") => at - 2 - usize::from(self.before(at, 3) == "::"),
-            (owner, "::") if !is_name(owner) || is_keyword(owner) => at - 1,
+    /// Only C's printf is replaced: not a member, a declaration, or a pointer to it.
+    fn rewrite_printf(&mut self, at: usize) {
+        let tokens = self.tokens;
+        let start = match [tokens.before(at, 3), tokens.before(at, 2), tokens.before(at, 1)] {
+            ["::", "std", "::"] => at - 3,
+            [_, "std", "::"] => at - 2,
+            [_, owner, "::"] if !is_identifier(owner) => at - 1,
             _ => at,
         };
-        let previous = self.before(first, 1);
-        let is_declared = is_name(previous) && !is_keyword(previous) && self.before(first, 2) != "define";
-        if !(is_declared || matches!(previous, "." | "->" | "::") || matches!(self.text(at + 1), "," | ";" | ")")) {
-            (first..at).for_each(|it| self.replace(it, ""));
+        let previous = tokens.before(start, 1);
+        let is_declared = is_identifier(previous) && tokens.before(start, 2) != "define";
+        let is_member = matches!(previous, "." | "->" | "::");
+        let is_pointer = matches!(tokens.text(at + 1), "," | ";" | ")");
+        if !is_declared && !is_member && !is_pointer {
+            self.remove(start..at);
             self.replace(at, "KERNELPAD_PRINTF");
         }
     }
 
+    /// `k<<<grid, block>>>(a)` becomes `!configure(grid, block) ? (void)0 : k(a)`.
     /// What cannot be understood is left for the compiler to complain of.
-    fn launch(&mut self, at: usize) -> Option<()> {
-        let mut depth = 0;
-        let closes = |&it: &usize| {
-            depth += i32::from(self.text(it) == "(") - i32::from(self.text(it) == ")");
-            self.text(it) == ";"
-                || (depth == 0 && (0..3).all(|step| self.text(it + step) == ">") && self.text(it + 3) != ">")
-        };
-        let close = self.after(at).find(closes).filter(|&it| self.text(it) == ">")?;
-        let start = self.callee_start(at)?;
-        let callee = self.joined(start..at);
-        (start..at).chain(close + 1..close + 3).for_each(|it| self.replace(it, ""));
+    fn rewrite_launch(&mut self, at: usize) {
+        let Some(close) = launch_end(self.tokens, at) else { return };
+        let Some(start) = callee_start(self.tokens, at) else { return };
+        let callee = self.tokens.joined(start..at);
+        self.remove(start..at);
         self.replace(at, "!::kernelpad::configure(");
         self.replace(close, format!(") ? (void)0 : {callee}"));
-        Some(())
+        self.remove(close + 1..close + 3);
     }
+}
 
-    fn callee_start(&self, end: usize) -> Option<usize> {
-        let mut at = end.checked_sub(1)?;
-        loop {
-            match self.text(at) {
-                ")" => return self.closing((0..at).rev(), [")", "("]),
-                ">" => at = self.closing((0..at).rev(), [">", "<"])?.checked_sub(1)?,
-                "]" => at = self.closing((0..at).rev(), ["]", "["])?.checked_sub(1)?,
-                _ if !matches!(self.before(at, 1), "::" | "." | "->" | "##") => return Some(at),
-                _ if is_name(self.before(at, 2)) && self.before(at, 2) != "else" || self.before(at, 2) == ">" => {
-                    at -= 2
+/// A name, other than the keywords that a statement may follow.
+fn is_identifier(text: &str) -> bool {
+    let is_word = text.chars().all(is_word_character) && text.starts_with(|c: char| !c.is_numeric());
+    is_word && !matches!(text, "else" | "return" | "do")
+}
+
+fn statement_start(tokens: &TokenList, at: usize) -> usize {
+    (0..at).rfind(|&earlier| BORDERS.contains(&tokens.text(earlier))).map_or(0, |border| border + 1)
+}
+
+/// The `{` or `;` after a kernel's parameters, or else the end of the macro or of the file.
+fn kernel_head_end(tokens: &TokenList, qualifier: usize, in_macro: bool) -> usize {
+    let mut depth = 0;
+    for at in qualifier + 1..tokens.len() {
+        match tokens.text(at) {
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            "{" | ";" if depth == 0 => return at,
+            END_OF_DIRECTIVE if in_macro => return at,
+            _ => {}
+        }
+    }
+    tokens.len()
+}
+
+/// The arguments of a kernel's `__launch_bounds__`.
+fn launch_bounds(tokens: &TokenList, head: Range<usize>) -> Option<String> {
+    let first = tokens.find(head.clone(), &["__launch_bounds__"])? + 2;
+    let close = tokens.closing(first..head.end, "(", ")")?;
+    Some(tokens.joined(first..close))
+}
+
+/// Where the `>>>` of a launch starts. In a longer run of `>`, the first ones close a template.
+fn launch_end(tokens: &TokenList, open: usize) -> Option<usize> {
+    let is_last_three = |at| tokens.text(at + 1) == ">" && tokens.text(at + 2) == ">" && tokens.text(at + 3) != ">";
+    let mut depth = 0;
+    for at in open + 1..tokens.len() {
+        match tokens.text(at) {
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            ";" => return None,
+            ">" if depth == 0 && is_last_three(at) => return Some(at),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Walks back from a `<<<` over what it launches, such as `ns::k<T>`, `table[i]` or `(*pointer)`.
+fn callee_start(tokens: &TokenList, launch: usize) -> Option<usize> {
+    let opening = |at, close, open| tokens.closing((0..at).rev(), close, open);
+    let mut at = launch.checked_sub(1)?;
+    loop {
+        match tokens.text(at) {
+            ")" => return opening(at, ")", "("),
+            ">" => at = opening(at, ">", "<")?.checked_sub(1)?,
+            "]" => at = opening(at, "]", "[")?.checked_sub(1)?,
+            _ => {
+                if !matches!(tokens.before(at, 1), "::" | "." | "->" | "##") {
+                    return Some(at);
                 }
-                _ => return Some(at - 1),
+                let owner = tokens.before(at, 2);
+                if !is_identifier(owner) && owner != ">" {
+                    // A leading `::`.
+                    return Some(at - 1);
+                }
+                at -= 2;
             }
         }
     }
@@ -284,6 +250,8 @@ mod tests {
                 "if (a)  !::kernelpad::configure(g, f(1 >> 1)) ? (void)0 : n::k<T, 2>(x);",
             ),
             ("else (*k) << <1, s<int>>> >();", "else  !::kernelpad::configure(1, s<int>) ? (void)0 : (*k) ();"),
+            ("return ::k<<<1, 2>>>();", "return !::kernelpad::configure(1, 2) ? (void)0 : ::k();"),
+            ("R\"x()\" printf(a))x\"", "R\"x()\" printf(a))x\""),
             ("operator<<<T>(a); // k<<<1,1>>>()", "operator<<<T>(a); // k<<<1,1>>>()"),
             ("__global__ void k();\nint a() {}", "__global__ void k();\nint a() {}"),
             ("__shared__ int a; static __shared__ int b;", "static int a; static  int b;"),
@@ -316,10 +284,13 @@ mod tests {
         }
     }
 
+    const WORD: &str =
+        r#"__global__|__shared__|extern|printf|std|::|<<<|>>>|k|\[\]|[#(){}<>,;\n"\\]|__launch_bounds__"#;
+
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn lines_keep_their_numbers(words in prop::collection::vec(r#"__global__|__shared__|extern|printf|std|::|<<<|>>>|k|\[\]|[#(){}<>,;\n"\\]|__launch_bounds__"#, 0..40)) {
+        fn lines_keep_their_numbers(words in prop::collection::vec(WORD, 0..40)) {
             let source = words.join(" ");
             if let Ok(translated) = translate(&source, &|_| false) {
                 prop_assert_eq!(translated.matches('\n').count(), source.matches('\n').count());

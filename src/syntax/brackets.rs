@@ -3,39 +3,65 @@
 use ropey::Rope;
 
 use super::lexer::pieces;
+use crate::cuda::tokens::{Token, tokens};
 
+/// Each is an opening bracket and its closing one.
 const PAIRS: [[&str; 2]; 3] = [["(", ")"], ["[", "]"], ["{", "}"]];
 
 /// The partner of the bracket at a position, if it is at most `reach` characters away.
 pub fn partner(rope: &Rope, at: usize, reach: usize) -> Option<usize> {
     let bracket = rope.get_char(at)?;
-    let pair = PAIRS.into_iter().find(|pair| pair.iter().any(|it| it.starts_with(bracket)))?;
+    let pair = PAIRS.into_iter().find(|pair| pair.iter().any(|side| side.starts_with(bracket)))?;
     let earliest = at.saturating_sub(reach);
-    let window = if pair[0].starts_with(bracket) {
-        rope.line_to_char(rope.char_to_line(at)).max(earliest)..at.saturating_add(reach).min(rope.len_chars())
+    let is_opening = pair[0].starts_with(bracket);
+    let window = if is_opening {
+        // From the start of its line, which tells whether it is in a comment or a directive.
+        let line_start = rope.line_to_char(rope.char_to_line(at));
+        line_start.max(earliest)..at.saturating_add(reach).min(rope.len_chars())
     } else {
         earliest..at + 1
     };
     let text = rope.slice(window.clone());
-    Some(window.start + text.byte_to_char(partner_in(&String::from(text), text.char_to_byte(at - window.start), pair)?))
+    let byte = partner_in(&String::from(text), text.char_to_byte(at - window.start), pair)?;
+    Some(window.start + text.byte_to_char(byte))
 }
 
-fn partner_in(text: &str, at: usize, [opening, closing]: [&str; 2]) -> Option<usize> {
-    let around = pieces(text).find(|piece| piece.offset + piece.text.len() > at).filter(|piece| piece.offset <= at)?;
-    // A directive's brackets pair up among themselves.
-    let inside = around.text.trim_start_matches('#');
-    let (start, code) = if inside.len() < around.text.len() {
-        (around.offset + around.text.len() - inside.len(), inside)
-    } else {
-        (0, text)
-    };
+/// Positions are in bytes.
+fn partner_in(text: &str, at: usize, pair: [&str; 2]) -> Option<usize> {
+    let around = pieces(text).find(|piece| piece.range().end > at)?;
+    if around.offset > at {
+        // It is in a comment.
+        return None;
+    }
+    if around.text.starts_with('#') {
+        // A directive's brackets pair up among themselves.
+        let within = partner_among(tokens(around.text), at - around.offset, pair)?;
+        return Some(around.offset + within);
+    }
+    partner_among(pieces(text), at, pair)
+}
+
+fn partner_among<'a>(
+    tokens: impl Iterator<Item = Token<'a>>,
+    at: usize,
+    [opening, closing]: [&str; 2],
+) -> Option<usize> {
     let mut open = Vec::new();
-    pieces(code).find_map(|piece| {
-        let here = start + piece.offset;
-        open.extend((piece.text == opening).then_some(here));
-        let opened = open.pop_if(|_| piece.text == closing)?;
-        (opened == at).then_some(here).or((here == at).then_some(opened))
-    })
+    for token in tokens {
+        if token.text == opening {
+            open.push(token.offset);
+        } else if token.text == closing
+            && let Some(opened) = open.pop()
+        {
+            if opened == at {
+                return Some(token.offset);
+            }
+            if token.offset == at {
+                return Some(opened);
+            }
+        }
+    }
+    None
 }
 
 /// The bracket after or before a cursor, and its partner.
@@ -54,6 +80,7 @@ mod tests {
             ("é(')', \")\" /*)*/ ())", 1, Some(19)),
             ("{\n// {\n}", 7, Some(0)),
             ("#define A(x) (x)\n", 13, Some(15)),
+            ("#define A(x) #x f(x)\n", 17, Some(19)),
             ("// ()", 3, None),
             ("(()", 0, None),
         ] {

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::lexer::{Piece, is_word_character, pieces};
+use super::lexer::pieces;
+use crate::cuda::tokens::{Token, is_word_character};
 
 const LONGEST_DECLARATION: usize = 300;
 const TYPE_WORDS: [&str; 4] = ["struct", "class", "union", "enum"];
@@ -48,168 +49,231 @@ pub struct Symbol {
 /// In the order of the text. A prototype is left out where the text also defines its name.
 pub fn symbols(text: &str) -> Vec<Symbol> {
     let mut reader = Reader::default();
-    pieces(text).for_each(|piece| reader.take(piece));
-    let defined: HashSet<_> = reader.found.iter().filter(|it| !it.is_prototype).map(|it| it.name.clone()).collect();
-    reader.found.retain(|symbol| !symbol.is_prototype || !defined.contains(&symbol.name));
-    reader.found.sort_by_key(|symbol| symbol.line);
-    reader.found
+    for token in pieces(text) {
+        reader.take(token);
+    }
+    let mut found = reader.found;
+    let definitions = found.iter().filter(|symbol| !symbol.is_prototype);
+    let defined: HashSet<_> = definitions.map(|symbol| symbol.name.clone()).collect();
+    found.retain(|symbol| !symbol.is_prototype || !defined.contains(&symbol.name));
+    found.sort_by_key(|symbol| symbol.line);
+    found
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scope {
+    /// A file, a namespace or an `extern "C"` block.
     Namespace,
-    Type { is_enum: bool, is_typedef: bool },
+    Type {
+        is_enum: bool,
+        is_typedef: bool,
+    },
 }
+
+/// The name that a statement declares, and what it names.
+type Declared<'a> = (Token<'a>, Kind);
 
 #[derive(Default)]
 struct Reader<'a> {
     found: Vec<Symbol>,
-    statement: Vec<Piece<'a>>,
+    /// The tokens since the last `;`, `{` or `}`.
+    statement: Vec<Token<'a>>,
     scopes: Vec<Scope>,
     /// How many braces are open in a body that is being passed over.
     skipped_depth: usize,
     /// The statement follows the body of a `typedef struct`.
-    names_type: bool,
+    ends_typedef: bool,
 }
 
 impl<'a> Reader<'a> {
-    fn take(&mut self, piece: Piece<'a>) {
+    fn take(&mut self, token: Token<'a>) {
+        if token.text.starts_with('#') {
+            self.found.extend(macro_in(token));
+            return;
+        }
         // A kernel is never inside a body, so a brace left open above it costs no more names.
-        if piece.text == "__global__" {
+        if token.text == "__global__" {
             self.skipped_depth = 0;
         }
+        if self.skipped_depth > 0 {
+            match token.text {
+                "{" => self.skipped_depth += 1,
+                "}" => self.skipped_depth -= 1,
+                _ => {}
+            }
+            return;
+        }
         let scope = self.scopes.last().copied().unwrap_or(Scope::Namespace);
-        match piece.text {
-            directive if directive.starts_with('#') => self.found.extend(macro_in(piece)),
-            text if self.skipped_depth > 0 => {
-                self.skipped_depth = self.skipped_depth + usize::from(text == "{") - usize::from(text == "}");
-            }
-            "," | "}" if matches!(scope, Scope::Type { is_enum: true, .. }) && !self.statement.is_empty() => {
-                self.finish(self.statement.first().map(|&name| (name, Kind::Constant)), false);
-                if piece.text == "}" {
-                    self.take(piece);
-                }
-            }
+        let in_enumerator = matches!(scope, Scope::Type { is_enum: true, .. }) && !self.statement.is_empty();
+        match token.text {
+            "," if in_enumerator => self.end_enumerator(),
             "{" => self.open_body(),
             "}" => {
+                if in_enumerator {
+                    self.end_enumerator();
+                }
                 self.statement.clear();
-                self.names_type = matches!(self.scopes.pop(), Some(Scope::Type { is_typedef: true, .. }));
+                self.ends_typedef = matches!(self.scopes.pop(), Some(Scope::Type { is_typedef: true, .. }));
             }
             ";" => self.end_statement(scope),
-            ":" if matches!(&self.statement[..], [only] if ["public", "protected", "private"].contains(&only.text)) => {
-                self.statement.clear()
-            }
-            _ => self.statement.push(piece),
+            ":" if self.is_access_label() => self.statement.clear(),
+            _ => self.statement.push(token),
         }
     }
 
+    fn is_access_label(&self) -> bool {
+        matches!(&self.statement[..], [only] if ["public", "protected", "private"].contains(&only.text))
+    }
+
+    fn end_enumerator(&mut self) {
+        self.finish(Some((self.statement[0], Kind::Constant)), false);
+    }
+
+    /// The names in a namespace or a type are read. The body of a function or an initialiser is passed over.
     fn open_body(&mut self) {
         let head = outermost(&self.statement);
-        let has = |word| head.iter().any(|piece| piece.text == word);
-        let (scope, named) = if has("namespace") || head.len() == 2 && head[0].text == "extern" {
-            (Some(Scope::Namespace), None)
+        let has = |word| head.iter().any(|token| token.text == word);
+        let is_extern_block = head.len() == 2 && head[0].text == "extern";
+        let declared = if has("namespace") || is_extern_block {
+            self.scopes.push(Scope::Namespace);
+            None
         } else if let Some(function) = function_in(&head) {
-            (None, Some(function))
-        } else if let Some(at) = head.iter().rposition(|piece| TYPE_WORDS.contains(&piece.text)).filter(|_| !has("=")) {
-            let name = head[at + 1..].iter().take_while(|it| it.text != ":" && it.text != "final").last();
-            let scope = Scope::Type { is_enum: has("enum"), is_typedef: has("typedef") };
-            (Some(scope), name.map(|&name| (name, Kind::Type)))
+            self.skipped_depth = 1;
+            Some(function)
+        } else if let Some(keyword) = head.iter().rposition(|token| TYPE_WORDS.contains(&token.text))
+            && !has("=")
+        {
+            self.scopes.push(Scope::Type { is_enum: has("enum"), is_typedef: has("typedef") });
+            let before_bases = head[keyword + 1..].iter().take_while(|token| ![":", "final"].contains(&token.text));
+            as_type(before_bases.last())
         } else {
-            (None, variable_in(&head))
+            self.skipped_depth = 1;
+            variable_in(&head)
         };
-        self.scopes.extend(scope);
-        self.skipped_depth = usize::from(scope.is_none());
-        self.finish(named, false);
+        self.finish(declared, false);
     }
 
     fn end_statement(&mut self, scope: Scope) {
         let head = outermost(&self.statement);
-        let as_type = |name: Option<&Piece<'a>>| name.map(|&name| (name, Kind::Type));
-        let named = match head.iter().map(|piece| piece.text).collect::<Vec<_>>()[..] {
-            _ if self.names_type => as_type(head.iter().find(|piece| piece.is_name())),
+        let words: Vec<_> = head.iter().map(|token| token.text).collect();
+        let declared = match words[..] {
+            _ if self.ends_typedef => as_type(head.iter().find(|token| token.is_name())),
             ["using", _, "=", ..] => as_type(head.get(1)),
             ["using" | "friend" | "namespace", ..] => None,
+            // A forward declaration.
             [word, _] if TYPE_WORDS.contains(&word) => None,
             ["typedef", ..] => {
-                let pointer = self.statement.windows(3).find(|it| it[0].text == "(" && it[1].text == "*");
-                as_type(pointer.map(|it| &it[2]).or(head.iter().rfind(|piece| piece.is_name())))
+                let last_name = head.iter().rfind(|token| token.is_name());
+                as_type(function_pointer_name(&self.statement).or(last_name))
             }
             // With no type before it, this is the use of a macro.
             [_, "(", ..] => None,
-            _ => function_in(&head).or(variable_in(&head).filter(|_| scope == Scope::Namespace)),
+            _ if scope == Scope::Namespace => function_in(&head).or(variable_in(&head)),
+            _ => function_in(&head),
         };
-        self.finish(named, matches!(named, Some((_, Kind::Kernel | Kind::Function))));
+        let is_prototype = matches!(declared, Some((_, Kind::Kernel | Kind::Function)));
+        self.finish(declared, is_prototype);
     }
 
-    fn finish(&mut self, named: Option<(Piece, Kind)>, is_prototype: bool) {
-        if let Some((name, kind)) = named.filter(|(name, _)| name.is_name()) {
-            let mut end = None;
-            let spaced = self.statement.iter().flat_map(|piece| {
-                let is_apart = end.replace(piece.offset + piece.text.len()).is_some_and(|end| end < piece.offset);
-                is_apart.then_some(' ').into_iter().chain(piece.text.chars())
-            });
-            let lead = if self.names_type { "typedef … " } else { "" };
-            let declaration = one_line(lead.chars().chain(spaced));
+    /// Notes what the statement declares, and starts the next.
+    fn finish(&mut self, declared: Option<Declared>, is_prototype: bool) {
+        if let Some((name, kind)) = declared
+            && name.is_name()
+        {
+            let declaration = self.declaration();
             self.found.push(Symbol { name: name.text.into(), kind, line: name.line, declaration, is_prototype });
         }
         self.statement.clear();
-        self.names_type = false;
+        self.ends_typedef = false;
+    }
+
+    fn declaration(&self) -> String {
+        let mut text = String::from(if self.ends_typedef { "typedef … " } else { "" });
+        // Each token has at least one character, so later ones would be cut off.
+        for (index, token) in self.statement.iter().enumerate().take(LONGEST_DECLARATION + 1) {
+            if index > 0 && self.statement[index - 1].range().end < token.offset {
+                text.push(' ');
+            }
+            text += token.text;
+        }
+        one_line(&text)
     }
 }
 
-fn one_line(text: impl Iterator<Item = char>) -> String {
-    let text: String = text.take(LONGEST_DECLARATION + 1).collect();
-    let words: Vec<_> = text.split_whitespace().filter(|word| *word != "\\").collect();
-    words.join(" ") + if text.chars().count() > LONGEST_DECLARATION { "…" } else { "" }
+fn one_line(text: &str) -> String {
+    let start: String = text.chars().take(LONGEST_DECLARATION + 1).collect();
+    let words: Vec<_> = start.split_whitespace().filter(|word| *word != "\\").collect();
+    let mut line = words.join(" ");
+    if start.chars().count() > LONGEST_DECLARATION {
+        line.push('…');
+    }
+    line
 }
 
-/// Without attributes, template parameters and whatever is between brackets. An opening parenthesis stays.
-fn outermost<'a>(statement: &[Piece<'a>]) -> Vec<Piece<'a>> {
-    let (mut kept, mut depth, mut angles) = (Vec::<Piece>::new(), 0_usize, 0_usize);
-    for &piece in statement {
-        let is_outside = depth == 0 && angles == 0;
-        match piece.text {
-            "(" | "[" => {
-                depth += 1;
-                if is_outside && piece.text == "(" && kept.pop_if(|last| ATTRIBUTES.contains(&last.text)).is_none() {
-                    kept.push(piece);
+/// A statement without attributes, template parameters and whatever is between brackets. An opening parenthesis stays.
+fn outermost<'a>(statement: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut kept: Vec<Token> = Vec::new();
+    let mut open_brackets = 0_usize;
+    let mut open_angles = 0_usize;
+    for &token in statement {
+        let is_outside = open_brackets == 0 && open_angles == 0;
+        match token.text {
+            "(" if is_outside => {
+                open_brackets += 1;
+                if kept.last().is_some_and(|last| ATTRIBUTES.contains(&last.text)) {
+                    kept.pop();
+                } else {
+                    kept.push(token);
                 }
             }
-            ")" | "]" => depth = depth.saturating_sub(1),
-            "<" if depth == 0 => angles += 1,
-            ">" if depth == 0 => angles = angles.saturating_sub(1),
+            "(" | "[" => open_brackets += 1,
+            ")" | "]" => open_brackets = open_brackets.saturating_sub(1),
+            "<" if open_brackets == 0 => open_angles += 1,
+            ">" if open_brackets == 0 => open_angles = open_angles.saturating_sub(1),
             "template" => {}
-            _ if is_outside => kept.push(piece),
+            _ if is_outside => kept.push(token),
             _ => {}
         }
     }
     kept
 }
 
-fn function_in<'a>(head: &[Piece<'a>]) -> Option<(Piece<'a>, Kind)> {
-    let end = head.iter().position(|piece| ["(", "=", "operator"].contains(&piece.text))?;
-    let is_kernel = head.iter().any(|piece| piece.text == "__global__");
-    // A macro that is used without a semicolon may stand before the declaration.
-    let end = if is_kernel { head.iter().rposition(|piece| piece.text == "(")? } else { end };
-    let name = match head[end].text {
-        "(" => head[..end].last()?,
-        "operator" => &head[end],
-        _ => return None,
-    };
-    Some((*name, if is_kernel { Kind::Kernel } else { Kind::Function }))
+fn as_type<'a>(name: Option<&Token<'a>>) -> Option<Declared<'a>> {
+    Some((*name?, Kind::Type))
 }
 
-fn variable_in<'a>(head: &[Piece<'a>]) -> Option<(Piece<'a>, Kind)> {
-    let declared = head.split(|piece| ["=", ","].contains(&piece.text)).next()?;
-    let is_constant = declared.iter().any(|piece| ["const", "constexpr", "__constant__"].contains(&piece.text));
-    let name = declared.get(1..)?.last()?;
+/// `B` in `typedef int (*B)(int)`.
+fn function_pointer_name<'s, 'a>(statement: &'s [Token<'a>]) -> Option<&'s Token<'a>> {
+    let [_, _, name] = statement.array_windows().find(|[open, star, _]| open.text == "(" && star.text == "*")?;
+    Some(name)
+}
+
+fn function_in<'a>(head: &[Token<'a>]) -> Option<Declared<'a>> {
+    if head.iter().any(|token| token.text == "__global__") {
+        // The last parenthesis, since a macro that is used without a semicolon may stand before the declaration.
+        let parameters = head.iter().rposition(|token| token.text == "(")?;
+        return Some((*head[..parameters].last()?, Kind::Kernel));
+    }
+    let at = head.iter().position(|token| ["(", "=", "operator"].contains(&token.text))?;
+    match head[at].text {
+        "(" => Some((*head[..at].last()?, Kind::Function)),
+        "operator" => Some((head[at], Kind::Function)),
+        _ => None,
+    }
+}
+
+/// Only the first of several that one statement declares.
+fn variable_in<'a>(head: &[Token<'a>]) -> Option<Declared<'a>> {
+    let type_and_name = head.split(|token| ["=", ","].contains(&token.text)).next()?;
+    let [_, .., name] = type_and_name else { return None };
+    let is_constant = type_and_name.iter().any(|token| ["const", "constexpr", "__constant__"].contains(&token.text));
     Some((*name, if is_constant { Kind::Constant } else { Kind::Variable }))
 }
 
-fn macro_in(directive: Piece) -> Option<Symbol> {
+fn macro_in(directive: Token) -> Option<Symbol> {
     let rest = directive.text[1..].trim_start().strip_prefix("define")?.trim_start();
     let name = rest.split(|c| !is_word_character(c)).next().filter(|name| !name.is_empty())?;
-    let declaration = one_line(directive.text.chars());
+    let declaration = one_line(directive.text);
     Some(Symbol { name: name.into(), kind: Kind::Macro, line: directive.line, declaration, is_prototype: false })
 }
 
@@ -238,10 +302,13 @@ mod tests {
                 "auto s = R\"x(\" {\n)x\"; char c = '{';\nstruct S *make() {}",
                 "variable s 0, variable c 1, function make 2",
             ),
+            ("struct Outer::Inner : Base {};", "type Inner 0"),
+            ("template <int N> __launch_bounds__(N) __global__ void k() {}", "kernel k 0"),
             ("void open() { {\n__global__ void k() {}", "function open 0, kernel k 1"),
         ] {
-            let found = symbols(text).into_iter().map(|it| format!("{} {} {}", it.kind.name(), it.name, it.line));
-            assert_eq!(found.collect::<Vec<_>>().join(", "), expected, "{text}");
+            let describe = |symbol: &Symbol| format!("{} {} {}", symbol.kind.name(), symbol.name, symbol.line);
+            let found: Vec<_> = symbols(text).iter().map(describe).collect();
+            assert_eq!(found.join(", "), expected, "{text}");
         }
     }
 

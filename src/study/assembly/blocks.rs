@@ -3,73 +3,100 @@
 use regex::Regex;
 
 use crate::cuda::source::Sources;
+use crate::cuda::tokens::tokens;
 
+/// How many names and products a size is followed through. This also ends `int n = n`.
 const DEEPEST: usize = 6;
 
-/// The parts of a list between its outermost commas, up to the bracket that ends it.
-fn parts(text: &str) -> Vec<&str> {
-    let (mut parts, mut depth, mut start) = (Vec::new(), 0, 0);
-    for (at, c) in text.char_indices() {
-        depth += i32::from("({".contains(c)) - i32::from(")}".contains(c));
-        let ends = depth < 0 || c == ';' || (depth == 0 && c == '>');
-        if ends || (depth == 0 && c == ',') {
-            parts.push(text[start..at].trim());
-            start = at + 1;
+/// The items of the list that `text` starts inside, up to the bracket or the `>>>` that ends it.
+fn list_items(text: &str) -> Vec<&str> {
+    let mut items = Vec::new();
+    let mut depth = 0;
+    let mut start = 0;
+    for token in tokens(text) {
+        match token.text {
+            "(" | "{" => depth += 1,
+            ")" | "}" => depth -= 1,
+            _ => {}
         }
-        if ends {
+        let ends_list = depth < 0 || token.text == ";" || (depth == 0 && token.text == ">");
+        if ends_list || (depth == 0 && token.text == ",") {
+            items.push(text[start..token.offset].trim());
+            start = token.range().end;
+        }
+        if ends_list {
             break;
         }
     }
-    parts
+    items
 }
 
-/// A product of numbers, `dim3`s, and names that are given a value in one place only.
-fn value(text: &str, code: &str, depth: usize) -> Option<u32> {
-    let product = |factors: Vec<&str>| {
-        factors.iter().try_fold(1_u32, |product, it| product.checked_mul(value(it, code, depth.checked_sub(1)?)?))
+/// The value of a product of numbers, `dim3`s, and names that `code` gives a value in one place only.
+fn value(expression: &str, code: &str, depth: usize) -> Option<u32> {
+    let expression = expression.trim();
+    let is_name =
+        expression.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') && !expression.starts_with(char::is_numeric);
+    let factors = if let Some(sides) = dim3_sides(expression) {
+        sides
+    } else if expression.contains('*') {
+        expression.split('*').collect()
+    } else if is_name {
+        vec![only_definition(expression, code)?]
+    } else {
+        return expression.trim_end_matches(['u', 'U']).parse().ok();
     };
-    let text = text.trim();
-    if let Some(sides) = text
-        .trim_start_matches("dim3")
-        .trim_start()
-        .strip_prefix(['(', '{'])
-        .filter(|rest| rest.find([')', '}']) == Some(rest.len().saturating_sub(1)))
-    {
-        return product(parts(sides));
+    let mut product = 1_u32;
+    for factor in factors {
+        product = product.checked_mul(value(factor, code, depth.checked_sub(1)?)?)?;
     }
-    if text.contains('*') {
-        return product(text.split('*').collect());
-    }
-    if !text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') || text.starts_with(char::is_numeric) {
-        return text.trim_end_matches(['u', 'U']).parse().ok();
-    }
+    Some(product)
+}
+
+/// The sides of `dim3(a, b)`, `(a, b)` or `{a, b}`.
+fn dim3_sides(expression: &str) -> Option<Vec<&str>> {
+    let inside = expression.trim_start_matches("dim3").trim_start().strip_prefix(['(', '{'])?;
+    let closes_at_end = inside.find([')', '}'])? + 1 == inside.len();
+    closes_at_end.then(|| list_items(inside))
+}
+
+/// What a name is set to, if the code sets it once and never changes it.
+fn only_definition<'a>(name: &str, code: &'a str) -> Option<&'a str> {
     // A default that the build's flags may replace.
-    if Regex::new(&format!(r"(?:#\s*ifndef\s+|\bdefined\s*\(?\s*){text}\b")).ok()?.is_match(code) {
+    if Regex::new(&format!(r"(?:#\s*ifndef\s+|\bdefined\s*\(?\s*){name}\b")).ok()?.is_match(code) {
         return None;
     }
-    let setting = format!(
-        r"#define\s+{text}[ \t]+([^\n]+)|\bdim3\s+(?:[^;]*?,\s*)?{text}\s*([({{][^;]*?[)}}])\s*[,;]|\b{text}(?:\.[xyz])?\s*(?:=\s*([^=;,(]+(?:\([^;]*?\))?)|[-+*/<>]+=|\+\+|--)"
-    );
-    let setting = Regex::new(&setting).ok()?;
-    let [only] = <[_; 1]>::try_from(setting.captures_iter(code).collect::<Vec<_>>()).ok()?;
-    product(vec![only.iter().skip(1).flatten().next().filter(|_| !only[0].contains('.'))?.as_str()])
+    let ways_to_set = [
+        format!(r"#define\s+{name}[ \t]+([^\n]+)"),
+        format!(r"\bdim3\s+(?:[^;]*?,\s*)?{name}\s*([({{][^;]*?[)}}])\s*[,;]"),
+        format!(r"\b{name}(?:\.[xyz])?\s*(?:=\s*([^=;,(]+(?:\([^;]*?\))?)|[-+*/<>]+=|\+\+|--)"),
+    ];
+    let setting = Regex::new(&ways_to_set.join("|")).ok()?;
+    let mut settings = setting.captures_iter(code);
+    let only = settings.next()?;
+    let sets_one_side = only[0].contains('.');
+    if sets_one_side || settings.next().is_some() {
+        return None;
+    }
+    only.iter().skip(1).flatten().next().map(|group| group.as_str())
 }
 
 /// Each launch of a kernel whose size can be told: its file, its line and its threads.
 pub fn launched_with(sources: &Sources, kernel: &str) -> Vec<(String, u32, u32)> {
-    let name = regex::escape(kernel.split('<').next().unwrap_or(kernel).rsplit("::").next().unwrap_or(kernel));
-    let Ok(launch) = Regex::new(&format!(r"\b{name}\s*(?:<[^;()<]*>\s*)?<<\s*<")) else { return Vec::new() };
-    let in_file = |(file, code): (&String, &str)| {
-        let sized = |found: regex::Match| {
-            let threads = value(parts(&code[found.end()..]).get(1)?, code, DEEPEST)?;
-            Some((file.clone(), code[..found.start()].matches('\n').count() as u32 + 1, threads))
-        };
-        launch.find_iter(code).map(sized).collect::<Vec<_>>()
-    };
-    let launches: Vec<_> = sources.0.iter().map(|(file, source)| (file, source.code())).flat_map(in_file).collect();
-    // Which instance of a template a launch means is beyond this reading.
-    let agree = launches.iter().all(|it| it.as_ref().map(|it| it.2) == launches[0].as_ref().map(|it| it.2));
-    launches.into_iter().flatten().filter(|_| agree || !kernel.contains('<')).collect()
+    let launches = sources.launches(kernel);
+    let mut sized = Vec::new();
+    for (file, site) in &launches {
+        if let Some(block) = list_items(site.rest).get(1)
+            && let Some(threads) = value(block, sources.0[*file].code(), DEEPEST)
+        {
+            sized.push((file.to_string(), site.line, threads));
+        }
+    }
+    // Which instance of a template a launch means is beyond this reading, so they must all have one size.
+    let all_agree = sized.len() == launches.len() && sized.array_windows().all(|[one, next]| one.2 == next.2);
+    if kernel.contains('<') && !all_agree {
+        return Vec::new();
+    }
+    sized
 }
 
 #[cfg(test)]
@@ -92,13 +119,8 @@ mod tests {
             ("int n = n; k<<<1, n>>>(); k<<<1, 32 + 1>>>(); k<<<1, (2) * (3) + (1)>>>();", None),
         ] {
             let sources = Sources([("a.cu".into(), Source::new(code.as_bytes()))].into());
-            assert_eq!(
-                launched_with(&sources, if code.contains("k<1>") { "k<1>" } else { "k" })
-                    .first()
-                    .map(|launch| launch.2),
-                threads,
-                "{code}"
-            );
+            let kernel = if code.contains("k<1>") { "k<1>" } else { "k" };
+            assert_eq!(launched_with(&sources, kernel).first().map(|launch| launch.2), threads, "{code}");
         }
     }
 }
