@@ -1,3 +1,5 @@
+//! Reads text in whatever encoding it was stored in, and writes it back the same way.
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -26,13 +28,13 @@ impl Encoding {
 
     /// `None` for bytes that would not come back the same when saved, such as a binary file's.
     pub fn decode(bytes: &[u8]) -> Option<(String, Self)> {
-        // Nearly every file is UTF-8, and telling the others apart is slow.
-        let marked = encoding_rs::Encoding::for_bom(bytes).map(|(charset, _)| charset);
-        let likeliest = if let Some(charset) = marked {
+        let charset_of_bom = encoding_rs::Encoding::for_bom(bytes).map(|(charset, _)| charset);
+        let likeliest = if let Some(charset) = charset_of_bom {
             charset
         } else if bytes.contains(&0) {
             return None;
         } else if str::from_utf8(bytes).is_ok() {
+            // Nearly every file is UTF-8, and telling the others apart is slow.
             encoding_rs::UTF_8
         } else {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
@@ -40,22 +42,25 @@ impl Encoding {
             detector.guess(None, Utf8Detection::Deny)
         };
         let (text, charset, _) = likeliest.decode(bytes);
-        let encoding = Self { charset, has_bom: marked.is_some() };
-        (!text.contains('\0') && encoding.encode(&text)? == bytes).then(|| (text.into_owned(), encoding))
+        let encoding = Self { charset, has_bom: charset_of_bom.is_some() };
+        if text.contains('\0') || encoding.encode(&text)? != bytes {
+            return None;
+        }
+        Some((text.into_owned(), encoding))
     }
 
     /// `None` where the text has a character that the encoding lacks.
     pub fn encode(self, text: &str) -> Option<Vec<u8>> {
         let text = format!("{}{text}", if self.has_bom { "\u{feff}" } else { "" });
-        if self.charset == UTF_16LE || self.charset == UTF_16BE {
-            return Some(
-                text.encode_utf16()
-                    .flat_map(if self.charset == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes })
-                    .collect(),
-            );
+        // The library reads UTF-16, but does not write it.
+        if self.charset == UTF_16LE {
+            return Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+        }
+        if self.charset == UTF_16BE {
+            return Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
         }
         let (bytes, _, lacks_a_character) = self.charset.encode(&text);
-        (!lacks_a_character).then(|| bytes.into_owned())
+        if lacks_a_character { None } else { Some(bytes.into_owned()) }
     }
 
     pub fn has_bom(self) -> bool {

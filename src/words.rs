@@ -1,4 +1,4 @@
-//! Numbers and foreign text, made fit to show.
+//! Formats numbers, and text from outside Kernelpad, for people to read.
 
 use std::borrow::Cow;
 
@@ -36,16 +36,17 @@ pub fn duration(nanoseconds: u64) -> String {
     let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
     let (size, unit) = units.into_iter().find(|(size, _)| nanoseconds as f64 >= *size).unwrap_or(units[2]);
     let value = nanoseconds as f64 / size;
-    format!("{value:.*} {unit}", if value < 10.0 { 2 } else { 1 })
+    let decimals = if value < 10.0 { 2 } else { 1 };
+    format!("{value:.decimals$} {unit}")
 }
 
 /// Spells out control characters, so that text cannot steer a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\r');
-    if !text.contains(steers) {
+    let is_unsafe = |c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\r');
+    if !text.contains(is_unsafe) {
         return text.into();
     }
-    text.chars().map(|c| if steers(c) { format!("\\x{:02x}", u32::from(c)) } else { c.to_string() }).collect()
+    text.chars().map(|c| if is_unsafe(c) { format!("\\x{:02x}", u32::from(c)) } else { c.to_string() }).collect()
 }
 
 #[cfg(test)]

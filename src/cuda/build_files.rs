@@ -13,7 +13,7 @@ pub fn is_build_file(name: &str) -> bool {
     let file = file_name(name);
     file == "CMakeLists.txt"
         || MAKEFILES.contains(&file)
-        || [".cmake", ".mk", ".sh"].iter().any(|it| file.ends_with(it))
+        || [".cmake", ".mk", ".sh"].iter().any(|ending| file.ends_with(ending))
 }
 
 /// Paths that start with `../`, outside comments.

@@ -23,46 +23,54 @@ impl Diagnostic {
     }
 }
 
+/// Compiles a regular expression that is written in the source.
 pub fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("patterns are fixed, and tests run each")
 }
 
 const SEVERITY: &str = r"(?<severity>(?:catastrophic |fatal |internal compiler )?error|fatal|warning|remark)";
-static PLACED: LazyLock<[Regex; 5]> = LazyLock::new(|| {
-    [
-        pattern(&format!(r"^(?<file>\S.*?)\((?<line>\d+)\): {SEVERITY}(?: #[\w-]+| [A-Z]+\d+)?: (?<message>.*)")),
-        pattern(&format!(r"^(?<file>\S.*?):(?<line>\d+):(?:\d+:)? {SEVERITY}: (?<message>.*)")),
-        pattern(
-            r"^(?:\S*ld: )?(?<file>.+?):(?:(?<line>\d+):)?(?:\(\S+\):)? (?<message>(?:undefined reference|multiple definition) .*)",
-        ),
-        pattern(r"^(?<file>\S.*?):(?<line>\d+): \*\*\* (?<message>.*?)\.?  Stop\.$"),
-        pattern(
-            r"^CMake (?<severity>Error|Warning)(?: at (?<file>.+):(?<line>\d+)(?: \(\w+\))?| in .+)?:(?<message>.*)",
-        ),
-    ]
+/// CMake's message is the indented paragraph below this line.
+static CMAKE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^CMake (?<severity>Error|Warning)(?: at (?<file>.+):(?<line>\d+)(?: \(\w+\))?| in .+)?:(?<message>.*)")
 });
-/// ptxas counts lines of PTX, not of the source.
-static UNPLACED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+/// The first that matches a line reads it.
+static COMPLAINTS: LazyLock<[Regex; 7]> = LazyLock::new(|| {
     [
+        // nvcc and MSVC.
+        pattern(&format!(r"^(?<file>\S.*?)\((?<line>\d+)\): {SEVERITY}(?: #[\w-]+| [A-Z]+\d+)?: (?<message>.*)")),
+        // gcc and clang.
+        pattern(&format!(r"^(?<file>\S.*?):(?<line>\d+):(?:\d+:)? {SEVERITY}: (?<message>.*)")),
+        // The host's linker.
+        pattern(concat!(
+            r"^(?:\S*ld: )?(?<file>.+?):(?:(?<line>\d+):)?(?:\(\S+\):)? ",
+            r"(?<message>(?:undefined reference|multiple definition) .*)",
+        )),
+        // Make.
+        pattern(r"^(?<file>\S.*?):(?<line>\d+): \*\*\* (?<message>.*?)\.?  Stop\.$"),
+        CMAKE_HEADING.clone(),
+        // The rest have no place. ptxas names a line, but of PTX and not of the source.
         pattern(&format!(r"^(?:ptxas .*?; |(?:ptxas|nvlink|nvcc|fatbinary) |\S+: ){SEVERITY} *: (?<message>.*)")),
-        pattern(
-            r"^(?:\S*ld: (?:cannot|final link)|make\S*: \*\*\* No |.*(?:No such file or directory|Segmentation fault|not found|Killed)$)",
-        ),
+        pattern(concat!(
+            r"^(?:\S*ld: (?:cannot|final link)|make\S*: \*\*\* No ",
+            r"|.*(?:No such file or directory|Segmentation fault|not found|Killed)$)",
+        )),
     ]
 });
 /// Lines that tie a complaint about someone else's header to the code that led there.
-static CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"instantiation of .* at line (?<line>\d+) of (?<file>.+?)\s*$",
-        r"|^(?<file2>\S.*?)[(:](?<line2>\d+)(?:\): here$|:\d+: note: in expansion of macro)"
-    ))
+static CONTEXTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    [
+        pattern(r"^(?<file>\S.*?)[(:](?<line>\d+)(?:\): here$|:\d+: note: in expansion of macro)"),
+        pattern(r"instantiation of .* at line (?<line>\d+) of (?<file>.+?)\s*$"),
+    ]
 });
 
 /// `a/./b/../c` as `a/c`. A leading `..` stays.
 pub fn normalised(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
+            parts.pop();
+        } else {
             parts.push(part);
         }
     }
@@ -72,46 +80,62 @@ pub fn normalised(path: &str) -> String {
 /// `in_project` gives a path's name within the project, or `None` for one outside it.
 pub fn parse(log: &str, in_project: impl Fn(&str) -> Option<String>) -> Vec<Diagnostic> {
     let mut found: Vec<Diagnostic> = Vec::new();
-    let (mut last_is_foreign, mut cmake_goes_on) = (false, false);
+    // The last diagnostic is on a line outside the project, and a later line may say what led there.
+    let mut last_is_foreign = false;
+    let mut in_cmake_message = false;
     for text in log.lines() {
-        // CMake's message is the indented paragraph below its heading.
-        if let Some(last) = found.last_mut().filter(|_| cmake_goes_on && text.starts_with("  ")) {
+        if in_cmake_message
+            && text.starts_with("  ")
+            && let Some(last) = found.last_mut()
+        {
             last.message = format!("{} {}", last.message, text.trim()).trim_start().replace("  ", " ");
             continue;
         }
-        cmake_goes_on =
-            ["CMake Error", "CMake Warning"].iter().any(|it| text.starts_with(it)) && PLACED[4].is_match(text);
-        if let Some(parts) = PLACED.iter().chain(&*UNPLACED).find_map(|pattern| pattern.captures(text)) {
-            let part = |name| parts.name(name).map(|it| it.as_str());
-            let severity = match part("severity") {
-                Some("warning" | "Warning") => Severity::Warning,
-                Some("remark") => Severity::Note,
-                _ => Severity::Error,
-            };
-            let message = part("message").unwrap_or(text).trim().to_owned();
-            let is_summary = ["ld returned", "Ptx assembly aborted"].iter().any(|it| message.starts_with(it));
-            if is_summary && found.iter().any(|it| it.severity == Severity::Error) {
+        in_cmake_message = text.starts_with("CMake ") && CMAKE_HEADING.is_match(text);
+        if let Some(mut diagnostic) = complaint_in(text) {
+            if is_summary(&diagnostic) && found.iter().any(|earlier| earlier.severity == Severity::Error) {
                 continue;
             }
-            let line = part("line").and_then(|line| line.parse().ok());
-            let own = part("file").and_then(&in_project);
-            last_is_foreign = own.is_none() && line.is_some();
-            found.push(Diagnostic {
-                severity,
-                file: own.or(part("file").filter(|_| line.is_some()).map(str::to_owned)),
-                line,
-                message,
-            });
-        } else if let (true, Some(parts), Some(last)) = (last_is_foreign, CONTEXT.captures(text), found.last_mut()) {
-            let either = |one, other| parts.name(one).or(parts.name(other)).map_or("", |it| it.as_str());
-            if let Some(file) = in_project(either("file", "file2")) {
-                last.message +=
-                    &format!(" (in {}:{})", last.file.as_deref().unwrap_or_default(), last.line.unwrap_or_default());
-                (last.file, last.line, last_is_foreign) = (Some(file), either("line", "line2").parse().ok(), false);
+            let own_file = diagnostic.file.as_deref().and_then(&in_project);
+            last_is_foreign = own_file.is_none() && diagnostic.line.is_some();
+            // A foreign file with no line is a temporary one of the compiler's, and is left out.
+            if !last_is_foreign {
+                diagnostic.file = own_file;
             }
+            found.push(diagnostic);
+        } else if last_is_foreign
+            && let Some(context) = CONTEXTS.iter().find_map(|pattern| pattern.captures(text))
+            && let Some(file) = in_project(&context["file"])
+            && let Some(last) = found.last_mut()
+        {
+            let foreign_file = last.file.replace(file).unwrap_or_default();
+            last.message += &format!(" (in {foreign_file}:{})", last.line.unwrap_or_default());
+            last.line = context["line"].parse().ok();
+            last_is_foreign = false;
         }
     }
     found
+}
+
+/// Its file is as the tool wrote it.
+fn complaint_in(text: &str) -> Option<Diagnostic> {
+    let parts = COMPLAINTS.iter().find_map(|pattern| pattern.captures(text))?;
+    let part = |name| parts.name(name).map(|part| part.as_str());
+    Some(Diagnostic {
+        severity: match part("severity") {
+            Some("warning" | "Warning") => Severity::Warning,
+            Some("remark") => Severity::Note,
+            _ => Severity::Error,
+        },
+        file: part("file").map(str::to_owned),
+        line: part("line").and_then(|line| line.parse().ok()),
+        message: part("message").unwrap_or(text).trim().to_owned(),
+    })
+}
+
+/// Whether it only says that there were errors.
+fn is_summary(diagnostic: &Diagnostic) -> bool {
+    diagnostic.message.starts_with("ld returned") || diagnostic.message.starts_with("Ptx assembly aborted")
 }
 
 pub fn mentions_full_disk(text: &str) -> bool {
@@ -136,8 +160,8 @@ mod tests {
             Some(normalised(path.trim_start_matches("/remote/")))
                 .filter(|path| path.ends_with(".cu") || path.ends_with(".cpp"))
         };
-        let show = |it: Diagnostic| {
-            format!("{} {}:{} {}", it.severity.name(), it.file.unwrap_or_default(), it.line.unwrap_or(0), it.message)
+        let show = |Diagnostic { severity, file, line, message }| {
+            format!("{} {}:{} {message}", severity.name(), file.unwrap_or_default(), line.unwrap_or(0))
         };
         parse(log, in_project).into_iter().map(show).collect()
     }
@@ -175,7 +199,8 @@ mod tests {
                 "error :0 Unsupported gpu architecture 'compute_20'",
             ),
             (
-                "/usr/bin/ld: a.o: in function `main':\n/remote/a.cu:7: undefined reference to `f()'\ncollect2: error: ld returned 1 exit status",
+                "/usr/bin/ld: a.o: in function `main':\n/remote/a.cu:7: undefined reference to `f()'\n\
+                 collect2: error: ld returned 1 exit status",
                 "error a.cu:7 undefined reference to `f()'",
             ),
             ("/remote/a.cu:7:(.text+0x9): undefined reference to `f()'", "error a.cu:7 undefined reference to `f()'"),
@@ -190,7 +215,8 @@ mod tests {
             ("a.cu(3): error C2065: 'x': undeclared identifier", "error a.cu:3 'x': undeclared identifier"),
             ("make: *** No targets.  Stop.", "error :0 make: *** No targets.  Stop."),
             (
-                "CMake Error at a.cu:1 (project):\n  Too old.  You are\n  running 3.10\n\n  Details\n-- Configuring incomplete",
+                "CMake Error at a.cu:1 (project):\n  Too old.  You are\n  running 3.10\n\n  Details\n\
+                 -- Configuring incomplete",
                 "error a.cu:1 Too old. You are running 3.10",
             ),
             (
@@ -214,8 +240,13 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn an_error_is_found_among_any_indented_noise(noise in "( [ -~]{0,40};\n){0,5}", name in "[a-z][a-z é]{0,8}", line in 1..100_000_u32) {
-            prop_assert_eq!(read(&format!("{noise}{name}.cu({line}): error: boom\n{noise}")), [format!("error {name}.cu:{line} boom")]);
+        fn an_error_is_found_among_any_indented_noise(
+            noise in "( [ -~]{0,40};\n){0,5}",
+            name in "[a-z][a-z é]{0,8}",
+            line in 1..100_000_u32,
+        ) {
+            let log = format!("{noise}{name}.cu({line}): error: boom\n{noise}");
+            prop_assert_eq!(read(&log), [format!("error {name}.cu:{line} boom")]);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Which library defines a name that the linker missed.
 
-/// A name belongs to the first whose prefix it has, where a capital follows the prefix.
+/// Prefixes and their libraries. The first prefix that a name has, followed by a capital, decides.
 const BY_PREFIX: [(&str, &str); 17] = [
     ("cublasLt", "cublasLt"),
     ("cublas", "cublas"),
@@ -24,14 +24,20 @@ const BY_PREFIX: [(&str, &str); 17] = [
 pub fn defining(symbol: &str) -> Option<&'static str> {
     let has_prefix =
         |prefix| symbol.strip_prefix(prefix).is_some_and(|rest: &str| rest.starts_with(char::is_uppercase));
-    match symbol {
-        // A C++ name, which none of these libraries has.
-        _ if symbol.contains(['(', ':']) => None,
-        _ if symbol.starts_with("pthread_") => Some("pthread"),
-        _ if symbol.starts_with("omp_") || symbol.starts_with("GOMP_") => Some("gomp"),
-        "dlopen" | "dlsym" | "dlclose" | "dlerror" => Some("dl"),
-        _ => BY_PREFIX.iter().find(|(prefix, _)| has_prefix(prefix)).map(|(_, library)| *library),
+    // None of these libraries has C++ names.
+    if symbol.contains(['(', ':']) {
+        return None;
     }
+    if symbol.starts_with("pthread_") {
+        return Some("pthread");
+    }
+    if symbol.starts_with("omp_") || symbol.starts_with("GOMP_") {
+        return Some("gomp");
+    }
+    if ["dlopen", "dlsym", "dlclose", "dlerror"].contains(&symbol) {
+        return Some("dl");
+    }
+    BY_PREFIX.iter().find(|(prefix, _)| has_prefix(prefix)).map(|(_, library)| *library)
 }
 
 #[cfg(test)]

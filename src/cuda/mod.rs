@@ -48,11 +48,11 @@ pub fn kernel_name(symbol: &str) -> String {
         .strip_prefix("__nv_static_")
         .and_then(|rest| rest.find("__Z").map(|at| &rest[at + 1..]))
         .unwrap_or(symbol);
+    if !mangled.starts_with("_Z") {
+        return symbol.into();
+    }
     let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    let name = cpp_demangle::Symbol::new(mangled)
-        .ok()
-        .filter(|_| mangled.starts_with("_Z"))
-        .and_then(|it| it.demangle_with_options(&options).ok());
+    let name = cpp_demangle::Symbol::new(mangled).ok().and_then(|parsed| parsed.demangle_with_options(&options).ok());
     name.map_or_else(|| symbol.into(), |name| name.replace("(anonymous namespace)::", ""))
 }
 

@@ -10,7 +10,7 @@ pub fn on_host(path: &str) -> String {
     escaped(path).replace('\\', "")
 }
 
-/// ptxas keeps them, and takes the last one for the end of the folder.
+/// ptxas keeps the backslashes, and takes the last one for the end of the folder.
 pub fn on_gpu(path: &str) -> String {
     let mut path = escaped(path);
     if let Some(at) = path.rfind(['\\', '/']) {

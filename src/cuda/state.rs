@@ -12,7 +12,7 @@ use crate::words::grouped;
 pub const UNKNOWN: &str = "unknown";
 /// Rails that measure the whole board.
 const INPUT_RAILS: [&str; 3] = ["VDD_IN", "POM_5V_IN", "VIN"];
-/// On an AGX Orin this one is fed by another that is counted.
+/// On an AGX Orin this rail is fed by another, so a sum must leave it out.
 const INNER_RAIL: &str = "VDDQ_VDD2_1V8AO";
 
 /// `None` is unknown.
@@ -41,7 +41,12 @@ impl Quantity {
     pub const ALL: [Self; 4] = [Self::Load, Self::Memory, Self::Temperature, Self::Power];
 
     pub fn name(self) -> &'static str {
-        ["GPU load", "Memory", "Temperature", "Power"][self as usize]
+        match self {
+            Self::Load => "GPU load",
+            Self::Memory => "Memory",
+            Self::Temperature => "Temperature",
+            Self::Power => "Power",
+        }
     }
 
     pub fn with_unit(self, value: f64) -> String {
@@ -59,18 +64,18 @@ impl State {
     pub fn parse(lines: &[String]) -> Self {
         let value = |key| values(lines, key).next().unwrap_or_default();
         let sources = [from_tegrastats(value("tegrastats")), from_nvidia_smi(value("nvidia-smi")), from_sysfs(lines)];
-        let first = |quantity: Quantity, sound: std::ops::RangeInclusive<f64>| {
-            sources.iter().find(|source| source.value(quantity).is_some_and(|value| sound.contains(&value)))
+        let first = |quantity: Quantity, plausible: std::ops::RangeInclusive<f64>| {
+            sources.iter().find(|source| source.value(quantity).is_some_and(|value| plausible.contains(&value)))
         };
         let memory = first(Quantity::Memory, 0.0..=1e9);
         let mode = values(lines, "power-mode").next().map(str::trim);
         Self {
-            load_percent: first(Quantity::Load, 0.0..=100.0).and_then(|it| it.load_percent),
-            memory_used_mib: memory.and_then(|it| it.memory_used_mib),
-            memory_total_mib: memory.and_then(|it| it.memory_total_mib),
+            load_percent: first(Quantity::Load, 0.0..=100.0).and_then(|source| source.load_percent),
+            memory_used_mib: memory.and_then(|source| source.memory_used_mib),
+            memory_total_mib: memory.and_then(|source| source.memory_total_mib),
             // A sensor that is powered off reads -256.
-            temperature_c: first(Quantity::Temperature, -100.0..=200.0).and_then(|it| it.temperature_c),
-            power_w: first(Quantity::Power, 0.0..=1e5).and_then(|it| it.power_w),
+            temperature_c: first(Quantity::Temperature, -100.0..=200.0).and_then(|source| source.temperature_c),
+            power_w: first(Quantity::Power, 0.0..=1e5).and_then(|source| source.power_w),
             power_mode: mode.map(Into::into),
             low_power: mode.is_some_and(|mode| has_faster_mode(mode, &values(lines, "known-mode").collect::<Vec<_>>())),
         }
@@ -86,7 +91,12 @@ impl State {
     }
 
     pub fn value(&self, quantity: Quantity) -> Option<f64> {
-        [self.load_percent, self.memory_used_mib, self.temperature_c, self.power_w][quantity as usize]
+        match quantity {
+            Quantity::Load => self.load_percent,
+            Quantity::Memory => self.memory_used_mib,
+            Quantity::Temperature => self.temperature_c,
+            Quantity::Power => self.power_w,
+        }
     }
 
     pub fn text(&self, quantity: Quantity) -> String {
@@ -107,8 +117,11 @@ impl State {
             (_, Some(_)) => self.text(quantity),
             (_, None) => format!("{} {UNKNOWN}", quantity.name().to_lowercase()),
         };
-        let mode = self.power_mode.iter().map(|mode| format!("mode {mode}"));
-        Quantity::ALL.map(part).into_iter().chain(mode).collect::<Vec<_>>().join(" · ")
+        let mut parts = Vec::from(Quantity::ALL.map(part));
+        if let Some(mode) = &self.power_mode {
+            parts.push(format!("mode {mode}"));
+        }
+        parts.join(" · ")
     }
 }
 
@@ -124,8 +137,9 @@ fn from_tegrastats(line: &str) -> State {
     let found = |pattern: &Regex, group: usize| number(&pattern.captures(line)?[group]);
     let rails: Vec<_> =
         RAIL.captures_iter(line).filter_map(|rail| Some((rail.get(1)?.as_str(), number(&rail[2])?))).collect();
-    let input = rails.iter().find(|rail| INPUT_RAILS.contains(&rail.0)).map(|rail| rail.1);
-    let sum = rails.iter().filter(|rail| rail.0 != INNER_RAIL).map(|rail| rail.1).reduce(|sum, rail| sum + rail);
+    let input = rails.iter().find(|(name, _)| INPUT_RAILS.contains(name)).map(|&(_, milliwatts)| milliwatts);
+    let outer_rails = rails.iter().filter(|(name, _)| *name != INNER_RAIL);
+    let sum = outer_rails.map(|&(_, milliwatts)| milliwatts).reduce(|sum, milliwatts| sum + milliwatts);
     State {
         load_percent: found(&LOAD, 1),
         memory_used_mib: found(&MEMORY, 1),
@@ -158,11 +172,11 @@ fn from_sysfs(lines: &[String]) -> State {
 /// Some boards have no MAXN, and their fastest mode is the one with the most watts.
 fn has_faster_mode(mode: &str, known: &[&str]) -> bool {
     static WATTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\d+)W"));
-    let watts = |mode: &str| match mode.contains("MAXN") {
-        true => Some(f64::INFINITY),
-        false => number(&WATTS.captures(mode)?[1]),
-    };
-    !mode.contains("MAXN") && (known.is_empty() || known.iter().any(|other| watts(other) > watts(mode)))
+    if mode.contains("MAXN") {
+        return false;
+    }
+    let watts = |mode: &str| number(&WATTS.captures(mode)?[1]);
+    known.is_empty() || known.iter().any(|other| other.contains("MAXN") || watts(other) > watts(mode))
 }
 
 #[cfg(test)]
@@ -213,11 +227,15 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn every_form_of_a_field_gives_its_value(
-            load in 0..=100_u32, degrees in -40..120_i32, milliwatts in 0..200_000_u32, forms in any::<[prop::sample::Index; 3]>(),
+            load in 0..=100_u32,
+            degrees in -40..120_i32,
+            milliwatts in 0..200_000_u32,
+            forms in any::<[prop::sample::Index; 3]>(),
         ) {
             let loads = ["GR3D #%@76", "GR3D_FREQ #%", "GR3D_FREQ #%@0 GR3D2_FREQ 7%@0", "GR3D_FREQ #%@[1300,1300]"];
             let temperatures = ["CPU@9C GPU@#C PMIC@100C", "gpu@#C/150C"];
-            let rails = ["VDD_IN #/1 VDD_GPU 2/3", "GPU #/9 CV 0/0", "VDD_GPU 1mW/1mW/1mW VIN #mW/2mW/3mW", "VDD_IN #mW"];
+            let rails =
+                ["VDD_IN #/1 VDD_GPU 2/3", "GPU #/9 CV 0/0", "VDD_GPU 1mW/1mW/1mW VIN #mW/2mW/3mW", "VDD_IN #mW"];
             let line = [
                 forms[0].get(&loads).replace('#', &load.to_string()),
                 forms[1].get(&temperatures).replace('#', &degrees.to_string()),
@@ -230,7 +248,8 @@ mod tests {
 
         #[test]
         fn nonsense_never_becomes_an_impossible_value(
-            text in "((tegrastats|nvidia-smi|sysfs-load|MemTotal|MemAvailable) (GR3D |RAM |gpu@|[0-9]{1,30}|inf|NaN|mW|MB|[-%/,.C ]|\\PC){0,20}\n){0,5}",
+            text in "((tegrastats|nvidia-smi|sysfs-load|MemTotal|MemAvailable) \
+                     (GR3D |RAM |gpu@|[0-9]{1,30}|inf|NaN|mW|MB|[-%/,.C ]|\\PC){0,20}\n){0,5}",
         ) {
             let state = state(&text);
             prop_assert!(state.load_percent.is_none_or(|load| (0.0..=100.0).contains(&load)));

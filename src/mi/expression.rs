@@ -5,35 +5,38 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::cuda::diagnostics::pattern;
+use crate::cuda::tokens::is_word_character;
 
 /// Why an expression may change the program, if it may. gdb is told to refuse calls as well,
 /// since an overloaded operator is one too.
 pub fn side_effect(expression: &str) -> Option<&'static str> {
     static CHARACTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"'(?:\\.|[^'\\])'"));
-    static COMPARISON: LazyLock<Regex> = LazyLock::new(|| pattern(r"<<=|>>=|[=!<>]="));
+    static COMPARISON: LazyLock<Regex> = LazyLock::new(|| pattern(r"[=!<>]="));
+    // `sizeof(x)` and the cast in `(float)(x)` only look like calls.
     static NOT_A_CALL: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"\b(?:sizeof|alignof)\b|(?:^|[^\w\s)\]>])\s*\((?:\s*(?:@\w+|const|unsigned|signed|char|short|int|long|float|double|bool|size_t)\b)+[\s*]*\)",
-        )
+        let type_word = r"@\w+|const|unsigned|signed|char|short|int|long|float|double|bool|size_t";
+        pattern(&format!(r"\b(?:sizeof|alignof)\b|(?:^|[^\w\s)\]>])\s*\((?:\s*(?:{type_word})\b)+[\s*]*\)"))
     });
     static CALL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[\w)\]'"]\s*\(|\w<[^()&|]*>\s*\("#));
 
     let code = CHARACTER.replace_all(expression, "0");
-    let without_comparisons =
-        COMPARISON.replace_all(&code, |found: &regex::Captures| if found[0].len() == 3 { "=" } else { "?" });
-    if without_comparisons.contains('=') || code.contains("++") || code.contains("--") {
+    let has_assignment = COMPARISON.replace_all(&code, "?").contains('=');
+    // The shifts end like comparisons.
+    if has_assignment || ["<<=", ">>=", "++", "--"].iter().any(|operator| code.contains(operator)) {
         return Some("it would assign");
     }
-    CALL.is_match(&NOT_A_CALL.replace_all(&code, "+")).then_some("it would call a function")
+    if CALL.is_match(&NOT_A_CALL.replace_all(&code, "+")) {
+        return Some("it would call a function");
+    }
+    None
 }
 
 /// The name under `column`, with the members and plain indices that lead to it: `a.b[i]->c`.
 pub fn under(line: &str, column: usize) -> Option<&str> {
     static CHAIN: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"\b[A-Za-z_]\w*(?:(?:\[[\w.]+\])*(?:\.|->|::)[A-Za-z_]\w*)*$"));
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let (at, _) = line.char_indices().nth(column).filter(|(_, c)| is_word(*c))?;
-    let end = line[at..].find(|c| !is_word(c)).map_or(line.len(), |length| at + length);
+    let (at, _) = line.char_indices().nth(column).filter(|(_, c)| is_word_character(*c))?;
+    let end = line[at..].find(|c| !is_word_character(c)).map_or(line.len(), |length| at + length);
     CHAIN.find(&line[..end]).map(|found| found.as_str())
 }
 

@@ -6,39 +6,39 @@ mod record;
 
 pub use record::{Record, Value, parse};
 
+/// gdb's commands that go on to read more lines.
+const READ_MORE: [&str; 12] = [
+    "commands",
+    "define",
+    "document",
+    "if",
+    "while",
+    "python-interactive",
+    "pi",
+    "actions",
+    "explore",
+    "edit",
+    "ed",
+    "tui",
+];
+/// These do so only when they have no arguments.
+const READ_MORE_IF_ALONE: [&str; 6] = ["python", "py", "shell", "guile", "gu", "compile"];
+
 /// Whether a command of gdb's, perhaps abbreviated, would go on to read more lines.
 pub fn needs_terminal(words: &[&str]) -> bool {
-    let is_among = |names: &[&str]| {
-        let is_short_for = |word: &str, name: &str| word == name || (word.len() > 2 && name.starts_with(word));
-        words.first().is_some_and(|word| names.iter().any(|name| is_short_for(word, name)))
-    };
-    if is_among(&["python", "py", "shell", "guile", "gu", "compile"]) && !is_among(&["commands"]) {
+    let Some(&command) = words.first() else { return false };
+    let stands_for = |name: &str| command == name || (command.len() > 2 && name.starts_with(command));
+    // `com` is short for `commands` as well as for `compile`.
+    if READ_MORE_IF_ALONE.into_iter().any(stands_for) && !stands_for("commands") {
         return words.len() == 1;
     }
-    is_among(&[
-        "commands",
-        "define",
-        "document",
-        "if",
-        "while",
-        "python-interactive",
-        "pi",
-        "actions",
-        "explore",
-        "edit",
-        "ed",
-        "tui",
-    ])
+    READ_MORE.into_iter().any(stands_for)
 }
 
 /// Text as one argument of an MI command. Whatever it holds, it stays on the line.
 pub fn quoted(text: &str) -> String {
-    let escaped = text.chars().map(|c| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if c.is_control() => " ".into(),
-        _ => c.to_string(),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
+    let escaped = text.replace('\\', r"\\").replace('"', "\\\"").replace(char::is_control, " ");
+    format!("\"{escaped}\"")
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use crate::cuda::diagnostics::pattern;
 
-/// Without what gdb puts in front: where a value came from, or a reference's address.
+/// A value without what gdb puts in front: where a value came from, or a reference's address.
 fn bare(value: &str) -> &str {
     static PREFIX: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(?:\((?:cached|possibly)\) |\([^{]*&\) |@0x[0-9a-f]+: )*"));
@@ -18,40 +18,57 @@ pub fn members(value: &str) -> Option<Vec<(Option<&str>, &str)>> {
     static TOKEN: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])+'|operator[<>=-]+|[{}<>(),]| = "#));
     let inside = bare(value).strip_prefix('{')?.strip_suffix('}')?;
-    let (mut members, mut start, mut name, mut depth) = (Vec::new(), 0, None, 0);
+    let mut members = Vec::new();
+    // The name of the member that is being read, once its `=` has been seen, and where its text starts.
+    let mut name = None;
+    let mut start = 0;
+    let mut depth = 0;
     for token in TOKEN.find_iter(inside) {
         match token.as_str() {
             "{" | "<" | "(" => depth += 1,
             "}" | ">" | ")" => depth -= 1,
             " = " if depth == 0 && name.is_none() => {
-                name = Some(inside[std::mem::replace(&mut start, token.end())..token.start()].trim())
+                name = Some(inside[start..token.start()].trim());
+                start = token.end();
             }
             // A char array prints as several strings with commas between.
-            "," if depth == 0 && !(name.is_some() && inside[token.end()..].starts_with(" \"")) => {
-                members.push((name.take(), inside[std::mem::replace(&mut start, token.end())..token.start()].trim()));
+            "," if name.is_some() && inside[token.end()..].starts_with(" \"") => {}
+            "," if depth == 0 => {
+                members.push((name.take(), inside[start..token.start()].trim()));
+                start = token.end();
             }
             _ => {}
         }
     }
-    members.extend(Some((name, inside[start..].trim().trim_end_matches("..."))).filter(|last| !last.1.is_empty()));
+    let last = inside[start..].trim().trim_end_matches("...");
+    if !last.is_empty() {
+        members.push((name, last));
+    }
     Some(members)
 }
 
-/// Only the address of what it refers to.
+fn member<'a>(value: &'a str, wanted: &str) -> Option<&'a str> {
+    let (_, member) = members(value)?.into_iter().find(|(name, _)| *name == Some(wanted))?;
+    Some(member)
+}
+
+/// Whether the value is a reference that shows only an address.
 pub fn is_reference(value: &str) -> bool {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:\([^{]*\) )*@0x[0-9a-f]+$"));
     ADDRESS.is_match(value)
 }
 
-/// libstdc++'s, other than `vector<bool>`.
+/// Whether the value is libstdc++'s `std::vector`, other than `vector<bool>`.
 pub fn is_vector(value: &str) -> bool {
     bare(value).starts_with("{<std::_Vector_base<")
 }
 
 /// What a `std::string` holds, in quotes.
 pub fn text_of_string(value: &str) -> Option<&str> {
-    let member = |value, wanted| Some(members(value)?.into_iter().find(|(name, _)| *name == Some(wanted))?.1);
-    let pointer = member(member(value.contains("_M_dataplus").then_some(value)?, "_M_dataplus")?, "_M_p")?;
+    if !value.contains("_M_dataplus") {
+        return None;
+    }
+    let pointer = member(member(value, "_M_dataplus")?, "_M_p")?;
     Some(&pointer[pointer.find('"')?..])
 }
 
@@ -67,12 +84,17 @@ pub fn with_letters(value: &str) -> String {
 
 /// A number, a truth value or an address.
 pub fn number(value: &str) -> Option<f64> {
-    let value = bare(value);
-    let first = value.rsplit_once(") 0x").map_or(value, |(kind, _)| &value[kind.len() + 2..]).split(' ').next()?;
-    match first {
-        "true" | "false" => Some(f64::from(first == "true")),
-        _ if first.starts_with("0x") => address(first).map(|address| address as f64),
-        _ => first.split('(').next()?.parse().ok(),
+    let mut value = bare(value);
+    // A pointer has its type in front: `(float *) 0x10`.
+    if let Some(type_end) = value.rfind(") 0x") {
+        value = &value[type_end + ") ".len()..];
+    }
+    match value.split(' ').next()? {
+        "true" => Some(1.0),
+        "false" => Some(0.0),
+        word if word.starts_with("0x") => address(word).map(|address| address as f64),
+        // A NaN has its payload behind it: `-nan(0x400000)`.
+        word => word.split('(').next()?.parse().ok(),
     }
 }
 
@@ -91,8 +113,12 @@ pub enum Number {
 
 impl Number {
     fn of(value: &str) -> Self {
+        // An integer would lose the sign.
+        if value == "-0" {
+            return Self::Real(-0.0);
+        }
         let whole = value.parse().map(Self::Signed).or_else(|_| value.parse().map(Self::Unsigned));
-        whole.ok().filter(|_| value != "-0").unwrap_or_else(|| Self::Real(number(value).unwrap_or(f64::NAN)))
+        whole.unwrap_or_else(|_| Self::Real(number(value).unwrap_or(f64::NAN)))
     }
 
     pub fn rounded(self) -> f64 {
@@ -116,9 +142,12 @@ impl std::fmt::Display for Number {
 
 /// Every number in a value, however nested. What is not one counts as NaN.
 pub fn flattened(value: &str, numbers: &mut Vec<Number>) {
-    match members(value) {
-        Some(members) => members.into_iter().for_each(|(_, member)| flattened(member, numbers)),
-        None => numbers.push(Number::of(value)),
+    let Some(members) = members(value) else {
+        numbers.push(Number::of(value));
+        return;
+    };
+    for (_, member) in members {
+        flattened(member, numbers);
     }
 }
 
@@ -177,7 +206,9 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn nested_arrays_flatten_in_order(rows in prop::collection::vec(prop::collection::vec(any::<i64>(), 1..5), 1..5)) {
+        fn nested_arrays_flatten_in_order(
+            rows in prop::collection::vec(prop::collection::vec(any::<i64>(), 1..5), 1..5),
+        ) {
             let mut numbers = Vec::new();
             flattened(&format!("{rows:?}").replace('[', "{").replace(']', "}"), &mut numbers);
             prop_assert_eq!(numbers, rows.concat().into_iter().map(Number::Signed).collect::<Vec<_>>());

@@ -1,5 +1,6 @@
 //! Reads one line. It never fails: what is not MI survives as text.
 
+/// Values nested deeper than this are not read, so that no line can overflow the stack.
 const DEEPEST: usize = 64;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,7 +45,7 @@ impl Value {
     /// Empty where there is no such field.
     pub fn get(&self, name: &str) -> &Value {
         static NOTHING: Value = Value::Items(Vec::new());
-        self.entries().iter().find(|entry| entry.0 == name).map_or(&NOTHING, |entry| &entry.1)
+        self.entries().iter().find(|(key, _)| key == name).map_or(&NOTHING, |(_, value)| value)
     }
 
     pub fn as_text(&self) -> Option<&str> {
@@ -80,22 +81,33 @@ pub fn parse(line: &[u8]) -> Record {
             let fields = reader.fields().unwrap_or(Value::Items(Vec::new()));
             return Record::Reply { token, class, fields };
         }
-        Some(b'*' | b'=' | b'+') => Some(reader.name())
-            .filter(|class| !class.is_empty())
-            .and_then(|class| Some(Record::Notice { class, fields: reader.fields()? })),
+        Some(b'*' | b'=' | b'+') => reader.notice(),
         _ if line == b"(gdb)" => return Record::Prompt,
         _ => None,
     };
-    record
-        .filter(|_| reader.0.is_empty())
-        .unwrap_or_else(|| Record::Log(format!("{}\n", String::from_utf8_lossy(line))))
+    match record {
+        Some(record) if reader.0.is_empty() => record,
+        _ => Record::Log(format!("{}\n", String::from_utf8_lossy(line))),
+    }
 }
 
+/// Holds what is left of the line.
 struct Reader<'a>(&'a [u8]);
 
 impl Reader<'_> {
+    /// Passes over this byte if it comes next.
     fn eat(&mut self, byte: u8) -> bool {
-        self.0.strip_prefix(&[byte]).map(|rest| self.0 = rest).is_some()
+        let Some(rest) = self.0.strip_prefix(&[byte]) else { return false };
+        self.0 = rest;
+        true
+    }
+
+    fn notice(&mut self) -> Option<Record> {
+        let class = self.name();
+        if class.is_empty() {
+            return None;
+        }
+        Some(Record::Notice { class, fields: self.fields()? })
     }
 
     fn name(&mut self) -> String {
@@ -116,8 +128,11 @@ impl Reader<'_> {
         if depth == DEEPEST || !(name.is_empty() || self.eat(b'=')) {
             return None;
         }
-        let Some(close) = [(b'{', b'}'), (b'[', b']')].into_iter().find(|pair| self.eat(pair.0)).map(|pair| pair.1)
-        else {
+        let close = if self.eat(b'{') {
+            b'}'
+        } else if self.eat(b'[') {
+            b']'
+        } else {
             return Some((name, Value::Text(self.text()?)));
         };
         let mut items = Vec::new();
@@ -129,7 +144,9 @@ impl Reader<'_> {
     }
 
     fn text(&mut self) -> Option<String> {
-        self.eat(b'"').then_some(())?;
+        if !self.eat(b'"') {
+            return None;
+        }
         let mut bytes = Vec::new();
         loop {
             match *self.0.split_off_first()? {
@@ -143,17 +160,20 @@ impl Reader<'_> {
     fn escaped(&mut self) -> Option<u8> {
         let octal = self.0.iter().take(3).take_while(|byte| (b'0'..=b'7').contains(byte)).count();
         if octal > 0 {
-            return Some(
-                self.0.split_off(..octal)?.iter().fold(0_u8, |byte, digit| byte.wrapping_mul(8) + (digit - b'0')),
-            );
+            let digits = self.0.split_off(..octal)?;
+            return Some(digits.iter().fold(0_u8, |byte, digit| byte.wrapping_mul(8) + (digit - b'0')));
         }
-        let letter = *self.0.split_off_first()?;
-        Some(
-            b"abtnvfr"
-                .iter()
-                .position(|&known| known == letter)
-                .map_or(if letter == b'e' { 27 } else { letter }, |index| 7 + index as u8),
-        )
+        Some(match *self.0.split_off_first()? {
+            b'a' => 0x07,
+            b'b' => 0x08,
+            b't' => b'\t',
+            b'n' => b'\n',
+            b'v' => 0x0b,
+            b'f' => 0x0c,
+            b'r' => b'\r',
+            b'e' => 0x1b,
+            other => other,
+        })
     }
 }
 
@@ -174,7 +194,7 @@ mod tests {
         assert_eq!(
             fields(r#"3^done,bkpt={number="2"},{number="2.1"}"#)
                 .items()
-                .map(|it| it.text("number"))
+                .map(|location| location.text("number"))
                 .collect::<Vec<_>>(),
             ["2", "2.1"]
         );
@@ -201,21 +221,21 @@ mod tests {
         assert_eq!(others, ["before the fault"; 16]);
     }
 
+    fn any_value() -> impl Strategy<Value = Value> {
+        let items = |inner| prop::collection::vec(("[a-z_-]{0,4}", inner), 0..4).prop_map(Value::Items);
+        ".{0,8}".prop_map(Value::Text).prop_recursive(4, 30, 4, items)
+    }
+
+    fn escaped(byte: u8) -> String {
+        if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("\\{byte:03o}") }
+    }
+
     fn written(value: &Value, as_list: bool) -> String {
         let item = |(name, value): &(String, Value)| {
             format!("{name}{}{}", if name.is_empty() { "" } else { "=" }, written(value, !as_list))
         };
         match value {
-            Value::Text(text) => format!(
-                "\"{}\"",
-                text.bytes()
-                    .map(|byte| if byte.is_ascii_alphanumeric() {
-                        char::from(byte).into()
-                    } else {
-                        format!("\\{byte:03o}")
-                    })
-                    .collect::<String>()
-            ),
+            Value::Text(text) => format!("\"{}\"", text.bytes().map(escaped).collect::<String>()),
             Value::Items(items) if as_list => format!("[{}]", items.iter().map(item).collect::<Vec<_>>().join(",")),
             Value::Items(items) => format!("{{{}}}", items.iter().map(item).collect::<Vec<_>>().join(",")),
         }
@@ -224,20 +244,21 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn any_value_comes_back(value in ".{0,8}".prop_map(Value::Text).prop_recursive(4, 30, 4, |inner| prop::collection::vec(("[a-z_-]{0,4}", inner), 0..4).prop_map(Value::Items))) {
+        fn any_value_comes_back(value in any_value()) {
             prop_assert_eq!(fields(&format!("*stopped,it={}", written(&value, false))).get("it").clone(), value);
         }
 
         #[test]
         fn a_line_that_is_not_understood_is_kept_whole(line in r#"[~*=&1]["{}\[\],=\\a7]{0,200}"#) {
-            if let (Record::Log(text), false) = (parse(line.as_bytes()), line.starts_with('&')) {
+            if !line.starts_with('&') && let Record::Log(text) = parse(line.as_bytes()) {
                 prop_assert_eq!(text.trim_end(), line);
             }
         }
 
         #[test]
         fn quoted_text_stays_one_argument(text in any::<String>()) {
-            prop_assert_eq!(parse(format!("~{}", crate::mi::quoted(&text)).as_bytes()), Record::Console(text.replace(char::is_control, " ")));
+            let line = format!("~{}", crate::mi::quoted(&text));
+            prop_assert_eq!(parse(line.as_bytes()), Record::Console(text.replace(char::is_control, " ")));
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::timing::Timings;
 use super::wire::{Frame, Origin, ProbeEvent, Transport};
 use super::{Dim, Item, KernelLine, Launch, Shape, Site, Stream};
-use crate::cuda::explain::{Assertion, FailedLaunch};
+use crate::cuda::explain::{Assertion, FailedLaunch, Limits};
 use crate::cuda::kernel_name;
 
 /// Past these, begun lines are handed on as they are rather than kept.
@@ -15,7 +15,10 @@ const MOST_UNFINISHED_BYTES: usize = 256 << 20;
 const LONGEST_LINE: usize = 8 << 20;
 /// An endless loop of launches must not fill memory; a kernel outlived by this many others is shown untied.
 const REMEMBERED_LAUNCHES: usize = 1 << 17;
+/// How many failures, faults and doubtful printfs a run keeps for its findings.
 const MOST_EXPLAINED: usize = 20;
+/// The messages that are looked for on stderr are shorter than this.
+const LONGEST_WATCHED_LINE: usize = 4096;
 
 /// What happened in a run, apart from its lines.
 #[derive(Debug, Default)]
@@ -26,6 +29,7 @@ pub struct Observations {
     pub assertion: Option<Assertion>,
     /// The shared library that kept the program from starting.
     pub missing_library: Option<String>,
+    /// The errors that the program never asked for, each with its process.
     pub unread_errors: HashSet<(u32, String)>,
     /// Each kernel in the program, and whether it was launched.
     pub kernels: BTreeMap<Arc<str>, bool>,
@@ -33,7 +37,9 @@ pub struct Observations {
     pub transports: HashSet<Transport>,
     /// The program ended without waiting; whether its kernels then finished in time.
     pub unsynchronised: Option<bool>,
+    /// The printfs whose formats go beyond what CUDA's own printf knows.
     pub beyond_cuda: Vec<Site>,
+    /// The printf calls that arrived.
     pub calls: u64,
     pub timings: Timings,
     pub last_launch: Option<Launch>,
@@ -46,12 +52,21 @@ pub struct Fault {
     pub suspects: Option<(Launch, Launch)>,
 }
 
+/// How the probe names a launch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
-    Launched { process: u32, id: u32 },
-    Untied { process: u32, grid_id: u32 },
+    Launched {
+        process: u32,
+        id: u32,
+    },
+    /// A grid that printed, but whose launch was not seen.
+    Untied {
+        process: u32,
+        grid_id: u32,
+    },
 }
 
+/// A launch that the program has asked for, and that may yet fail to start.
 struct Announced {
     key: Key,
     symbol: String,
@@ -59,6 +74,7 @@ struct Announced {
     dynamic_shared: u64,
 }
 
+/// Gives a path's name within the project, or `None` for one outside it.
 pub type Locate = Box<dyn Fn(&str) -> Option<String> + Send>;
 
 pub struct Assembler {
@@ -72,11 +88,13 @@ pub struct Assembler {
     launch_count: u32,
     names: HashMap<String, Arc<str>>,
     files: HashMap<Vec<u8>, Arc<str>>,
+    /// The launch's number and shape, and the printf, of the records that come next.
     origin: Option<(u32, Shape, Site)>,
+    /// By launch, block and thread.
     unfinished: HashMap<(u32, Dim, Dim), KernelLine>,
     unfinished_bytes: usize,
     unfinished_changed: bool,
-    stderr_start: Vec<u8>,
+    stderr_line: Vec<u8>,
 }
 
 impl Assembler {
@@ -94,7 +112,7 @@ impl Assembler {
             unfinished: HashMap::new(),
             unfinished_bytes: 0,
             unfinished_changed: false,
-            stderr_start: Vec::new(),
+            stderr_line: Vec::new(),
         }
     }
 
@@ -106,7 +124,7 @@ impl Assembler {
                 }
                 self.items.push(Item::Host(stream, bytes.to_vec()));
             }
-            Frame::Probe { process, event } => self.note(process, event),
+            Frame::Probe { process, event } => self.note_event(process, event),
             Frame::Origin(origin) => self.set_origin(&origin),
             Frame::Record { block, thread, text } => self.add_record(block, thread, text),
             Frame::InputTaken(_) | Frame::Debugger(_) | Frame::NotStarted(_) | Frame::Exit(_) => {}
@@ -133,12 +151,10 @@ impl Assembler {
         self.unfinished_bytes = 0;
     }
 
-    fn name(&mut self, symbol: &str) -> Arc<str> {
+    fn source_name(&mut self, symbol: &str) -> Arc<str> {
         if !self.names.contains_key(symbol) {
-            self.names.insert(
-                symbol.into(),
-                if symbol.is_empty() { "(unnamed kernel)".into() } else { kernel_name(symbol).into() },
-            );
+            let name = if symbol.is_empty() { "(unnamed kernel)".into() } else { kernel_name(symbol) };
+            self.names.insert(symbol.into(), name.into());
         }
         self.names[symbol].clone()
     }
@@ -162,18 +178,19 @@ impl Assembler {
 
     /// Reports an announced launch, once it is known whether it started.
     fn settle(&mut self, key: Key, error: Option<String>) -> Option<Announced> {
-        let announced = self.announced.remove(self.announced.iter().position(|it| it.key == key)?);
-        let kernel = self.name(&announced.symbol);
+        let index = self.announced.iter().position(|announced| announced.key == key)?;
+        let announced = self.announced.remove(index);
+        let kernel = self.source_name(&announced.symbol);
         self.seen.kernels.insert(kernel.clone(), true);
         self.add_launch(key, Some(kernel), announced.shape, error);
         Some(announced)
     }
 
-    fn note(&mut self, process: u32, event: ProbeEvent) {
+    fn note_event(&mut self, process: u32, event: ProbeEvent) {
         let key = |id| Key::Launched { process, id };
         match event {
             ProbeEvent::Kernel { name } => {
-                let name = self.name(&name);
+                let name = self.source_name(&name);
                 self.seen.kernels.entry(name).or_default();
             }
             ProbeEvent::Launch { id, name, grid, block, shared } => {
@@ -184,34 +201,12 @@ impl Assembler {
                     dynamic_shared: shared,
                 });
             }
-            ProbeEvent::Started { id } => drop(self.settle(key(id), None)),
+            ProbeEvent::Started { id } => {
+                self.settle(key(id), None);
+            }
             ProbeEvent::Failed { id, error, limits } => {
-                let Some(Announced { symbol, shape, dynamic_shared, .. }) = self.settle(key(id), Some(error.clone()))
-                else {
-                    return;
-                };
-                // After a fault every launch fails with the fault's error, which says nothing new.
-                if self.seen.faults.iter().any(|fault| fault.error == error) {
-                    return;
-                }
-                self.seen.unread_errors.insert((process, error.clone()));
-                if let Some((_, times)) =
-                    self.seen.failures.iter_mut().find(|(it, _)| it.symbol == symbol && it.error == error)
-                {
-                    *times += 1;
-                } else if self.seen.failures.len() < MOST_EXPLAINED {
-                    let (number, kernel) = (self.launch_count, self.name(&symbol).to_string());
-                    let failure = FailedLaunch {
-                        number,
-                        kernel,
-                        symbol,
-                        grid: shape.grid.0,
-                        block: shape.block.0,
-                        dynamic_shared,
-                        error,
-                        limits,
-                    };
-                    self.seen.failures.push((failure, 1));
+                if let Some(launch) = self.settle(key(id), Some(error.clone())) {
+                    self.note_failure(process, launch, error, limits);
                 }
             }
             ProbeEvent::Fault { error, first, last } => {
@@ -222,30 +217,72 @@ impl Assembler {
                     self.seen.faults.push(Fault { error, suspects });
                 }
             }
-            ProbeEvent::Read { error } => drop(self.seen.unread_errors.remove(&(process, error))),
+            ProbeEvent::Read { error } => {
+                self.seen.unread_errors.remove(&(process, error));
+            }
             ProbeEvent::Timed(timed) => {
                 self.settle(key(timed.id), None);
                 let launch = self.launch(key(timed.id)).cloned();
                 self.seen.timings.add(process, &timed, launch.as_ref());
             }
             ProbeEvent::Graph => self.seen.used_graphs = true,
-            ProbeEvent::Transport { kind } => drop(self.seen.transports.insert(kind)),
+            ProbeEvent::Transport { kind } => {
+                self.seen.transports.insert(kind);
+            }
             ProbeEvent::Unsynchronised { finished } => self.seen.unsynchronised = Some(finished),
         }
     }
 
-    fn set_origin(&mut self, origin: &Origin) {
+    /// `launch` is the latest one that was reported.
+    fn note_failure(&mut self, process: u32, launch: Announced, error: String, limits: Limits) {
+        // After a fault every launch fails with the fault's error, which says nothing new.
+        if self.seen.faults.iter().any(|fault| fault.error == error) {
+            return;
+        }
+        self.seen.unread_errors.insert((process, error.clone()));
+        for (earlier, times) in &mut self.seen.failures {
+            if earlier.symbol == launch.symbol && earlier.error == error {
+                *times += 1;
+                return;
+            }
+        }
+        if self.seen.failures.len() < MOST_EXPLAINED {
+            let failure = FailedLaunch {
+                number: self.launch_count,
+                kernel: self.source_name(&launch.symbol).to_string(),
+                symbol: launch.symbol,
+                grid: launch.shape.grid.0,
+                block: launch.shape.block.0,
+                dynamic_shared: launch.dynamic_shared,
+                error,
+                limits,
+            };
+            self.seen.failures.push((failure, 1));
+        }
+    }
+
+    /// The number of the launch that records come from. One that was not seen is added, with no name.
+    fn launch_number(&mut self, origin: &Origin) -> u32 {
         let launched = Key::Launched { process: origin.process, id: origin.launch };
         let untied = Key::Untied { process: origin.process, grid_id: origin.grid_id };
         self.settle(launched, None);
-        let fits =
-            |key| self.launch(key).filter(|it| it.shape == origin.shape && it.error.is_none()).map(|it| it.number);
-        let number = fits(launched)
-            .or_else(|| fits(untied))
-            .unwrap_or_else(|| self.add_launch(untied, None, origin.shape, None));
+        for key in [launched, untied] {
+            if let Some(launch) = self.launch(key)
+                && launch.shape == origin.shape
+                && launch.error.is_none()
+            {
+                return launch.number;
+            }
+        }
+        self.add_launch(untied, None, origin.shape, None)
+    }
+
+    fn set_origin(&mut self, origin: &Origin) {
+        let number = self.launch_number(origin);
         if !self.files.contains_key(origin.file) {
             let path = String::from_utf8_lossy(origin.file);
-            self.files.insert(origin.file.into(), (self.in_project)(&path).unwrap_or_else(|| path.into()).into());
+            let name = (self.in_project)(&path).unwrap_or_else(|| path.into());
+            self.files.insert(origin.file.into(), name.into());
         }
         let site = Site { file: self.files[origin.file].clone(), line: origin.line };
         if origin.beyond_cuda && self.seen.beyond_cuda.len() < MOST_EXPLAINED && !self.seen.beyond_cuda.contains(&site)
@@ -256,19 +293,19 @@ impl Assembler {
     }
 
     fn add_record(&mut self, block: Dim, thread: Dim, text: &[u8]) {
+        let Some((launch, shape, site)) = &self.origin else { return };
         // A program that writes over the ring can make up threads; such a record counts as lost.
-        let Some((launch, _, site)) =
-            self.origin.as_ref().filter(|(_, shape, _)| shape.grid.contains(block) && shape.block.contains(thread))
-        else {
+        if !shape.grid.contains(block) || !shape.block.contains(thread) {
             return;
-        };
+        }
         self.seen.calls += 1;
         let key = (*launch, block, thread);
         for piece in text.split_inclusive(|&byte| byte == b'\n') {
+            // Most lines come whole, and then there is no need to hash the key.
             let begun = if self.unfinished.is_empty() { None } else { self.unfinished.remove(&key) };
             self.unfinished_changed |= begun.is_some();
             let mut line = begun.unwrap_or_else(|| KernelLine {
-                launch: key.0,
+                launch: *launch,
                 block,
                 thread,
                 site: site.clone(),
@@ -295,9 +332,9 @@ impl Assembler {
 
     fn watch_stderr(&mut self, bytes: &[u8]) {
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            self.stderr_start.extend(piece.iter().take(4096_usize.saturating_sub(self.stderr_start.len())));
+            self.stderr_line.extend(piece.iter().take(LONGEST_WATCHED_LINE.saturating_sub(self.stderr_line.len())));
             if piece.ends_with(b"\n") {
-                let line = std::mem::take(&mut self.stderr_start);
+                let line = std::mem::take(&mut self.stderr_line);
                 let line = String::from_utf8_lossy(&line);
                 if self.seen.assertion.is_none() {
                     self.seen.assertion = Assertion::parse(&line);
@@ -326,7 +363,7 @@ mod tests {
 
     fn launched() -> Assembler {
         let mut assembler = Assembler::new(Box::new(|path| Some(path.into())));
-        assembler.note(
+        assembler.note_event(
             0,
             ProbeEvent::Launch { id: 1, name: "_Z1kv".into(), grid: SHAPE.grid, block: SHAPE.block, shared: 0 },
         );
@@ -351,7 +388,7 @@ mod tests {
         let mut assembler = launched();
         print(&mut assembler, 1, 0, "a\n");
         print(&mut assembler, 0, 0, "b\n");
-        assembler.note(0, ProbeEvent::Started { id: 1 });
+        assembler.note_event(0, ProbeEvent::Started { id: 1 });
         let summary = assembler.items.iter().map(|item| match item {
             Item::Launch(launch) => format!("{} {}", launch.number, launch.name()),
             Item::Line(line) => format!("{}: {}", line.launch, line.text.escape_ascii()),
@@ -365,9 +402,8 @@ mod tests {
         let mut assembler = launched();
         print(&mut assembler, 1, 2, "so far");
         assembler.show_unfinished();
-        assert!(
-            matches!(assembler.items.last(), Some(Item::Unfinished(lines)) if lines.len() == 1 && lines[0].text == b"so far")
-        );
+        let Some(Item::Unfinished(lines)) = assembler.items.last() else { panic!("{:?}", assembler.items) };
+        assert!(lines.len() == 1 && lines[0].text == b"so far");
     }
 
     proptest! {
@@ -375,10 +411,13 @@ mod tests {
         #[test]
         fn interleaved_pieces_join_per_thread(calls in prop::collection::vec((0..4_u32, "[ab\n]{0,4}"), 0..40)) {
             let mut assembler = launched();
-            calls.iter().for_each(|(thread, text)| print(&mut assembler, 1, *thread, text));
+            for (thread, text) in &calls {
+                print(&mut assembler, 1, *thread, text);
+            }
             assembler.finish();
             for thread in 0..4 {
-                let printed: String = calls.iter().filter(|call| call.0 == thread).map(|call| call.1.as_str()).collect();
+                let own_calls = calls.iter().filter(|(caller, _)| *caller == thread);
+                let printed: String = own_calls.map(|(_, text)| text.as_str()).collect();
                 let lines = assembler.items.iter().filter_map(|item| match item {
                     Item::Line(line) if line.thread.0[0] == thread => str::from_utf8(&line.text).ok(),
                     _ => None,

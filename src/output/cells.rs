@@ -1,7 +1,7 @@
 //! What the grid map shows for each thread.
 
 use super::store::Store;
-use super::{Shape, ThreadId};
+use super::{Shape, Site, ThreadId};
 
 /// More threads than this are not listed or marked one by one.
 pub const FEW: usize = 300;
@@ -96,9 +96,9 @@ impl Cells {
                 Kind::Number if cell.value().is_nan() => census.nan += 1,
                 Kind::Number if cell.value().is_infinite() => census.infinite += 1,
                 Kind::Number => {
-                    census.range = Some(census.range.map_or((cell.value(), cell.value()), |(low, high)| {
-                        (low.min(cell.value()), high.max(cell.value()))
-                    }))
+                    let value = cell.value();
+                    let (low, high) = census.range.unwrap_or((value, value));
+                    census.range = Some((low.min(value), high.max(value)));
                 }
                 Kind::Plain => census.plain += 1,
                 Kind::Blank => census.blank += 1,
@@ -117,10 +117,14 @@ impl Cells {
     }
 
     pub fn missing(&self) -> impl Iterator<Item = ThreadId> {
-        let ends = self.list.iter().map(|cell| self.shape.ordinal(cell.id())).chain([self.shape.threads()]);
-        ends.scan(0, |next, end| Some(std::mem::replace(next, end + 1)..end))
-            .flatten()
-            .map(|ordinal| self.shape.nth(ordinal))
+        let present = self.list.iter().map(|cell| self.shape.ordinal(cell.id()));
+        let mut gap_start = 0;
+        let gaps = present.chain([self.shape.threads()]).map(move |gap_end| {
+            let gap = gap_start..gap_end;
+            gap_start = gap_end + 1;
+            gap
+        });
+        gaps.flatten().map(|ordinal| self.shape.nth(ordinal))
     }
 
     pub fn get(&self, id: ThreadId) -> Option<&Cell> {
@@ -129,17 +133,19 @@ impl Cells {
 
     pub fn meaning_of(&self, id: ThreadId) -> String {
         let meanings = &self.meanings;
-        self.get(id).map_or(meanings.missing.into(), |cell| match cell.kind {
+        let Some(cell) = self.get(id) else { return meanings.missing.into() };
+        match cell.kind {
             Kind::Plain => meanings.plain.into(),
             Kind::Blank => meanings.blank.into(),
             Kind::Flagged => meanings.flagged.into(),
             Kind::Aside => meanings.aside.into(),
             Kind::Number => cell.value().to_string(),
             Kind::Category => meanings.categories[cell.value() as usize].clone(),
-        })
+        }
     }
 
-    /// `threads` are those that printed, with their rows; `kept` the rows that pass the filter. Both are sorted by thread.
+    /// `threads` are those that printed, with their rows, and `kept` the rows that pass the filter.
+    /// Both are sorted by thread.
     pub fn of_output<'a>(
         store: &Store,
         shape: Shape,
@@ -151,32 +157,44 @@ impl Cells {
         let blank =
             if matches!(colouring, Colouring::Number(_)) && !is_filtered { "no such number" } else { "filtered out" };
         let mut meanings = Meanings { plain: "printed", blank, missing: "silent", ..Meanings::default() };
-        let (mut sites, mut rest) = (Vec::new(), kept);
-        let cell = |(id, rows): (ThreadId, &[u32])| {
-            let count = rows.iter().fold(0, |count, row| count + usize::from(rest.get(count) == Some(row)));
-            let own = rest.split_off(..count).unwrap_or_default();
-            let shown = own.last().and_then(|&last| match colouring {
-                Colouring::Printed => Some((Kind::Plain, 0.0)),
-                Colouring::Count => Some((Kind::Number, count as f64)),
-                Colouring::Number(nth) => own
-                    .iter()
-                    .rev()
-                    .find_map(|&row| numbers(store.line(row).text).nth(nth))
-                    .map(|(value, _)| (Kind::Number, value)),
-                Colouring::SourceLine => {
-                    let site = &store.sites()[store.line(last).site as usize][0];
-                    let index = sites.iter().position(|known| *known == site).unwrap_or(sites.len());
-                    sites.extend((index == sites.len()).then_some(site));
-                    Some((Kind::Category, index as f64))
-                }
-            });
-            let (kind, value) = shown.unwrap_or((Kind::Blank, 0.0));
-            Cell::new(id, kind, value)
-        };
+        let mut sites = Vec::new();
         let mut list = Vec::with_capacity(threads.clone().count());
-        list.extend(threads.map(cell));
+        let mut rest = kept;
+        for (id, rows) in threads {
+            // `kept` has the rows in the same order, so this thread's are at the front of what is left.
+            let mut count = 0;
+            for row in rows {
+                if rest.get(count) == Some(row) {
+                    count += 1;
+                }
+            }
+            let own = rest.split_off(..count).unwrap_or_default();
+            let (kind, value) = colour(store, own, colouring, &mut sites).unwrap_or((Kind::Blank, 0.0));
+            list.push(Cell::new(id, kind, value));
+        }
         meanings.categories = sites.iter().map(|site| format!("{}:{}", site.file, site.line)).collect();
         Self::new(shape, list, meanings)
+    }
+}
+
+/// What a thread with these rows shows, if anything. `sites` gathers the legend's categories.
+fn colour<'a>(store: &'a Store, rows: &[u32], colouring: Colouring, sites: &mut Vec<&'a Site>) -> Option<(Kind, f64)> {
+    let last = *rows.last()?;
+    match colouring {
+        Colouring::Printed => Some((Kind::Plain, 0.0)),
+        Colouring::Count => Some((Kind::Number, rows.len() as f64)),
+        Colouring::Number(nth) => {
+            let (value, _) = rows.iter().rev().find_map(|&row| numbers(store.line(row).text).nth(nth))?;
+            Some((Kind::Number, value))
+        }
+        Colouring::SourceLine => {
+            let site = &store.sites()[store.line(last).site as usize][0];
+            let index = sites.iter().position(|known| *known == site).unwrap_or(sites.len());
+            if index == sites.len() {
+                sites.push(site);
+            }
+            Some((Kind::Category, index as f64))
+        }
     }
 }
 
@@ -186,12 +204,13 @@ pub fn numbers(text: &[u8]) -> impl Iterator<Item = (f64, usize)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         while at < text.len() {
-            let (start, follows_word) = (at, at > 0 && is_word(&text[at - 1]));
-            let found = if follows_word { None } else { number_at(&text[at..]) };
-            at += found.map_or(1, |(_, length)| length);
-            if let Some((value, _)) = found {
+            let start = at;
+            let follows_word = start > 0 && is_word(&text[start - 1]);
+            if !follows_word && let Some((value, length)) = number_at(&text[start..]) {
+                at += length;
                 return Some((value, start));
             }
+            at += 1;
         }
         None
     })
@@ -201,25 +220,42 @@ fn is_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_'
 }
 
+/// Where the run of bytes that starts at `from` ends.
+fn run_end(text: &[u8], from: usize, belongs: fn(&u8) -> bool) -> usize {
+    from + text.iter().skip(from).take_while(|byte| belongs(byte)).count()
+}
+
 /// The number that `text` starts with, and its length.
 fn number_at(text: &[u8]) -> Option<(f64, usize)> {
-    let run =
-        |from: usize, belongs: fn(&u8) -> bool| from + text.iter().skip(from).take_while(|byte| belongs(byte)).count();
-    let is = |at: usize, any_of: &[u8]| text.get(at).is_some_and(|byte| any_of.contains(&byte.to_ascii_lowercase()));
-    let digits_from = |from: usize| Some(run(from, u8::is_ascii_digit)).filter(|&end| end > from);
-    let start = usize::from(is(0, b"-"));
-    let end = if is(start, b"ni") {
-        Some(run(start, is_word)).filter(|&end| end == start + 3)?
-    } else if is(start, b"0") && is(start + 1, b"x") {
-        let end = run(start + 2, u8::is_ascii_hexdigit);
-        return Some((u64::from_str_radix(str::from_utf8(&text[start + 2..end]).ok()?, 16).ok()? as f64, end));
-    } else {
-        let whole = digits_from(start);
-        let point = whole.unwrap_or(start);
-        let end = is(point, b".").then(|| digits_from(point + 1)).flatten().or(whole)?;
-        is(end, b"e").then(|| digits_from(end + 1 + usize::from(is(end + 1, b"+-")))).flatten().unwrap_or(end)
+    let start = usize::from(text.starts_with(b"-"));
+    let end = match text[start..] {
+        // Only `nan` and `inf` will parse.
+        [b'n' | b'N' | b'i' | b'I', ..] if run_end(text, start, is_word) == start + 3 => start + 3,
+        [b'0', b'x' | b'X', ..] => {
+            let end = run_end(text, start + 2, u8::is_ascii_hexdigit);
+            let digits = str::from_utf8(&text[start + 2..end]).ok()?;
+            return Some((u64::from_str_radix(digits, 16).ok()? as f64, end));
+        }
+        _ => decimal_end(text, start)?,
     };
     Some((str::from_utf8(&text[..end]).ok()?.parse().ok()?, end))
+}
+
+/// Where a number such as `12`, `.5` or `1.5e+03` ends.
+fn decimal_end(text: &[u8], start: usize) -> Option<usize> {
+    let digits_end = |from| run_end(text, from, u8::is_ascii_digit);
+    let mut end = digits_end(start);
+    if let [b'.', b'0'..=b'9', ..] = text[end..] {
+        end = digits_end(end + 1);
+    }
+    if end == start {
+        return None;
+    }
+    Some(match text[end..] {
+        [b'e' | b'E', b'0'..=b'9', ..] => digits_end(end + 1),
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits_end(end + 2),
+        _ => end,
+    })
 }
 
 #[cfg(test)]
@@ -229,7 +265,7 @@ mod tests {
 
     #[test]
     fn numbers_are_read_as_printf_writes_them() {
-        let read = |text: &str| format!("{:?}", numbers(text.as_bytes()).map(|it| it.0).collect::<Vec<_>>());
+        let read = |text: &str| format!("{:?}", numbers(text.as_bytes()).map(|(value, _)| value).collect::<Vec<_>>());
         assert_eq!(read("x2=-1.5e+03, (4,5) 1-2 .5 0x1f 7ms"), "[-1500.0, 4.0, 5.0, 1.0, 2.0, 0.5, 31.0, 7.0]");
         assert_eq!(read("info: -nan -inf INF banana"), "[NaN, -inf, inf]");
     }
@@ -237,7 +273,11 @@ mod tests {
     proptest::proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn any_printed_double_is_read_back(value in proptest::num::f64::NORMAL, before in "[a-z]{0,4}[ =(]", after in "[ ,)][ -~]{0,4}") {
+        fn any_printed_double_is_read_back(
+            value in proptest::num::f64::NORMAL,
+            before in "[a-z]{0,4}[ =(]",
+            after in "[ ,)][ -~]{0,4}",
+        ) {
             let first = numbers(format!("x{before}{value:e}{after}").as_bytes()).next();
             proptest::prop_assert_eq!(first, Some((value, before.len() + 1)));
         }

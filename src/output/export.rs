@@ -31,29 +31,30 @@ pub fn export(out: &mut dyn Write, store: &Store, table: &Table, format: Format)
         Format::Text => write_text(out, store, table),
         Format::Csv => write_csv(out, store, lines),
         Format::Jsonl => {
-            store.launches().try_for_each(|it| write_line(out, &Json::Launch(Cow::Borrowed(&it.launch))))?;
+            for stored in store.launches() {
+                write_line(out, &Json::Launch(Cow::Borrowed(&stored.launch)))?;
+            }
             lines.try_for_each(|line| write_line(out, &Json::from(&line)))
         }
     }
 }
 
 fn write_text(out: &mut dyn Write, store: &Store, table: &Table) -> io::Result<()> {
-    let mut heading = 0;
-    for (index, rows) in (0..table.len()).map(|index| (index, table.entry(index))) {
+    let mut previous_launch = 0;
+    for index in 0..table.len() {
+        let rows = table.entry(index);
         let line = store.unpacked(rows[0]);
-        if let Some(it) =
-            store.launch(line.launch).filter(|_| std::mem::replace(&mut heading, line.launch) != line.launch)
+        if line.launch != previous_launch
+            && let Some(stored) = store.launch(line.launch)
         {
-            writeln!(out, "launch {}: {}{}", line.launch, printable(it.launch.name()), it.launch.shape)?;
+            writeln!(out, "launch {}: {}{}", line.launch, printable(stored.launch.name()), stored.launch.shape)?;
+            previous_launch = line.launch;
         }
-        match rows.len() {
-            1 => writeln!(out, "{}", labelled(&line))?,
-            times => writeln!(
-                out,
-                "[{times} times: {}] {}",
-                table.thread_ranges(store, index, usize::MAX),
-                printable(&String::from_utf8_lossy(&line.text))
-            )?,
+        if rows.len() == 1 {
+            writeln!(out, "{}", labelled(&line))?;
+        } else {
+            let threads = table.thread_ranges(store, index, usize::MAX);
+            writeln!(out, "[{} times: {threads}] {}", rows.len(), printable(&String::from_utf8_lossy(&line.text)))?;
         }
     }
     Ok(())
@@ -72,7 +73,7 @@ fn write_csv(out: &mut dyn Write, store: &Store, lines: impl Iterator<Item = Ker
         "launch", "kernel", "block_x", "block_y", "block_z", "thread_x", "thread_y", "thread_z", "file", "line", "text",
     ])?;
     for line in lines {
-        let kernel = store.launch(line.launch).map_or("", |it| it.launch.name());
+        let kernel = store.launch(line.launch).map_or("", |stored| stored.launch.name());
         let text = as_cell(&String::from_utf8_lossy(&line.text));
         writer.serialize((
             line.launch,
@@ -94,7 +95,8 @@ mod tests {
     use crate::output::table::Order;
 
     fn exported(lines: &[(u32, u32, u32, &str)], order: Order, format: Format) -> String {
-        let (store, mut out) = (store_of(lines), Vec::new());
+        let store = store_of(lines);
+        let mut out = Vec::new();
         export(&mut out, &store, &Table::new(&store, store.rows_by_thread(), order), format).unwrap();
         String::from_utf8(out).unwrap()
     }

@@ -9,6 +9,8 @@ use super::store::{Line, Store};
 use super::{Dim, WARP_SIZE};
 use crate::cuda::diagnostics::pattern;
 
+const FEWEST_LINES_FOR_A_CORE: usize = 1 << 16;
+
 /// One range of flattened indices, or a range for each axis.
 #[derive(Debug, Clone)]
 struct Ranges(Vec<RangeInclusive<u64>>);
@@ -27,21 +29,28 @@ enum Term {
 #[derive(Debug, Clone, Default)]
 pub struct Filter(Vec<Term>);
 
+/// Reads `3`, `0..31`, `40..`, `..7` or `*`.
+fn parse_range(text: &str) -> Option<RangeInclusive<u64>> {
+    let range = match text.split_once("..") {
+        _ if text == "*" => 0..=u64::MAX,
+        None => text.parse().ok()?..=text.parse().ok()?,
+        Some(("", high)) => 0..=high.parse().ok()?,
+        Some((low, "")) => low.parse().ok()?..=u64::MAX,
+        Some((low, high)) => low.parse().ok()?..=high.parse().ok()?,
+    };
+    if range.is_empty() { None } else { Some(range) }
+}
+
 impl Ranges {
     fn parse(term: &str, text: &str, most_axes: usize) -> Result<Self, String> {
-        let range = |part: &str| {
-            let (low, high) = part.split_once("..").unwrap_or((part, part));
-            let end = |text: &str, open| {
-                if part == "*" || (text.is_empty() && part.len() > 2) { Some(open) } else { text.parse().ok() }
-            };
-            Some(end(low, 0)?..=end(high, u64::MAX)?).filter(|range| !range.is_empty())
-        };
-        let ranges: Option<Vec<_>> = text.trim_matches(['(', ')']).split(',').map(range).collect();
+        let ranges: Option<Vec<_>> = text.trim_matches(['(', ')']).split(',').map(parse_range).collect();
+        if let Some(ranges) = ranges
+            && ranges.len() <= most_axes
+        {
+            return Ok(Self(ranges));
+        }
         let example = if most_axes > 1 { "3, 0..31 or 1,0,0" } else { "3 or 0..31" };
-        ranges
-            .filter(|ranges| ranges.len() <= most_axes)
-            .map(Self)
-            .ok_or_else(|| format!("{term}: takes a number or a range, such as {example}"))
+        Err(format!("{term}: takes a number or a range, such as {example}"))
     }
 
     fn has(&self, number: u64) -> bool {
@@ -57,37 +66,48 @@ impl Ranges {
     }
 }
 
+impl Term {
+    /// `found` is a match of `TERM`.
+    fn parse(found: &regex::Captures) -> Result<Self, String> {
+        let part = |name| found.name(name).map(|part| part.as_str());
+        if let Some(key) = part("key") {
+            let ranges = |most_axes| Ranges::parse(key, &found["ranges"], most_axes);
+            return Ok(match key {
+                "block" => Self::Block(ranges(3)?),
+                "thread" => Self::Thread(ranges(3)?),
+                "launch" => Self::Launch(ranges(1)?),
+                "warp" => Self::Warp(ranges(1)?),
+                _ => Self::SourceLine(ranges(1)?),
+            });
+        }
+        let expression = match part("regex") {
+            Some(expression) => expression.to_owned(),
+            None => regex::escape(part("phrase").unwrap_or(&found[0])),
+        };
+        let regex = RegexBuilder::new(&expression).case_insensitive(part("regex").is_none()).build();
+        regex.map(Self::Text).map_err(|error| {
+            let report = error.to_string();
+            let reason = report.rsplit("error: ").next().unwrap_or_default();
+            format!("/{expression}/ is not a regular expression: {reason}")
+        })
+    }
+}
+
+static TERM: LazyLock<regex::Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#""(?<phrase>[^"]*)""#,
+        r"|/(?<regex>(?:\\.|[^/\\])+)/(?:\s|$)",
+        r"|(?<key>launch|block|thread|warp|line):(?<ranges>\S*)",
+        r"|\S+",
+    ))
+});
+
 impl std::str::FromStr for Filter {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        static TERM: LazyLock<regex::Regex> = LazyLock::new(|| {
-            pattern(
-                r#""(?<phrase>[^"]*)"|/(?<regex>(?:\\.|[^/\\])+)/(?:\s|$)|(?<key>launch|block|thread|warp|line):(?<ranges>\S*)|\S+"#,
-            )
-        });
-        let term = |found: regex::Captures| {
-            let part = |name| found.name(name).map(|it| it.as_str());
-            if let Some((key, text)) = part("key").zip(part("ranges")) {
-                return Ok(match key {
-                    "block" => Term::Block(Ranges::parse(key, text, 3)?),
-                    "thread" => Term::Thread(Ranges::parse(key, text, 3)?),
-                    "launch" => Term::Launch(Ranges::parse(key, text, 1)?),
-                    "warp" => Term::Warp(Ranges::parse(key, text, 1)?),
-                    _ => Term::SourceLine(Ranges::parse(key, text, 1)?),
-                });
-            }
-            let expression =
-                part("regex").map_or_else(|| regex::escape(part("phrase").unwrap_or(&found[0])), str::to_owned);
-            let regex = RegexBuilder::new(&expression).case_insensitive(part("regex").is_none()).build();
-            regex.map(Term::Text).map_err(|error| {
-                format!(
-                    "/{expression}/ is not a regular expression: {}",
-                    error.to_string().rsplit("error: ").next().unwrap_or_default()
-                )
-            })
-        };
-        let mut terms = TERM.captures_iter(text).map(term).collect::<Result<Vec<_>, String>>()?;
+        let mut terms = TERM.captures_iter(text).map(|found| Term::parse(&found)).collect::<Result<Vec<_>, _>>()?;
+        // Text is the slowest to match, so it goes last.
         terms.sort_by_key(|term| matches!(term, Term::Text(_)));
         Ok(Self(terms))
     }
@@ -110,19 +130,21 @@ impl Filter {
     /// Lines are read in the order in which they lie in memory, by all cores: jumping about in
     /// thread order costs more than the matching does.
     pub fn apply(&self, store: &Store, rows: &[u32]) -> Vec<u32> {
-        let Some((&first, &last)) = rows.iter().min().zip(rows.iter().max()).filter(|_| !self.0.is_empty()) else {
+        if self.0.is_empty() {
             return rows.into();
-        };
+        }
+        let Some((&first, &last)) = rows.iter().min().zip(rows.iter().max()) else { return Vec::new() };
         let mut passes = vec![false; (last - first) as usize + 1];
-        let share = passes.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from)).max(1 << 16);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let share = passes.len().div_ceil(cores).max(FEWEST_LINES_FOR_A_CORE);
         std::thread::scope(|scope| {
             for (part, start) in passes.chunks_mut(share).zip((first..).step_by(share)) {
                 // A regular expression is quickest on the one thread that uses it.
                 let filter = self.clone();
                 scope.spawn(move || {
-                    part.iter_mut()
-                        .zip(start..)
-                        .for_each(|(passes, row)| *passes = filter.matches(store, &store.line(row)))
+                    for (passes, row) in part.iter_mut().zip(start..) {
+                        *passes = filter.matches(store, &store.line(row));
+                    }
                 });
             }
         });
@@ -175,7 +197,8 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn any_text_in_quotes_finds_itself(text in "[^\"\\p{C}]{0,20}") {
-            prop_assert_eq!(format!("\"{text}\"").parse::<Filter>().unwrap().apply(&store_of(&[(0, 0, 1, &text)]), &[0]), [0]);
+            let filter: Filter = format!("\"{text}\"").parse().unwrap();
+            prop_assert_eq!(filter.apply(&store_of(&[(0, 0, 1, &text)]), &[0]), [0]);
         }
     }
 }

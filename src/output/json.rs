@@ -37,7 +37,8 @@ pub enum Json<'a> {
 impl<'a> From<&'a KernelLine> for Json<'a> {
     fn from(line: &'a KernelLine) -> Self {
         let text = String::from_utf8_lossy(&line.text);
-        let bytes = matches!(text, Cow::Owned(_)).then(|| BASE64_STANDARD.encode(&line.text));
+        let is_utf8 = matches!(text, Cow::Borrowed(_));
+        let bytes = if is_utf8 { None } else { Some(BASE64_STANDARD.encode(&line.text)) };
         Self::KernelLine {
             launch: line.launch,
             block: line.block,
@@ -56,7 +57,10 @@ impl Json<'_> {
         let Self::KernelLine { launch, block, thread, file, line, text, bytes, continued_at } = self else {
             return None;
         };
-        let text = bytes.map_or(Some(text.into_owned().into_bytes()), |bytes| BASE64_STANDARD.decode(bytes).ok())?;
+        let text = match bytes {
+            Some(base64) => BASE64_STANDARD.decode(base64).ok()?,
+            None => text.into_owned().into_bytes(),
+        };
         Some(KernelLine {
             launch,
             block,

@@ -32,7 +32,10 @@ impl Dim {
 
     /// The position of `index` in CUDA's order, x fastest. Wraps for what no GPU could produce.
     pub fn flatten(self, index: Dim) -> u64 {
-        (0..3).rev().fold(0_u64, |flat, axis| flat.wrapping_mul(self.0[axis].into()).wrapping_add(index.0[axis].into()))
+        let [width, height, _] = self.0.map(u64::from);
+        let [x, y, z] = index.0.map(u64::from);
+        let row = z.wrapping_mul(height).wrapping_add(y);
+        row.wrapping_mul(width).wrapping_add(x)
     }
 
     pub fn unflatten(self, flat: u64) -> Dim {
@@ -67,11 +70,12 @@ impl std::str::FromStr for Dim {
     fn from_str(text: &str) -> Result<Self, String> {
         let parts: Result<Vec<u32>, _> =
             text.trim_matches(['(', ')', ' ']).split(',').map(|part| part.trim().parse()).collect();
-        let parts = parts
-            .ok()
-            .filter(|parts| parts.len() <= 3)
-            .ok_or_else(|| format!("\"{text}\" is not an index such as 1 or 1,0,0"))?;
-        Ok(Dim(std::array::from_fn(|axis| parts.get(axis).copied().unwrap_or(0))))
+        match parts.as_deref() {
+            Ok(&[x]) => Ok(Dim([x, 0, 0])),
+            Ok(&[x, y]) => Ok(Dim([x, y, 0])),
+            Ok(&[x, y, z]) => Ok(Dim([x, y, z])),
+            _ => Err(format!("\"{text}\" is not an index such as 1 or 1,0,0")),
+        }
     }
 }
 
@@ -108,6 +112,7 @@ impl Shape {
         u128::from(id.block) * u128::from(self.block.volume()) + u128::from(id.thread)
     }
 
+    /// The reverse of [`Self::ordinal`].
     pub fn nth(self, ordinal: u128) -> ThreadId {
         let size = u128::from(self.block.volume().max(1));
         ThreadId { block: (ordinal / size) as u64, thread: (ordinal % size) as u16 }
@@ -199,7 +204,8 @@ const SIGNALS: [(u8, &str); 15] = [
 
 /// What has no number, such as a GPU exception, ends a program as SIGKILL does.
 pub fn signal_number(name: &str) -> u8 {
-    SIGNALS.iter().find(|signal| signal.1 == name).map_or(9, |signal| signal.0)
+    const SIGKILL: u8 = 9;
+    SIGNALS.iter().find(|(_, known)| *known == name).map_or(SIGKILL, |(number, _)| *number)
 }
 
 /// How a program ended.
@@ -225,8 +231,10 @@ impl Ending {
             (Some(code), _) => format!("Finished, exit code {code}"),
             (None, signal) => {
                 let signal = signal.unwrap_or_default();
-                let name = SIGNALS.iter().find(|it| it.0 == signal).map(|it| format!(" ({})", it.1));
-                format!("Ended by signal {signal}{}", name.unwrap_or_default())
+                match SIGNALS.iter().find(|(number, _)| *number == signal) {
+                    Some((_, name)) => format!("Ended by signal {signal} ({name})"),
+                    None => format!("Ended by signal {signal}"),
+                }
             }
         }
     }

@@ -23,7 +23,7 @@ pub struct About {
     pub machine: String,
 }
 
-/// What the machine of a preview's run begins with, in saved runs too.
+/// How `About::machine` begins for a run of the preview. Saved runs hold it too.
 pub const PREVIEW_MACHINE: &str = "CPU preview";
 
 impl About {
@@ -93,7 +93,7 @@ impl Record {
                     self.host.push_back((stream, line));
                 });
                 while self.host.len() > MOST_HOST_LINES || self.host_bytes > MOST_HOST_BYTES {
-                    self.host_bytes -= self.host.pop_front().map_or(0, |line| line.1.len());
+                    self.host_bytes -= self.host.pop_front().map_or(0, |(_, text)| text.len());
                     self.dropped_host_lines += 1;
                 }
             }
@@ -102,26 +102,30 @@ impl Record {
 
     /// Whether the program's kernels may have printed more than this holds.
     pub fn lacks_kernel_lines(&self) -> bool {
-        let is_gap = |it: &Finding| [Code::LinesLost, Code::OutputDropped, Code::ProbeOff].contains(&it.code);
+        let is_gap = |finding: &Finding| matches!(finding.code, Code::LinesLost | Code::OutputDropped | Code::ProbeOff);
         self.ending.is_none_or(|ending| ending.stopped) || self.findings.iter().chain(&self.overflow()).any(is_gap)
     }
 
     /// What did not fit, if anything.
     pub fn overflow(&self) -> Option<Finding> {
-        let parts = [
+        let dropped = [
             (self.store.dropped_lines, "later kernel line"),
             (self.store.dropped_launches, "later launch"),
             (self.dropped_host_lines, "earlier host line"),
         ];
-        let parts: Vec<_> = parts.iter().filter(|part| part.0 > 0).map(|&(count, noun)| counted(count, noun)).collect();
-        let limits = [MOST_LINES, MOST_LAUNCHES, MOST_HOST_LINES].map(|limit| grouped(limit as u64));
+        let parts: Vec<_> =
+            dropped.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun)).collect();
+        if parts.is_empty() {
+            return None;
+        }
         let fix = format!(
             "A run keeps {} kernel lines (1 GiB), {} launches and {} host lines. `kernelpad run --json` has no limit.",
-            limits[0], limits[1], limits[2]
+            grouped(MOST_LINES as u64),
+            grouped(MOST_LAUNCHES as u64),
+            grouped(MOST_HOST_LINES as u64),
         );
-        let is_hosts = self.store.dropped_lines + self.store.dropped_launches == 0;
-        let code = if is_hosts { Code::HostOutputDropped } else { Code::OutputDropped };
-        (!parts.is_empty())
-            .then(|| Finding::new(Severity::Warning, code, format!("Not kept: {}.", parts.join(", ")), fix))
+        let only_host_lines = self.store.dropped_lines + self.store.dropped_launches == 0;
+        let code = if only_host_lines { Code::HostOutputDropped } else { Code::OutputDropped };
+        Some(Finding::new(Severity::Warning, code, format!("Not kept: {}.", parts.join(", ")), fix))
     }
 }

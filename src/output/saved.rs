@@ -15,6 +15,7 @@ const FORMAT: &str = "kernelpad-run";
 const VERSION: u32 = 1;
 const LONGEST_LINE: u64 = 128 << 20;
 
+/// The part of the header that every version has.
 #[derive(Serialize, Deserialize)]
 struct Kind {
     format: String,
@@ -35,59 +36,87 @@ struct Header {
 
 pub fn write(out: &mut dyn Write, record: &Record) -> io::Result<()> {
     let store = &record.store;
-    let host = record
-        .host
-        .iter()
-        .map(|(stream, text)| (*stream, Cow::from(text)))
-        .chain(record.host_lines.begun().map(|(stream, text)| (stream, text.into())));
-    let findings = record.findings.iter().cloned().chain(record.overflow());
-    let closing: Vec<_> = (record.unfinished.iter().map(Json::from))
-        .chain(host.map(|(stream, text)| Json::HostLine { stream, text }))
-        .chain(findings.map(|finding| Json::Finding(Cow::Owned(finding))))
-        .chain(record.ending.map(Json::Exit))
-        .collect();
-    let events = store.launch_count() + store.len() + closing.len();
-    let (about, state) = (record.about.clone(), record.state.clone());
-    write_line(out, &Header { kind: Kind { format: FORMAT.into(), version: VERSION }, events, about, state })?;
-    store.launches().try_for_each(|it| write_line(out, &Json::Launch(Cow::Borrowed(&it.launch))))?;
-    (0..store.len() as u32).try_for_each(|row| write_line(out, &Json::from(&store.unpacked(row))))?;
-    closing.iter().try_for_each(|event| write_line(out, event))
+    let mut last_events: Vec<_> = record.unfinished.iter().map(Json::from).collect();
+    for (stream, text) in &record.host {
+        last_events.push(Json::HostLine { stream: *stream, text: text.into() });
+    }
+    for (stream, text) in record.host_lines.begun() {
+        last_events.push(Json::HostLine { stream, text: text.into() });
+    }
+    for finding in record.findings.iter().cloned().chain(record.overflow()) {
+        last_events.push(Json::Finding(Cow::Owned(finding)));
+    }
+    last_events.extend(record.ending.map(Json::Exit));
+
+    let header = Header {
+        kind: Kind { format: FORMAT.into(), version: VERSION },
+        events: store.launch_count() + store.len() + last_events.len(),
+        about: record.about.clone(),
+        state: record.state.clone(),
+    };
+    write_line(out, &header)?;
+    for stored in store.launches() {
+        write_line(out, &Json::Launch(Cow::Borrowed(&stored.launch)))?;
+    }
+    for row in 0..store.len() as u32 {
+        write_line(out, &Json::from(&store.unpacked(row)))?;
+    }
+    last_events.iter().try_for_each(|event| write_line(out, event))
+}
+
+/// Reads the lines that are not blank.
+struct Lines<Input> {
+    input: Input,
+    bytes: Vec<u8>,
+    /// Of the line that was read last.
+    number: usize,
+}
+
+impl<Input: BufRead> Lines<Input> {
+    fn read(&mut self) -> Result<Option<String>, String> {
+        loop {
+            self.bytes.clear();
+            self.number += 1;
+            let length = self.input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut self.bytes);
+            if length.map_err(|error| error.to_string())? == 0 {
+                return Ok(None);
+            }
+            let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(&self.bytes);
+            if !text.trim().is_empty() {
+                return Ok(Some(text.into_owned()));
+            }
+        }
+    }
+}
+
+fn read_header(line: &str) -> Result<Header, &'static str> {
+    let kind = serde_json::from_str::<Kind>(line).ok().filter(|kind| kind.format == FORMAT);
+    let kind = kind.ok_or("it is not a run as Kernelpad saves it, in UTF-8")?;
+    if kind.version > VERSION {
+        return Err("it was saved by a newer Kernelpad");
+    }
+    serde_json::from_str(line).map_err(|_| "its first line is damaged")
 }
 
 /// The error completes "FILE cannot be read: …".
-pub fn read(mut input: impl BufRead) -> Result<Record, String> {
-    let (mut bytes, mut number) = (Vec::new(), 0);
-    let mut next_line = || loop {
-        bytes.clear();
-        number += 1;
-        if (&mut input).take(LONGEST_LINE).read_until(b'\n', &mut bytes).map_err(|error| error.to_string())? == 0 {
-            return Ok::<_, String>(None);
+pub fn read(input: impl BufRead) -> Result<Record, String> {
+    let mut lines = Lines { input, bytes: Vec::new(), number: 0 };
+    let header = read_header(&lines.read()?.unwrap_or_default())?;
+    let mut record = Record::default();
+    record.about = header.about;
+    record.state = header.state;
+    let mut events = 0;
+    while let Some(text) = lines.read()? {
+        let added = serde_json::from_str(&text).ok().and_then(|event| add(&mut record, event));
+        if added.is_none() {
+            return Err(format!("line {} is damaged", lines.number));
         }
-        let text = encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0;
-        if !text.trim().is_empty() {
-            return Ok(Some((number, text.into_owned())));
-        }
-    };
-    let (_, first) = next_line()?.unwrap_or_default();
-    let kind = serde_json::from_str::<Kind>(&first).ok().filter(|kind| kind.format == FORMAT);
-    if kind.ok_or("it is not a run as Kernelpad saves it, in UTF-8")?.version > VERSION {
-        return Err("it was saved by a newer Kernelpad".into());
-    }
-    let header: Header = serde_json::from_str(&first).map_err(|_| "its first line is damaged")?;
-    let (mut record, mut events) = (Record::default(), 0);
-    (record.about, record.state) = (header.about, header.state);
-    while let Some((number, text)) = next_line()? {
-        serde_json::from_str(&text)
-            .ok()
-            .and_then(|event| add(&mut record, event))
-            .ok_or_else(|| format!("line {number} is damaged"))?;
         events += 1;
     }
     if events < header.events {
-        Err(format!("it was cut short, after {events} of {} events", header.events))
-    } else {
-        Ok(record)
+        return Err(format!("it was cut short, after {events} of {} events", header.events));
     }
+    Ok(record)
 }
 
 /// Whether a file that begins so is a saved run, of any version.
@@ -95,19 +124,27 @@ pub fn is_start_of_run(bytes: &[u8]) -> bool {
     memchr::memmem::find(bytes, format!(r#""format":"{FORMAT}""#).as_bytes()).is_some_and(|at| at < 8)
 }
 
+/// Whether the shape is within every GPU's limits.
 fn could_run(Shape { grid, block }: Shape) -> bool {
     block.volume() <= 1024 && grid.0[0] < 1 << 31 && grid.0[1].max(grid.0[2]) < 1 << 16
 }
 
+/// Returns `None` for an event that no run could have had.
 fn add(record: &mut Record, event: Json) -> Option<()> {
     match event {
-        Json::Launch(launch) => (launch.number as usize == record.store.launch_count() + 1)
-            .then(|| record.add(Item::Launch(launch.into_owned())))?,
+        Json::Launch(launch) => {
+            if launch.number as usize != record.store.launch_count() + 1 {
+                return None;
+            }
+            record.add(Item::Launch(launch.into_owned()));
+        }
         Json::KernelLine { .. } => {
             let line = event.into_kernel_line()?;
             let shape = record.store.launch(line.launch)?.launch.shape;
-            (could_run(shape) && shape.grid.contains(line.block) && shape.block.contains(line.thread))
-                .then(|| record.add(Item::Line(line)))?;
+            if !could_run(shape) || !shape.grid.contains(line.block) || !shape.block.contains(line.thread) {
+                return None;
+            }
+            record.add(Item::Line(line));
         }
         Json::HostLine { stream, text } => record.add(Item::Host(stream, format!("{text}\n").into_bytes())),
         Json::Finding(finding) => record.findings.push(finding.into_owned()),
@@ -124,9 +161,10 @@ mod tests {
     use proptest::prelude::*;
 
     fn saved(text: &[u8]) -> Vec<u8> {
-        let (mut record, mut out) = (Record::default(), Vec::new());
+        let mut record = Record::default();
         record.store = store_of(&[(1, 5, 9, "first")]);
         record.add(Item::Line(KernelLine { text: text.into(), ..record.store.unpacked(0) }));
+        let mut out = Vec::new();
         write(&mut out, &record).unwrap();
         out
     }

@@ -83,7 +83,8 @@ impl Store {
 
     #[inline]
     pub fn line(&self, row: u32) -> Line<'_> {
-        let (page, index) = (&self.pages[row as usize / PAGE_LENGTH], row as usize % PAGE_LENGTH);
+        let page = &self.pages[row as usize / PAGE_LENGTH];
+        let index = row as usize % PAGE_LENGTH;
         let start = index.checked_sub(1).map_or(0, |before| page.rows[before].text_end);
         let Row { block, launch, site, text_end, thread } = page.rows[index];
         Line { launch, id: ThreadId { block, thread }, site, text: &page.text[start as usize..text_end as usize] }
@@ -102,7 +103,7 @@ impl Store {
         }
     }
 
-    /// Those that were not kept too.
+    /// Counts the lines that were not kept, too.
     #[cfg(any(feature = "gui", test))]
     pub fn lines_printed(&self) -> u64 {
         self.len() as u64 + self.dropped_lines
@@ -111,9 +112,12 @@ impl Store {
     pub fn add_line(&mut self, line: &KernelLine) {
         let has_room =
             self.dropped_lines == 0 && self.len() < MOST_LINES && self.text_bytes + line.text.len() <= MOST_TEXT_BYTES;
-        let Some(shape) = self.launch(line.launch).filter(|_| has_room).map(|it| it.launch.shape) else {
-            self.dropped_lines += 1;
-            return;
+        let shape = match self.launch(line.launch) {
+            Some(stored) if has_room => stored.launch.shape,
+            _ => {
+                self.dropped_lines += 1;
+                return;
+            }
         };
         let index = line.launch as usize - 1;
         Arc::make_mut(&mut self.launches[index / PAGE_LENGTH])[index % PAGE_LENGTH].lines += 1;
@@ -133,14 +137,18 @@ impl Store {
     }
 
     fn site_number(&mut self, line: &KernelLine) -> u32 {
-        let sites = || std::iter::once(&line.site).chain(&line.continued_at);
-        if !self.sites.get(self.latest_site as usize).is_some_and(|latest| latest.iter().eq(sites())) {
-            let sites: Vec<_> = sites().cloned().collect();
-            self.latest_site = self.site_numbers.get(&sites).copied().unwrap_or_else(|| {
-                Arc::make_mut(&mut self.site_numbers).insert(sites.clone(), self.sites.len() as u32);
-                Arc::make_mut(&mut self.sites).push(sites);
-                self.sites.len() as u32 - 1
-            });
+        let sites = std::iter::once(&line.site).chain(&line.continued_at);
+        // Lines mostly come in runs from one printf, and this saves hashing its file's name for each.
+        if self.sites.get(self.latest_site as usize).is_some_and(|latest| latest.iter().eq(sites.clone())) {
+            return self.latest_site;
+        }
+        let sites: Vec<_> = sites.cloned().collect();
+        if let Some(&known) = self.site_numbers.get(&sites) {
+            self.latest_site = known;
+        } else {
+            self.latest_site = self.sites.len() as u32;
+            Arc::make_mut(&mut self.site_numbers).insert(sites.clone(), self.latest_site);
+            Arc::make_mut(&mut self.sites).push(sites);
         }
         self.latest_site
     }
@@ -161,12 +169,13 @@ impl Store {
 
     /// All rows by launch and thread; each thread's stay in their order.
     pub fn rows_by_thread(&self) -> Vec<u32> {
-        // 20 bits of launch, 63 of block, 11 of thread and 24 of row: sorting plain numbers is quickest.
-        let key = |(row, it): (usize, &Row)| {
-            u128::from(it.launch) << 100
-                | u128::from(it.block) << 36
-                | u128::from(it.thread & 0xfff) << 24
-                | row as u128
+        // Plain numbers sort quickest. From the top: 28 bits for the launch, 64 for the block, 12 for the thread
+        // and 24 for the row.
+        let key = |(number, row): (usize, &Row)| {
+            u128::from(row.launch) << 100
+                | u128::from(row.block) << 36
+                | u128::from(row.thread & 0xfff) << 24
+                | number as u128
         };
         let mut keys = Vec::with_capacity(self.len());
         keys.extend(self.pages.iter().flat_map(|page| &page.rows).enumerate().map(key));
@@ -188,13 +197,14 @@ impl Store {
             (launch, ThreadId { block, thread })
         };
         std::iter::from_fn(move || {
-            let first = owner(*rows.first()?);
-            let others = rows[1..].iter().take_while(|&&row| owner(row) == first).count();
-            Some((first.1, rows.split_off(..=others)?))
+            let (launch, id) = owner(*rows.first()?);
+            let others = rows[1..].iter().take_while(|&&row| owner(row) == (launch, id)).count();
+            Some((id, rows.split_off(..=others)?))
         })
     }
 }
 
+// `rows_by_thread` has 24 bits for a row.
 const _: () = assert!(MOST_LINES <= 1 << 24);
 
 #[cfg(test)]

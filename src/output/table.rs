@@ -37,20 +37,32 @@ impl Table {
     }
 
     fn folded(store: &Store, rows: &[u32]) -> Self {
+        // Identical lines form a group, and groups are numbered as they first appear.
         let mut groups = HashMap::new();
-        let mut group_of = |row| {
-            let (line, next) = (store.line(row), groups.len() as u32);
-            *groups.entry((line.launch, line.site, line.text)).or_insert(next)
+        let mut grouped = Vec::with_capacity(rows.len());
+        for &row in rows {
+            let line = store.line(row);
+            let next_group = groups.len() as u32;
+            let group = *groups.entry((line.launch, line.site, line.text)).or_insert(next_group);
+            grouped.push((group, row));
+        }
+        grouped.sort_by_key(|&(group, _)| group);
+
+        let mut table = Self { rows: Vec::with_capacity(rows.len()), ..Self::default() };
+        for members in grouped.chunk_by(|(one, _), (next, _)| one == next) {
+            table.rows.extend(members.iter().map(|&(_, row)| row));
+            table.ends.push(table.rows.len() as u32);
+        }
+        let ordinal = |row| {
+            let line = store.line(row);
+            store.shape_of(&line).ordinal(line.id)
         };
-        let mut grouped: Vec<(u32, u32)> = rows.iter().map(|&row| (group_of(row), row)).collect();
-        grouped.sort_by_key(|entry| entry.0);
-        let lengths = grouped.chunk_by(|one, next| one.0 == next.0).map(|group| group.len() as u32);
-        let ends = lengths.scan(0, |end, length| Some(*end + length).inspect(|&next| *end = next)).collect();
-        let rows: Vec<_> = grouped.iter().map(|entry| entry.1).collect();
-        let ordinal = |row| Some(store.line(row)).map_or(0, |line| store.shape_of(&line).ordinal(line.id));
-        let breaks =
-            (1..rows.len()).filter(|&at| ordinal(rows[at]) > ordinal(rows[at - 1]) + 1).map(|at| at as u32).collect();
-        Self { rows, ends, breaks }
+        for at in 1..table.rows.len() {
+            if ordinal(table.rows[at]) > ordinal(table.rows[at - 1]) + 1 {
+                table.breaks.push(at as u32);
+            }
+        }
+        table
     }
 
     pub fn len(&self) -> usize {
@@ -63,48 +75,48 @@ impl Table {
     }
 
     fn start(&self, index: usize) -> usize {
-        index.checked_sub(1).and_then(|before| self.ends.get(before)).map_or(index, |&end| end as usize)
+        if self.ends.is_empty() || index == 0 { index } else { self.ends[index - 1] as usize }
     }
 
     /// The threads of a folded entry, as `blocks 0–3 threads 0–31, block 4 thread 2`, up to `most` ranges.
     pub fn thread_ranges(&self, store: &Store, index: usize, most: usize) -> String {
-        let (rows, start) = (self.entry(index), self.start(index));
-        let shape = store.shape_of(&store.line(rows[0]));
-        let breaks = self.breaks[self.breaks.partition_point(|&at| at as usize <= start)..]
-            .iter()
-            .map(|&at| at as usize - start);
-        let ends = breaks.take_while(|&end| end < rows.len()).chain([rows.len()]);
-        let mut ranges = ends.scan(0, |from, end| {
-            Some(describe_range(shape, store.line(rows[std::mem::replace(from, end)]).id, store.line(rows[end - 1]).id))
-        });
-        let mut parts: Vec<_> = ranges.by_ref().take(most).collect();
-        parts.extend(ranges.next().map(|_| "…".into()));
+        let mut start = self.start(index);
+        let entry_end = self.start(index + 1);
+        let shape = store.shape_of(&store.line(self.rows[start]));
+        let id = |at: usize| store.line(self.rows[at]).id;
+        let mut breaks = self.breaks[self.breaks.partition_point(|&at| at as usize <= start)..].iter();
+        let mut parts = Vec::new();
+        while start < entry_end {
+            if parts.len() == most {
+                parts.push("…".into());
+                break;
+            }
+            let end = breaks.next().map_or(entry_end, |&at| entry_end.min(at as usize));
+            parts.push(describe_range(shape, id(start), id(end - 1)));
+            start = end;
+        }
         parts.join(", ")
     }
 }
 
+/// `thread 3`, `threads 0–31`, or with more than one dimension `blocks (0,0,0)–(1,2,0)`.
+fn describe_span(noun: &str, size: Dim, from: u64, to: u64) -> String {
+    let is_one_dimensional = size.volume() == u64::from(size.0[0]);
+    let index = |flat: u64| if is_one_dimensional { flat.to_string() } else { format!("({})", size.unflatten(flat)) };
+    if from == to { format!("{noun} {}", index(from)) } else { format!("{noun}s {}–{}", index(from), index(to)) }
+}
+
 fn describe_range(shape: Shape, first: ThreadId, last: ThreadId) -> String {
-    let name = |size: Dim, flat| {
-        if size.volume() == u64::from(size.0[0]) { format!("{flat}") } else { format!("({})", size.unflatten(flat)) }
+    let describe = |from: ThreadId, to: ThreadId| {
+        let blocks = describe_span("block", shape.grid, from.block, to.block);
+        let threads = describe_span("thread", shape.block, from.thread.into(), to.thread.into());
+        format!("{blocks} {threads}")
     };
-    let span = |noun, size, from, to| {
-        if from == to {
-            format!("{noun} {}", name(size, from))
-        } else {
-            format!("{noun}s {}–{}", name(size, from), name(size, to))
-        }
-    };
-    let boxed = |from: ThreadId, to: ThreadId| {
-        format!(
-            "{} {}",
-            span("block", shape.grid, from.block, to.block),
-            span("thread", shape.block, from.thread.into(), to.thread.into())
-        )
-    };
-    if first.block == last.block || (first.thread == 0 && u64::from(last.thread) + 1 == shape.block.volume()) {
-        boxed(first, last)
+    let has_whole_blocks = first.thread == 0 && u64::from(last.thread) + 1 == shape.block.volume();
+    if first.block == last.block || has_whole_blocks {
+        describe(first, last)
     } else {
-        format!("{} to {}", boxed(first, first), boxed(last, last))
+        format!("{} to {}", describe(first, first), describe(last, last))
     }
 }
 

@@ -80,6 +80,7 @@ pub struct Origin<'a> {
     pub grid_id: u32,
     pub shape: Shape,
     pub line: u32,
+    /// The format goes beyond what CUDA's own printf knows.
     pub beyond_cuda: bool,
     pub file: &'a [u8],
 }
@@ -111,6 +112,7 @@ pub enum ProbeEvent {
         first: u32,
         last: u32,
     },
+    /// The program has asked for this error.
     Read {
         error: String,
     },
@@ -119,6 +121,7 @@ pub enum ProbeEvent {
     Transport {
         kind: Transport,
     },
+    /// The program ended without waiting for its kernels.
     Unsynchronised {
         finished: bool,
     },
@@ -167,6 +170,7 @@ pub enum Frame<'a> {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Garbled;
 
+/// Holds the bytes of a frame that has not all arrived.
 #[derive(Default)]
 pub struct Decoder(Vec<u8>);
 
@@ -192,15 +196,18 @@ impl Decoder {
     }
 }
 
+/// Splits a body into the 32-bit numbers that it starts with, and the rest.
 fn numbers<const COUNT: usize>(body: &[u8]) -> Option<([u32; COUNT], &[u8])> {
     let (head, rest) = body.split_at_checked(COUNT * 4)?;
     Some((std::array::from_fn(|index| u32::from_le_bytes(head.as_chunks().0[index])), rest))
 }
 
+/// A grid's size or a block's index. Its y and z have 16 bits each.
 fn in_grid(x: u32, yz: u32) -> Dim {
     Dim([x, yz & 0xffff, yz >> 16])
 }
 
+/// A block's size or a thread's index. Its x and y have 11 bits each, and z the rest.
 fn in_block(xyz: u32) -> Dim {
     Dim([xyz & 0x7ff, xyz >> 11 & 0x7ff, xyz >> 22])
 }
@@ -211,7 +218,10 @@ fn decode(kind: u8, body: &[u8]) -> Option<Frame<'_>> {
         from_runner::STDERR => Frame::Host(Stream::Stderr, body),
         from_runner::DEBUGGER_OUTPUT => Frame::Debugger(body),
         from_runner::NOT_STARTED => Frame::NotStarted(body),
-        from_runner::INPUT_TAKEN => Frame::InputTaken(numbers::<1>(body)?.0[0]),
+        from_runner::INPUT_TAKEN => {
+            let ([count], _) = numbers(body)?;
+            Frame::InputTaken(count)
+        }
         from_runner::PROBE_EVENT => {
             let ([process], json) = numbers(body)?;
             Frame::Probe { process, event: serde_json::from_slice(json).ok()? }
@@ -299,13 +309,22 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn any_output_survives_a_split_at_any_byte(texts in prop::collection::vec((any::<bool>(), any_text()), 0..8), step in 1..40_usize) {
-            let bytes: Vec<u8> = texts.iter().flat_map(|(by_kernel, text)| if *by_kernel { record(text) } else { encode(from_runner::STDOUT, text) }).collect();
-            let (mut decoder, mut seen) = (Decoder::default(), Vec::new());
+        fn any_output_survives_a_split_at_any_byte(
+            texts in prop::collection::vec((any::<bool>(), any_text()), 0..8),
+            step in 1..40_usize,
+        ) {
+            let mut bytes = Vec::new();
+            for (by_kernel, text) in &texts {
+                bytes.extend(if *by_kernel { record(text) } else { encode(from_runner::STDOUT, text) });
+            }
+            let mut decoder = Decoder::default();
+            let mut seen = Vec::new();
             for piece in bytes.chunks(step) {
                 decoder.feed(piece, |frame| match frame {
                     Frame::Host(Stream::Stdout, text) => seen.push((false, text.to_vec())),
-                    Frame::Record { block: Dim([7, 2, 3]), thread: Dim([1023, 5, 63]), text } => seen.push((true, text.to_vec())),
+                    Frame::Record { block: Dim([7, 2, 3]), thread: Dim([1023, 5, 63]), text } => {
+                        seen.push((true, text.to_vec()));
+                    }
                     other => panic!("{other:?}"),
                 }).unwrap();
             }

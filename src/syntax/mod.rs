@@ -74,39 +74,47 @@ static TOKENS: LazyLock<Vec<(Scope, Token)>> = LazyLock::new(|| {
     named.into_iter().filter_map(|(name, token)| Some((Scope::new(name).ok()?, token))).collect()
 });
 
+/// What the parser knows at the start of a line.
 #[derive(Clone)]
-struct State(ParseState, ScopeStack, Language);
+struct State {
+    parser: ParseState,
+    scopes: ScopeStack,
+    language: Language,
+}
 
 impl State {
     fn new(language: Language) -> Self {
-        Self(ParseState::new(&language.grammar().syntaxes()[0]), ScopeStack::new(), language)
+        Self { parser: ParseState::new(&language.grammar().syntaxes()[0]), scopes: ScopeStack::new(), language }
     }
 
     fn advance(&mut self, line: ropey::RopeSlice) -> Spans {
+        let mut spans = Vec::new();
         if line.len_bytes() > LONGEST_LINE {
-            return Vec::new();
+            return spans;
         }
         let text = line.to_string();
-        let changes = self.0.parse_line(&text, self.2.grammar()).unwrap_or_default();
-        let spans = ScopeRangeIterator::new(&changes, &text).map(|(range, change)| {
-            self.1.apply(change).ok();
-            (
-                range,
-                TOKENS
-                    .iter()
-                    .find(|(scope, _)| self.1.as_slice().last() == Some(scope))
-                    .map_or(Token::Plain, |it| it.1),
-            )
-        });
-        spans.filter(|(range, _)| !range.is_empty()).collect()
+        let changes = self.parser.parse_line(&text, self.language.grammar()).unwrap_or_default();
+        for (range, change) in ScopeRangeIterator::new(&changes, &text) {
+            self.scopes.apply(change).ok();
+            if !range.is_empty() {
+                spans.push((range, self.token()));
+            }
+        }
+        spans
+    }
+
+    fn token(&self) -> Token {
+        let innermost = self.scopes.as_slice().last();
+        TOKENS.iter().find(|(scope, _)| Some(scope) == innermost).map_or(Token::Plain, |&(_, token)| token)
     }
 }
 
 pub struct Highlighter {
     /// The state at the start of every `CHECKPOINT_LINES`th line.
     checkpoints: Vec<State>,
+    /// The lines that were last asked for.
     last_lines: Range<usize>,
-    /// Of `last_lines`.
+    /// The spans of `last_lines`, until an edit makes them stale.
     shown: Option<Vec<Spans>>,
     is_guess: bool,
 }
@@ -148,8 +156,10 @@ impl Highlighter {
             self.catch_up(rope, lines.start);
         }
         let is_guess = self.checkpoints.len() <= wanted;
-        if (self.is_guess, &self.last_lines) != (is_guess, &lines) {
-            (self.is_guess, self.last_lines, self.shown) = (is_guess, lines.clone(), None);
+        if self.is_guess != is_guess || self.last_lines != lines {
+            self.is_guess = is_guess;
+            self.last_lines = lines.clone();
+            self.shown = None;
         }
         self.shown.get_or_insert_with(|| {
             let mut state = self.checkpoints.get(wanted).unwrap_or(&self.checkpoints[0]).clone();
@@ -180,16 +190,18 @@ mod tests {
     }
 
     fn tokens_in(language: Language, text: &str, line: usize) -> Vec<String> {
-        let (rope, mut highlighter) = (Rope::from(text), Highlighter::new(language));
+        let rope = Rope::from(text);
+        let mut highlighter = Highlighter::new(language);
         highlighter.spans(&rope, line..line + 1);
         while highlighter.is_guess() {
             highlighter.catch_up(&rope, line);
             highlighter.spans(&rope, line..line + 1);
         }
-        let (source, spans) = (rope.line(line).to_string(), &highlighter.spans(&rope, line..line + 1)[0]);
+        let source = rope.line(line).to_string();
+        let spans = &highlighter.spans(&rope, line..line + 1)[0];
         spans
             .iter()
-            .filter(|span| span.1 != Token::Plain)
+            .filter(|(_, token)| *token != Token::Plain)
             .map(|(range, token)| format!("{token:?} {}", source[range.clone()].trim()))
             .collect()
     }

@@ -10,7 +10,8 @@ pub struct Entry {
 }
 
 pub static REFERENCE: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let (mut entries, mut kind) = (Vec::new(), "");
+    let mut entries = Vec::new();
+    let mut kind = "";
     let lines = include_str!("../../assets/cuda-reference.txt").lines();
     for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
         match line.split_once(" | ") {
@@ -23,7 +24,8 @@ pub static REFERENCE: LazyLock<Vec<Entry>> = LazyLock::new(|| {
 
 /// The last word before any parameters or members.
 fn name_in(signature: &str) -> &str {
-    signature.split(['(', '{']).next().and_then(|head| head.trim_end().rsplit([' ', '*']).next()).unwrap_or(signature)
+    let head = signature.split_once(['(', '{']).map_or(signature, |(head, _)| head).trim_end();
+    head.rsplit_once([' ', '*']).map_or(head, |(_, name)| name)
 }
 
 #[cfg(test)]

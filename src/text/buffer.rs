@@ -11,7 +11,7 @@ use super::history::{Edit, LineShift, State, Step};
 use super::motion;
 use super::selection::{Selection, tidied};
 
-/// After this, what is left counts as replaced whole.
+/// How long two texts are compared. What has not been compared by then is replaced whole.
 const COMPARING_LIMIT: Duration = Duration::from_millis(50);
 
 /// Changes that are made together are sorted and apart, and their ranges are in the text before any of them.
@@ -120,7 +120,8 @@ impl Buffer {
 
     /// Takes on other text as one edit that can be undone, touching only the lines that differ.
     pub fn set_text(&mut self, text: &str) {
-        let (cursor, before) = (self.cursor(), self.rope.to_string());
+        let cursor = self.cursor();
+        let before = self.rope.to_string();
         let [old, new] = [&*before, text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
         let deadline = Some(Instant::now() + COMPARING_LIMIT);
         let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
@@ -151,7 +152,9 @@ impl Buffer {
 
     /// `selections` are in the text that the changes leave.
     pub(super) fn commit(&mut self, changes: Vec<Change>, selections: Vec<Selection>) {
-        let (before, joins, mut edits) = (self.state(), self.is_typing, Vec::new());
+        let before = self.state();
+        let joins_last_step = self.is_typing;
+        let mut edits = Vec::new();
         for (end, Change { range, text }) in ends_after(&changes).into_iter().zip(changes) {
             let at = end - text.chars().count();
             let removed = String::from(self.rope.slice(at..at + range.len()));
@@ -168,12 +171,11 @@ impl Buffer {
         self.version.revision = self.revisions_used;
         self.redo.clear();
         let after = self.state();
-        match self.undo.last_mut().filter(|_| joins) {
-            Some(last) => {
-                last.edits.extend(edits);
-                last.after = after;
-            }
-            None => self.undo.push(Step { edits, before, after }),
+        if joins_last_step && let Some(last) = self.undo.last_mut() {
+            last.edits.extend(edits);
+            last.after = after;
+        } else {
+            self.undo.push(Step { edits, before, after });
         }
     }
 
@@ -191,7 +193,7 @@ impl Buffer {
         let [removed, inserted] = [old, new].map(|text| text.matches('\n').count());
         if removed != inserted {
             // An edit that starts before a line's code moves that code along with what follows.
-            let first = line + usize::from(motion::blanks_before(&self.rope, at).is_none());
+            let first = if motion::blanks_before(&self.rope, at).is_some() { line } else { line + 1 };
             self.shifts.push(LineShift { first, removed, inserted });
         }
         self.rope.remove(at..at + old.chars().count());
@@ -201,7 +203,9 @@ impl Buffer {
 
     pub fn undo(&mut self) {
         if let Some(step) = self.undo.pop() {
-            step.edits.iter().rev().for_each(|edit| self.splice(edit.at, &edit.inserted, &edit.removed));
+            for edit in step.edits.iter().rev() {
+                self.splice(edit.at, &edit.inserted, &edit.removed);
+            }
             self.restore(&step.before);
             self.redo.push(step);
         }
@@ -209,7 +213,9 @@ impl Buffer {
 
     pub fn redo(&mut self) {
         if let Some(step) = self.redo.pop() {
-            step.edits.iter().for_each(|edit| self.splice(edit.at, &edit.removed, &edit.inserted));
+            for edit in &step.edits {
+                self.splice(edit.at, &edit.removed, &edit.inserted);
+            }
             self.restore(&step.after);
             self.undo.push(step);
         }
@@ -220,22 +226,27 @@ impl Buffer {
         self.first_changed_line.take()
     }
 
-    /// Names the present for [`Self::line_now`].
+    /// A mark of the text as it is now, for a later call of [`Self::line_now`].
     pub fn moment(&self) -> usize {
         self.shifts.len()
     }
 
-    /// Where a line of an earlier moment is now. A deleted line gives way to the next.
+    /// Where a line of an earlier moment is now. A deleted line becomes the one that followed it.
     pub fn line_now(&self, moment: usize, line: usize) -> usize {
         self.shifts[moment..].iter().fold(line, |line, shift| shift.follow(line))
     }
 
     /// The reverse of [`Self::line_now`]: the last line of that moment that now lies at `line` or above it.
     pub fn line_then(&self, moment: usize, line: usize) -> usize {
-        let (mut low, mut high) = (0, u32::MAX as usize / 2);
+        let mut low = 0;
+        let mut high = u32::MAX as usize / 2;
         while low < high {
             let middle = (low + high).div_ceil(2);
-            (low, high) = if self.line_now(moment, middle) <= line { (middle, high) } else { (low, middle - 1) };
+            if self.line_now(moment, middle) <= line {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
         }
         low
     }
@@ -243,7 +254,8 @@ impl Buffer {
 
 /// Where the text of each change ends once all are made.
 pub(super) fn ends_after(changes: &[Change]) -> Vec<usize> {
-    let (mut added, mut removed) = (0, 0);
+    let mut added = 0;
+    let mut removed = 0;
     let end = |change: &Change| {
         added += change.text.chars().count();
         removed += change.range.len();

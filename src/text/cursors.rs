@@ -55,14 +55,19 @@ impl Buffer {
     }
 
     fn after_motion(&self, selection: Selection, motion: Motion, extend: bool) -> Selection {
-        let aim = matches!(motion, Motion::Lines(_))
-            .then(|| selection.aim.unwrap_or_else(|| motion::distance(&self.rope, selection.cursor)));
-        Selection { aim, ..selection.moved(motion.from(&self.rope, selection.cursor, aim.unwrap_or(0)), extend) }
+        let aim = match motion {
+            Motion::Lines(_) => selection.aim.or_else(|| Some(motion::distance(&self.rope, selection.cursor))),
+            _ => None,
+        };
+        let to = motion.from(&self.rope, selection.cursor, aim.unwrap_or(0));
+        Selection { aim, ..selection.moved(to, extend) }
     }
 
     fn add(&mut self, selection: Selection) {
         if self.selections.len() < MOST_CURSORS {
-            self.set_selections([&self.selections[..], &[Selection { is_primary: true, ..selection }]].concat());
+            let mut selections = self.selections.clone();
+            selections.push(Selection { is_primary: true, ..selection });
+            self.set_selections(selections);
         }
     }
 
@@ -85,11 +90,11 @@ impl Buffer {
         }
     }
 
-    /// Of the primary selection's text. A whole name matches only whole names.
+    /// Where the primary selection's text occurs. A whole name matches only whole names.
     fn occurrences(&self) -> Vec<Range<usize>> {
-        let (range, text) = (self.selection(), self.selected_text());
+        let range = self.selection();
         let whole_word = motion::name_at(&self.rope, range.start) == range;
-        let query = Query { text, is_regex: false, match_case: true, whole_word };
+        let query = Query { text: self.selected_text(), is_regex: false, match_case: true, whole_word };
         Matches::find(&self.rope, &query).map(|matches| matches.ranges).unwrap_or_default()
     }
 
@@ -98,7 +103,8 @@ impl Buffer {
         if self.primary().is_empty() {
             return self.select_words();
         }
-        let (found, from) = (self.occurrences(), self.selection().end);
+        let found = self.occurrences();
+        let from = self.selection().end;
         let (before, after) = found.split_at(found.partition_point(|range| range.start < from));
         let is_selected = |range: &Range<usize>| {
             self.selections.binary_search_by_key(&range.start, |selection| selection.range().start).is_ok()

@@ -29,7 +29,7 @@ pub struct LineShift {
 }
 
 impl LineShift {
-    /// A deleted line gives way to the next.
+    /// Where a line is after the shift. A deleted line becomes the one that followed it.
     pub fn follow(&self, line: usize) -> usize {
         match line.checked_sub(self.first) {
             None => line,

@@ -14,14 +14,23 @@ impl Buffer {
     pub fn indent_unit(&self) -> &'static str {
         // The first wins a tie.
         const UNITS: [&str; 5] = ["    ", "\t", "  ", "   ", "        "];
-        let (mut votes, mut above) = ([0; UNITS.len()], None::<String>);
-        for line in (0..self.rope.len_lines().min(SAMPLED_LINES)).filter(|&line| !self.is_blank_line(line)) {
-            let indentation = motion::indentation(&self.rope, line);
-            let step = above.and_then(|above| indentation.strip_prefix(&above));
-            UNITS.iter().zip(&mut votes).for_each(|(unit, votes)| *votes += usize::from(Some(*unit) == step));
-            above = Some(indentation);
+        let mut votes = [0; UNITS.len()];
+        let sample = (0..self.rope.len_lines().min(SAMPLED_LINES)).filter(|&line| !self.is_blank_line(line));
+        let indentations: Vec<_> = sample.map(|line| motion::indentation(&self.rope, line)).collect();
+        for [above, below] in indentations.array_windows() {
+            if let Some(step) = below.strip_prefix(above)
+                && let Some(index) = UNITS.iter().position(|unit| *unit == step)
+            {
+                votes[index] += 1;
+            }
         }
-        UNITS.into_iter().zip(votes).rev().max_by_key(|&(_, votes)| votes).map_or(UNITS[0], |(unit, _)| unit)
+        let mut best = 0;
+        for index in 1..UNITS.len() {
+            if votes[index] > votes[best] {
+                best = index;
+            }
+        }
+        UNITS[best]
     }
 
     fn is_blank_line(&self, line: usize) -> bool {
@@ -38,11 +47,18 @@ impl Buffer {
 
     /// The runs of selected lines, with at least one other line between any two.
     fn blocks(&self) -> Vec<Range<usize>> {
-        let mut blocks: Vec<_> = self.selections.iter().map(|selection| selection.lines(&self.rope)).collect();
-        blocks.dedup_by(|next, kept| (next.start <= kept.end).then(|| kept.end = next.end).is_some());
+        let mut blocks: Vec<Range<usize>> = Vec::new();
+        for selection in &self.selections {
+            let lines = selection.lines(&self.rope);
+            match blocks.last_mut() {
+                Some(last) if lines.start <= last.end => last.end = lines.end,
+                _ => blocks.push(lines),
+            }
+        }
         blocks
     }
 
+    /// The selected lines that are not blank.
     fn filled_lines(&self) -> impl Iterator<Item = usize> {
         self.blocks().into_iter().flatten().filter(|&line| !self.is_blank_line(line))
     }
@@ -73,17 +89,19 @@ impl Buffer {
         if lines.is_empty() {
             lines.extend(self.blocks().into_iter().flatten());
         }
-        let (spaced, depth) = (format!("{marker} "), |line| motion::indentation(&self.rope, line).len());
+        let spaced = format!("{marker} ");
+        let depth = |line| motion::indentation(&self.rope, line).len();
         let uncommented = |&line: &usize| {
             let code = self.rope.line(line).chars_at(depth(line));
             let length = code.zip(spaced.chars()).take_while(|(one, other)| one == other).count();
             (length >= marker.len()).then(|| self.at_column(line, depth(line), length, ""))
         };
-        let changes = lines.iter().map(uncommented).collect::<Option<_>>().unwrap_or_else(|| {
+        if let Some(changes) = lines.iter().map(uncommented).collect() {
+            self.change(changes);
+        } else {
             let column = lines.iter().map(|&line| depth(line)).min().unwrap_or(0);
-            lines.iter().map(|&line| self.at_column(line, column, 0, &spaced)).collect()
-        });
-        self.change(changes);
+            self.change(lines.iter().map(|&line| self.at_column(line, column, 0, &spaced)).collect());
+        }
     }
 
     /// Each block trades places with the line above or below it.
@@ -92,22 +110,23 @@ impl Buffer {
         if blocks.iter().any(|block| if is_down { block.end == self.rope.len_lines() } else { block.start == 0 }) {
             return;
         }
-        let (mut changes, mut distances) = (Vec::new(), Vec::new());
+        let mut changes = Vec::new();
+        let mut distances = Vec::new();
         for block in &blocks {
-            let (start, end) = (self.rope.line_to_char(block.start), self.end_of(block.end - 1));
-            let (passed, seam) = if is_down {
-                (end..self.end_of(block.end), self.rope.line_to_char(block.end))
+            let start = self.rope.line_to_char(block.start);
+            let end = self.end_of(block.end - 1);
+            // The block stays, and its neighbour moves to its other side, with the line end that was between them.
+            if is_down {
+                let passed = end..self.end_of(block.end);
+                distances.push(passed.len());
+                changes.push(Change::new(start..start, self.swapped(&passed, self.rope.line_to_char(block.end))));
+                changes.push(Change::new(passed, ""));
             } else {
-                (self.rope.line_to_char(block.start - 1)..start, self.end_of(block.start - 1))
-            };
-            // The line and the line end between it and the block change sides too.
-            let turned = format!("{}{}", self.rope.slice(seam..passed.end), self.rope.slice(passed.start..seam));
-            distances.push(passed.len());
-            changes.extend(if is_down {
-                [Change::new(start..start, turned), Change::new(passed, "")]
-            } else {
-                [Change::new(passed, ""), Change::new(end..end, turned)]
-            });
+                let passed = self.rope.line_to_char(block.start - 1)..start;
+                distances.push(passed.len());
+                changes.push(Change::new(passed.clone(), ""));
+                changes.push(Change::new(end..end, self.swapped(&passed, self.end_of(block.start - 1))));
+            }
         }
         let moved = |selection: &Selection| {
             let first = selection.lines(&self.rope).start;
@@ -119,6 +138,11 @@ impl Buffer {
         self.commit(changes, selections);
     }
 
+    /// The text of a range, with the part after `middle` first.
+    fn swapped(&self, range: &Range<usize>, middle: usize) -> String {
+        format!("{}{}", self.rope.slice(middle..range.end), self.rope.slice(range.start..middle))
+    }
+
     /// The cursors end up in the lower copy.
     pub fn duplicate_lines(&mut self) {
         let copied = |block: &Range<usize>| {
@@ -128,7 +152,7 @@ impl Buffer {
         self.change(self.blocks().iter().map(copied).collect());
     }
 
-    /// With a line end, even at the end of the file.
+    /// The text of some lines. It has a line end even at the end of the file.
     fn text_of(&self, lines: &Range<usize>) -> String {
         let ending = if lines.end == self.rope.len_lines() { self.line_ending() } else { "" };
         format!("{}{ending}", self.rope.slice(self.span_of(lines)))

@@ -1,3 +1,5 @@
+//! Where a cursor goes, and how far into its line a position is drawn.
+
 use std::ops::Range;
 
 use ropey::Rope;
@@ -8,6 +10,7 @@ const REACH: usize = 256;
 pub const TAB_COLUMNS: usize = 4;
 /// Widths are in fifths of the font's size, of which a column takes three.
 const COLUMN_WIDTH: usize = 3;
+const SQUARE_WIDTH: usize = 5;
 /// Further into a line every character counts as one column.
 const MEASURED_CHARACTERS: usize = 1000;
 
@@ -25,7 +28,7 @@ pub enum Motion {
     End,
 }
 
-/// Without its line end.
+/// The length of a line without its line end.
 pub fn line_length(rope: &Rope, line: usize) -> usize {
     let text = rope.line(line);
     let ending = text.chars_at(text.len_chars()).reversed().zip(['\n', '\r']).take_while(|(one, other)| one == other);
@@ -50,7 +53,9 @@ fn width(grapheme: &str) -> usize {
     match grapheme.chars().next() {
         Some('\t') => TAB_COLUMNS * COLUMN_WIDTH,
         // Chinese, Japanese and Korean characters are square.
-        Some('\u{2e80}'..='\u{d7a3}' | '\u{f900}'..='\u{faff}' | '\u{ff01}'..='\u{ff60}' | '\u{1f300}'..) => 5,
+        Some('\u{2e80}'..='\u{d7a3}' | '\u{f900}'..='\u{faff}' | '\u{ff01}'..='\u{ff60}' | '\u{1f300}'..) => {
+            SQUARE_WIDTH
+        }
         _ => COLUMN_WIDTH,
     }
 }
@@ -64,21 +69,37 @@ pub fn distance(rope: &Rope, at: usize) -> usize {
 
 /// The position in a line that is drawn nearest to `distance`.
 fn nearest(rope: &Rope, line: usize, mut distance: usize) -> usize {
-    let (mut at, length) = (rope.line_to_char(line), line_length(rope, line));
+    let mut at = rope.line_to_char(line);
+    let length = line_length(rope, line);
     let end = at + length;
     for grapheme in rope.slice(at..at + length.min(MEASURED_CHARACTERS)).to_string().graphemes(true) {
         if distance * 2 <= width(grapheme) {
             return at;
         }
-        (at, distance) = (at + grapheme.chars().count(), distance.saturating_sub(width(grapheme)));
+        at += grapheme.chars().count();
+        distance = distance.saturating_sub(width(grapheme));
     }
     end.min(at + distance / COLUMN_WIDTH)
 }
 
-fn class(c: char) -> u8 {
-    if c.is_alphanumeric() || c == '_' { 0 } else { 1 + u8::from(c.is_whitespace()) }
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Name,
+    Space,
+    Punctuation,
 }
 
+fn class(c: char) -> Class {
+    if c.is_alphanumeric() || c == '_' {
+        Class::Name
+    } else if c.is_whitespace() {
+        Class::Space
+    } else {
+        Class::Punctuation
+    }
+}
+
+/// The length of any white space, and of the name or the run of punctuation after it.
 fn word_length(chars: impl Iterator<Item = char>) -> usize {
     let mut chars = chars.peekable();
     let spaces = std::iter::from_fn(|| chars.next_if(|c| c.is_whitespace())).count();
@@ -93,21 +114,22 @@ fn run_around(rope: &Rope, at: usize, belongs: impl Fn(&char) -> bool) -> Range<
 
 /// The letters, digits and underscores that touch a position.
 pub fn name_at(rope: &Rope, at: usize) -> Range<usize> {
-    run_around(rope, at, |&c| class(c) == 0)
+    run_around(rope, at, |&c| class(c) == Class::Name)
 }
 
 /// The name at a position, or else the run of spaces or of punctuation.
 pub fn word_at(rope: &Rope, at: usize) -> Range<usize> {
     let alike = |c: &char| rope.get_char(at).map(class) == Some(class(*c)) && !matches!(c, '\r' | '\n');
-    Some(name_at(rope, at)).filter(|name| !name.is_empty()).unwrap_or_else(|| run_around(rope, at, alike))
+    let name = name_at(rope, at);
+    if name.is_empty() { run_around(rope, at, alike) } else { name }
 }
 
 impl Motion {
-    /// `aim` is the [`distance`] at which a move up or down aims.
+    /// Where the motion leads from `at`. `aim` is the [`distance`] at which a move up or down aims.
     pub fn from(self, rope: &Rope, at: usize, aim: usize) -> usize {
         let line = rope.char_to_line(at);
         let start = rope.line_to_char(line);
-        let length = |grapheme: Option<&str>| grapheme.map_or(0, |it| it.chars().count());
+        let length = |grapheme: Option<&str>| grapheme.map_or(0, |text| text.chars().count());
         match self {
             Self::Left => at - length(rope.slice(at.saturating_sub(REACH)..at).to_string().graphemes(true).next_back()),
             Self::Right => {
@@ -115,7 +137,10 @@ impl Motion {
             }
             Self::WordLeft => at - word_length(rope.chars_at(at).reversed()),
             Self::WordRight => at + word_length(rope.chars_at(at)),
-            Self::LineStart => Some(start + indentation(rope, line).len()).filter(|&code| code != at).unwrap_or(start),
+            Self::LineStart => {
+                let code_start = start + indentation(rope, line).len();
+                if at == code_start { start } else { code_start }
+            }
             Self::LineEnd => start + line_length(rope, line),
             Self::Lines(count) => match line.checked_add_signed(count) {
                 Some(line) if line < rope.len_lines() => nearest(rope, line, aim),

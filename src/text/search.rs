@@ -35,7 +35,7 @@ impl Query {
             })
         };
         let pattern = if self.is_regex { self.text.clone() } else { regex::escape(&self.text) };
-        // Alone first, since a group around it could mend a stray parenthesis.
+        // The pattern is checked alone first, since a group around it could hide a stray parenthesis.
         let alone = build(&pattern)?;
         if self.whole_word { build(&format!(r"\b{{start-half}}(?:{pattern})\b{{end-half}}")) } else { Ok(alone) }
     }
@@ -55,10 +55,15 @@ impl Matches {
         if query.text.is_empty() {
             return Ok(Self::default());
         }
-        let (regex, text, mut counted) = (query.compile()?, String::from(rope), (0, 0));
+        let regex = query.compile()?;
+        let text = String::from(rope);
+        // Matches come in order, so each position in characters is counted on from the last.
+        let mut counted_bytes = 0;
+        let mut counted_characters = 0;
         let mut position = |byte: usize| {
-            counted = (byte, counted.1 + text[counted.0..byte].chars().count());
-            counted.1
+            counted_characters += text[counted_bytes..byte].chars().count();
+            counted_bytes = byte;
+            counted_characters
         };
         let found = regex.find_iter(&text).take(MOST_MATCHES + 1);
         let ranges: Vec<_> = found.map(|found| position(found.start())..position(found.end())).collect();
@@ -76,12 +81,12 @@ impl Matches {
         self.ranges.binary_search_by_key(&(range.start, range.end), |found| (found.start, found.end)).ok()
     }
 
-    /// The first that starts at or after `at`, round the end of the text.
+    /// The first match that starts at or after `at`. It wraps around to the start of the text.
     pub fn from(&self, at: usize) -> Option<&Range<usize>> {
         self.ranges.get(self.ranges.partition_point(|found| found.start < at)).or(self.ranges.first())
     }
 
-    /// The last that starts before `at`, round the start of the text.
+    /// The last match that starts before `at`. It wraps around to the end of the text.
     pub fn before(&self, at: usize) -> Option<&Range<usize>> {
         self.ranges[..self.ranges.partition_point(|found| found.start < at)].last().or(self.ranges.last())
     }
@@ -91,9 +96,10 @@ impl Matches {
         let template = buffer.with_own_line_ends(&template(replacement));
         let replaced = |range: &Range<usize>| {
             let Some((regex, text)) = &self.searched else { return Change::new(range.clone(), replacement) };
-            let (groups, mut expanded) =
-                (regex.captures_at(text, buffer.rope().char_to_byte(range.start)), String::new());
-            groups.inspect(|groups| groups.expand(&template, &mut expanded));
+            let mut expanded = String::new();
+            if let Some(groups) = regex.captures_at(text, buffer.rope().char_to_byte(range.start)) {
+                groups.expand(&template, &mut expanded);
+            }
             Change::new(range.clone(), expanded)
         };
         self.ranges[which].iter().map(replaced).collect()

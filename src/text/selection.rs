@@ -1,3 +1,5 @@
+//! One cursor, and the text that it selects.
+
 use std::ops::Range;
 
 use ropey::Rope;
@@ -36,31 +38,48 @@ impl Selection {
     /// A selection that ends at a line's very start leaves that line out.
     pub(super) fn lines(&self, rope: &Rope) -> Range<usize> {
         let Range { start, end } = self.range();
-        rope.char_to_line(start)..rope.char_to_line(end - usize::from(end > start)) + 1
+        let last = if self.is_empty() { end } else { end - 1 };
+        rope.char_to_line(start)..rope.char_to_line(last) + 1
     }
 }
 
-/// Sorted, apart, inside the text and never inside a line end. Of several primary ones the last given stays so.
+/// Sorts the selections, merges those that overlap, and keeps them inside the text and out of the middle of `\r\n`.
+/// If several are primary, the last of them stays so.
 pub(super) fn tidied(rope: &Rope, mut selections: Vec<Selection>) -> Vec<Selection> {
-    let settled = |at: usize| {
+    let valid_position = |at: usize| {
         let at = at.min(rope.len_chars());
-        at - usize::from(at > 0 && rope.get_char(at) == Some('\n') && rope.char(at - 1) == '\r')
+        let splits_line_end = at > 0 && rope.get_char(at) == Some('\n') && rope.char(at - 1) == '\r';
+        if splits_line_end { at - 1 } else { at }
     };
     let primary = selections.iter().rposition(|selection| selection.is_primary).unwrap_or(0);
     for (index, selection) in selections.iter_mut().enumerate() {
-        *selection = Selection { aim: selection.aim, is_primary: index == primary, ..selection.mapped(settled) };
+        *selection = Selection { aim: selection.aim, is_primary: index == primary, ..selection.mapped(valid_position) };
     }
     selections.sort_by_key(|selection| selection.range().start);
-    selections.dedup_by(|next, kept| {
-        let (earlier, later) = (kept.range(), next.range());
-        let joins = later.start < earlier.end || later.start == earlier.end && (next.is_empty() || kept.is_empty());
-        if joins {
-            let leader = if next.is_primary { *next } else { *kept };
-            let (start, end) = (earlier.start, earlier.end.max(later.end));
-            let (anchor, cursor) = if leader.cursor < leader.anchor { (end, start) } else { (start, end) };
-            *kept = Selection { anchor, cursor, ..leader };
+    let mut apart: Vec<Selection> = Vec::with_capacity(selections.len());
+    for selection in selections {
+        match apart.last_mut() {
+            Some(last) if must_merge(*last, selection) => *last = merged(*last, selection),
+            _ => apart.push(selection),
         }
-        joins
-    });
-    selections
+    }
+    apart
+}
+
+/// Two selections may touch, but a bare cursor joins what it touches.
+fn must_merge(earlier: Selection, later: Selection) -> bool {
+    let touches = later.range().start == earlier.range().end;
+    later.range().start < earlier.range().end || (touches && (earlier.is_empty() || later.is_empty()))
+}
+
+/// The result points the way that the primary one did, or else the earlier one.
+fn merged(earlier: Selection, later: Selection) -> Selection {
+    let leader = if later.is_primary { later } else { earlier };
+    let start = earlier.range().start;
+    let end = earlier.range().end.max(later.range().end);
+    if leader.cursor < leader.anchor {
+        Selection { anchor: end, cursor: start, ..leader }
+    } else {
+        Selection { anchor: start, cursor: end, ..leader }
+    }
 }

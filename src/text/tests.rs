@@ -8,8 +8,10 @@ const UNIT: &str = "    ";
 
 /// `|` is a cursor, and `^` the anchor of the next one.
 fn marked(text: &str) -> Buffer {
-    let (mut buffer, mut selections) = (Buffer::new(&text.replace(['|', '^'], "")), Vec::new());
-    let (mut at, mut anchor) = (0, None);
+    let mut buffer = Buffer::new(&text.replace(['|', '^'], ""));
+    let mut selections = Vec::new();
+    let mut at = 0;
+    let mut anchor = None;
     for c in text.chars() {
         match c {
             '^' => anchor = Some(at),
@@ -149,7 +151,9 @@ fn perform(buffer: &mut Buffer, (action, number, text): &Action) {
 
 fn after(start: &str, actions: &[Action]) -> Buffer {
     let mut buffer = Buffer::new(start);
-    actions.iter().for_each(|action| perform(&mut buffer, action));
+    for action in actions {
+        perform(&mut buffer, action);
+    }
     buffer
 }
 
@@ -160,12 +164,13 @@ proptest! {
         let mut buffer = Buffer::new(&start);
         for action in &actions {
             perform(&mut buffer, action);
-            let (text, selections): (Vec<_>, _) = (buffer.rope().chars().collect(), buffer.selections());
-            prop_assert_eq!(selections.iter().filter(|it| it.is_primary).count(), 1);
+            let text: Vec<_> = buffer.rope().chars().collect();
+            let selections = buffer.selections();
+            prop_assert_eq!(selections.iter().filter(|selection| selection.is_primary).count(), 1);
             for [one, next] in selections.array_windows() {
                 prop_assert!(one.range().end + usize::from(one.is_empty() || next.is_empty()) <= next.range().start);
             }
-            for at in selections.iter().flat_map(|it| [it.anchor, it.cursor]) {
+            for at in selections.iter().flat_map(|selection| [selection.anchor, selection.cursor]) {
                 prop_assert!(at <= text.len() && !(text[..at].ends_with(&['\r']) && text[at..].starts_with(&['\n'])));
             }
         }
@@ -174,18 +179,25 @@ proptest! {
     #[test]
     fn any_edits_can_be_undone_and_redone(start in "[a \t\r\né{}]{0,30}", actions in actions()) {
         let mut buffer = after(&start, &actions);
-        let (end, mut undone) = ((buffer.rope().to_string(), buffer.revision()), 0);
+        let end = (buffer.rope().to_string(), buffer.revision());
+        let mut undone = 0;
         while buffer.revision() != 0 && undone <= actions.len() {
             buffer.undo();
             undone += 1;
         }
         prop_assert_eq!(buffer.rope().to_string(), start);
-        (0..undone).for_each(|_| buffer.redo());
+        for _ in 0..undone {
+            buffer.redo();
+        }
         prop_assert_eq!((buffer.rope().to_string(), buffer.revision()), end);
     }
 
     #[test]
-    fn typing_and_deleting_do_what_they_would_to_a_string(start in "[a \né{]{0,30}", actions in actions(), typed in "[x\n漢]{0,3}") {
+    fn typing_and_deleting_do_what_they_would_to_a_string(
+        start in "[a \né{]{0,30}",
+        actions in actions(),
+        typed in "[x\n漢]{0,3}",
+    ) {
         let mut buffer = after(&start, &actions);
         let mut model = shown(&buffer);
         model = regex::Regex::new(r"\^[^|]*").unwrap().replace_all(&model, "").replace('|', &format!("{typed}|"));
@@ -197,14 +209,20 @@ proptest! {
     }
 
     #[test]
-    fn moving_lines_keeps_each_line_and_can_be_reversed(start in "[ab\n]{0,30}", cursors in prop::collection::vec(0..30_usize, 0..4)) {
+    fn moving_lines_keeps_each_line_and_can_be_reversed(
+        start in "[ab\n]{0,30}",
+        cursors in prop::collection::vec(0..30_usize, 0..4),
+    ) {
         let mut buffer = Buffer::new(&start);
-        cursors.iter().for_each(|&at| buffer.toggle_cursor(at));
-        let (before, sorted) = (shown(&buffer), |text: String| {
+        for at in cursors {
+            buffer.toggle_cursor(at);
+        }
+        let before = shown(&buffer);
+        let sorted = |text: String| {
             let mut lines: Vec<_> = text.split('\n').map(str::to_owned).collect();
             lines.sort();
             lines
-        });
+        };
         buffer.move_lines(true);
         prop_assert_eq!(sorted(shown(&buffer)), sorted(before.clone()));
         if shown(&buffer) != before {

@@ -13,12 +13,17 @@ impl Buffer {
     fn replace_each(&mut self, mut change: impl FnMut(&Self, Selection) -> Change) {
         let mut changes: Vec<_> = self.selections.iter().map(|&selection| change(self, selection)).collect();
         // Two cursors in one word may both reach for its start.
-        let mut taken = 0;
+        let mut previous_end = 0;
         for Change { range, .. } in &mut changes {
-            *range = range.start.max(taken)..range.end.max(taken);
-            taken = range.end;
+            *range = range.start.max(previous_end)..range.end.max(previous_end);
+            previous_end = range.end;
         }
-        let cursors = self.selections.iter().zip(ends_after(&changes)).map(|(it, end)| it.moved(end, false)).collect();
+        let cursors = self
+            .selections
+            .iter()
+            .zip(ends_after(&changes))
+            .map(|(selection, end)| selection.moved(end, false))
+            .collect();
         self.commit(changes, cursors);
     }
 
@@ -29,15 +34,17 @@ impl Buffer {
     /// Replaces every selection. Characters typed one by one are undone a word at a time.
     pub fn insert(&mut self, text: &str) {
         let is_typing = text.chars().count() == 1 && !text.contains(char::is_whitespace);
-        let (text, revision) = (self.with_own_line_ends(text), self.revision());
+        let text = self.with_own_line_ends(text);
+        let revision = self.revision();
         self.is_typing &= is_typing;
         self.replace_each(|_, selection| Change::new(selection.range(), &text));
         self.is_typing = is_typing && self.revision() != revision;
     }
 
-    /// As many lines as there are cursors go one to each.
+    /// If the text has as many lines as there are cursors, each cursor gets one line.
     pub fn paste(&mut self, text: &str) {
-        let (mut lines, count) = (text.lines(), self.selections.len());
+        let mut lines = text.lines();
+        let count = self.selections.len();
         self.end_typing();
         if count > 1 && lines.clone().count() == count {
             self.replace_each(|_, selection| Change::new(selection.range(), lines.next().unwrap_or_default()));
@@ -48,7 +55,8 @@ impl Buffer {
 
     /// The selected texts, one to a line.
     pub fn copy(&self) -> String {
-        let texts: Vec<_> = self.selections.iter().map(|it| String::from(self.rope.slice(it.range()))).collect();
+        let texts: Vec<_> =
+            self.selections.iter().map(|selection| String::from(self.rope.slice(selection.range()))).collect();
         texts.join(self.line_ending())
     }
 
@@ -62,31 +70,38 @@ impl Buffer {
     }
 
     pub fn break_line(&mut self, unit: &str) {
-        let (ending, mut closers) = (self.line_ending(), Vec::new());
+        let ending = self.line_ending();
+        // Between `{` and `}` a second line break goes after the cursor, so that the `}` gets a line of its own.
+        let mut after_cursors = Vec::new();
         self.end_typing();
         self.replace_each(|buffer, selection| {
-            let (rope, Range { start, end }) = (&buffer.rope, selection.range());
+            let rope = &buffer.rope;
+            let Range { start, end } = selection.range();
             let line = rope.char_to_line(start);
             let mut indentation = motion::indentation(rope, line);
             indentation.truncate(start - rope.line_to_char(line));
             let opens_block = rope.chars_at(start).reversed().find(|&c| !motion::is_blank(c)) == Some('{');
             let closes_block = opens_block && rope.get_char(end) == Some('}');
-            closers.push(closes_block.then(|| format!("{ending}{indentation}")));
+            after_cursors.push(if closes_block { format!("{ending}{indentation}") } else { String::new() });
             // Indentation with no code after it is not left behind.
             let from = start - motion::blanks_before(rope, start).unwrap_or(0);
             Change::new(from..end, format!("{ending}{indentation}{}", if opens_block { unit } else { "" }))
         });
-        if closers.iter().any(Option::is_some) {
-            self.insert_after_cursors(closers);
+        if after_cursors.iter().any(|text| !text.is_empty()) {
+            self.insert_after_cursors(after_cursors);
         }
     }
 
-    /// As part of the last undo step.
-    fn insert_after_cursors(&mut self, texts: Vec<Option<String>>) {
-        let at_cursor = |(it, text): (&Selection, Option<String>)| Change::new(it.range(), text.unwrap_or_default());
-        let changes: Vec<_> = self.selections.iter().zip(texts).map(at_cursor).collect();
-        let starts = ends_after(&changes).into_iter().zip(&changes).map(|(end, change)| end - change.text.len());
-        let cursors = self.selections.iter().zip(starts).map(|(it, start)| it.moved(start, false)).collect();
+    /// Inserts one ASCII text after each cursor, as part of the last undo step.
+    fn insert_after_cursors(&mut self, texts: Vec<String>) {
+        let mut changes = Vec::new();
+        let mut cursors = Vec::new();
+        let mut inserted = 0;
+        for (selection, text) in self.selections.iter().zip(texts) {
+            cursors.push(selection.moved(selection.cursor + inserted, false));
+            inserted += text.len();
+            changes.push(Change::new(selection.range(), text));
+        }
         self.is_typing = true;
         self.commit(changes, cursors);
     }
@@ -106,26 +121,19 @@ impl Buffer {
     pub fn delete(&mut self, motion: Motion, unit: &str) {
         self.end_typing();
         self.replace_each(|buffer, selection| {
-            let (rope, at) = (&buffer.rope, selection.cursor);
-            let to = match motion::blanks_before(rope, at) {
-                _ if !selection.is_empty() => selection.anchor,
-                Some(blanks @ 1..) if motion == Motion::Left => {
-                    let to_level = rope.chars_at(at).reversed().take((blanks - 1) % unit.len() + 1);
-                    at - to_level.take_while(|&c| c == ' ').count().max(1)
-                }
-                _ => match motion.from(rope, at, 0) {
-                    end if motion == Motion::LineEnd && end == at => Motion::Right.from(rope, at, 0),
-                    start if motion == Motion::LineStart && start >= at => Motion::Left.from(rope, at, 0),
-                    to => to,
-                },
-            };
+            if !selection.is_empty() {
+                return Change::new(selection.range(), "");
+            }
+            let at = selection.cursor;
+            let to = deletion_end(&buffer.rope, at, motion, unit);
             Change::new(to.min(at)..to.max(at), "")
         });
     }
 
     /// Deletes so many characters before and after the primary selection, as an input method may ask.
     pub fn delete_around(&mut self, before: usize, after: usize) {
-        let (Range { start, end }, length) = (self.selection(), self.rope.len_chars());
+        let Range { start, end } = self.selection();
+        let length = self.rope.len_chars();
         let sides = [start.saturating_sub(before)..start, end..end.saturating_add(after).min(length)];
         self.change(sides.map(|range| Change::new(range, "")).into());
     }
@@ -140,5 +148,23 @@ impl Buffer {
             let column = selection.cursor - buffer.rope.line_to_char(buffer.rope.char_to_line(selection.cursor));
             Change::new(selection.range(), &unit[column % unit.len()..])
         });
+    }
+}
+
+/// How far a deletion from a cursor goes.
+fn deletion_end(rope: &Rope, at: usize, motion: Motion, unit: &str) -> usize {
+    if motion == Motion::Left
+        && let Some(blanks @ 1..) = motion::blanks_before(rope, at)
+    {
+        let past_previous_level = (blanks - 1) % unit.len() + 1;
+        let spaces = rope.chars_at(at).reversed().take(past_previous_level).take_while(|&c| c == ' ').count();
+        return at - spaces.max(1);
+    }
+    let to = motion.from(rope, at, 0);
+    // Where the line has nothing left on that side, one character goes.
+    match motion {
+        Motion::LineEnd if to == at => Motion::Right.from(rope, at, 0),
+        Motion::LineStart if to >= at => Motion::Left.from(rope, at, 0),
+        _ => to,
     }
 }
