@@ -67,7 +67,7 @@ struct Site {
     }
 };
 
-// Waits for the block's other threads, and gives how many of them, and of how many, said yes.
+// Waits for the block's other threads, and counts those that voted yes and all that came.
 struct Tally {
     int yes, all;
 };

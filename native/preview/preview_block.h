@@ -26,7 +26,9 @@ public:
     // Returns false where threads wait for what can never come.
     bool run(void (*entry)(const void *), const void *body)
     {
-        entry_ = entry, body_ = body, begun_ = 0;
+        entry_ = entry;
+        body_ = body;
+        begun_ = 0;
         count_ = currentBlockSize.x * currentBlockSize.y * currentBlockSize.z;
         home_.becomeThisThread();
         while (begun_ < count_) enter(idleFiber());
@@ -38,14 +40,19 @@ public:
                 enter(threads[index].fiber);
                 progressed = true;
             }
-            if (!(releaseWarps() || progressed || releaseBarrier())) return !firstWaiting();
+            if (releaseWarps()) progressed = true;
+            if (!progressed && !releaseBarrier()) return !firstWaiting();
         }
     }
 
     Thread &wait(State state, Site site, unsigned mask = 0, unsigned long long value = 0)
     {
         Thread &own = threads[current];
-        own.state = state, own.site = site, own.mask = mask, own.value = value, own.fiber = running_;
+        own.state = state;
+        own.site = site;
+        own.mask = mask;
+        own.value = value;
+        own.fiber = running_;
         running_->switchTo(home_);
         return own;
     }
@@ -53,6 +60,7 @@ public:
     // Its fiber is in mid-call, and is never used again.
     void abandonThread() { wait(Ended, Site()); }
 
+    // With `unlike`, the first that waits for something else than that thread does.
     const Thread *firstWaiting(const Thread *unlike = 0) const
     {
         for (const Thread *thread = threads; thread < threads + count_; thread++)
@@ -62,7 +70,8 @@ public:
 
     static uint3 indexOf(unsigned thread)
     {
-        return {thread % currentBlockSize.x, thread / currentBlockSize.x % currentBlockSize.y, thread / currentBlockSize.x / currentBlockSize.y};
+        const unsigned row = thread / currentBlockSize.x;
+        return {thread % currentBlockSize.x, row % currentBlockSize.y, row / currentBlockSize.y};
     }
 
     static Block &get()
@@ -78,12 +87,24 @@ private:
     Fiber home_, *running_ = 0;
     std::vector<Fiber *> idle_;
 
-    void select(unsigned thread) { currentThread = indexOf(current = thread); }
-    void enter(Fiber *fiber) { home_.switchTo(*(running_ = fiber)); }
+    void select(unsigned thread)
+    {
+        current = thread;
+        currentThread = indexOf(thread);
+    }
+
+    void enter(Fiber *fiber)
+    {
+        running_ = fiber;
+        home_.switchTo(*fiber);
+    }
 
     Fiber *idleFiber()
     {
-        if (idle_.empty()) idle_.push_back(new Fiber()), idle_.back()->prepare([] { get().work(); });
+        if (idle_.empty()) {
+            idle_.push_back(new Fiber());
+            idle_.back()->prepare([] { get().work(); });
+        }
         Fiber *fiber = idle_.back();
         idle_.pop_back();
         return fiber;
@@ -105,7 +126,8 @@ private:
     static bool waitTogether(const Thread &one, const Thread &other)
     {
         if (one.state != other.state) return false;
-        return one.state == InWarp ? one.mask == other.mask : one.site.line == other.site.line && !strcmp(one.site.file, other.site.file);
+        if (one.state == InWarp) return one.mask == other.mask;
+        return one.site.line == other.site.line && !strcmp(one.site.file, other.site.file);
     }
 
     // As on a GPU, threads that have returned are not waited for.
@@ -114,8 +136,12 @@ private:
         const Thread *first = firstWaiting();
         if (!first || first->state != AtBarrier || firstWaiting(first)) return false;
         tally = {0, 0};
-        for (Thread *thread = threads; thread < threads + count_; thread++)
-            if (thread->state == AtBarrier) tally.all++, tally.yes += int(thread->value), thread->state = Ready;
+        for (Thread *thread = threads; thread < threads + count_; thread++) {
+            if (thread->state != AtBarrier) continue;
+            tally.all++;
+            tally.yes += int(thread->value);
+            thread->state = Ready;
+        }
         return true;
     }
 
@@ -123,22 +149,38 @@ private:
     {
         bool released = false;
         for (unsigned index = 0; index < count_; index++) {
-            const Thread &own = threads[index];
-            if (own.state != InWarp && own.state != AsksWhoIsActive) continue;
-            Thread *warp = threads + index / 32 * 32;
-            const unsigned laneCount = (std::min)(32u, count_ - index / 32 * 32);
-            Lanes lanes = {};
-            bool isComplete = true;
-            for (unsigned lane = 0; lane < laneCount && isComplete; lane++) {
-                if (waitTogether(warp[lane], own)) lanes.present |= 1u << lane, lanes.values[lane] = warp[lane].value;
-                else if (own.state == InWarp) isComplete = !(own.mask >> lane & 1) || warp[lane].state == Ended;
-                else isComplete = warp[lane].state != Ready;
-            }
-            for (lanes.own = 0; lanes.own < laneCount && isComplete; lanes.own++)
-                if (lanes.present >> lanes.own & 1) warp[lanes.own].lanes = lanes, warp[lanes.own].state = Ready;
-            released |= isComplete;
+            const State state = threads[index].state;
+            if (state == InWarp || state == AsksWhoIsActive) released |= releaseLanesWith(index);
         }
         return released;
+    }
+
+    // Lets a thread go on, with the lanes of its warp that wait with it, unless another has yet to come.
+    bool releaseLanesWith(unsigned index)
+    {
+        const Thread &own = threads[index];
+        const unsigned firstLane = index / 32 * 32;
+        const unsigned laneCount = (std::min)(32u, count_ - firstLane);
+        Thread *warp = threads + firstLane;
+        Lanes lanes = {};
+        for (unsigned lane = 0; lane < laneCount; lane++) {
+            if (waitTogether(warp[lane], own)) {
+                lanes.present |= 1u << lane;
+                lanes.values[lane] = warp[lane].value;
+            } else if (own.state == InWarp) {
+                const bool isInMask = own.mask >> lane & 1;
+                if (isInMask && warp[lane].state != Ended) return false;
+            } else if (warp[lane].state == Ready) {
+                return false;
+            }
+        }
+        for (unsigned lane = 0; lane < laneCount; lane++) {
+            if (!(lanes.present >> lane & 1)) continue;
+            lanes.own = lane;
+            warp[lane].lanes = lanes;
+            warp[lane].state = Ready;
+        }
+        return true;
     }
 };
 

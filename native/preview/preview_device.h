@@ -13,16 +13,26 @@ template <class To, class From> To sameBits(From value)
 
 enum class Shuffle { Index, Up, Down, Xor };
 
-template <Shuffle kind, class Value> auto shuffle(Site site, unsigned mask, Value given, unsigned operand, int width = 32)
+template <Shuffle kind, class Value>
+auto shuffle(Site site, unsigned mask, Value given, unsigned operand, int width = 32)
 {
-    const auto value = +given;
+    const auto value = +given;  // a char or a short becomes an int, as in CUDA's overloads
     const Lanes &lanes = meet(site, mask, sameBits<unsigned long long>(value));
-    const int own = lanes.own, first = own & -width, step = operand % 32;
-    const int source = kind == Shuffle::Index ? first + step % width : kind == Shuffle::Up ? own - step : kind == Shuffle::Down ? own + step : own ^ step;
+    const int own = lanes.own;
+    const int first = own & -width;  // of this lane's group of `width`
+    const int step = operand % 32;
+    int source = own;
+    switch (kind) {
+    case Shuffle::Index: source = first + step % width; break;
+    case Shuffle::Up: source = own - step; break;
+    case Shuffle::Down: source = own + step; break;
+    case Shuffle::Xor: source = own ^ step; break;
+    }
     const bool isInReach = source < first + width && (source >= first || kind == Shuffle::Xor);
     return sameBits<std::remove_const_t<decltype(value)>>(lanes.values[isInReach ? source : own]);
 }
 
+// The lanes that brought `*wanted`, or else the same value as this one.
 template <class Value> unsigned lanesWith(Site site, unsigned mask, Value value, const Value *wanted = 0)
 {
     const Lanes &lanes = meet(site, mask, sameBits<unsigned long long>(value));
@@ -32,7 +42,10 @@ template <class Value> unsigned lanesWith(Site site, unsigned mask, Value value,
     return found & lanes.present;
 }
 
-inline unsigned ballot(Site site, unsigned mask, bool vote, bool wanted = true) { return lanesWith(site, mask, vote, &wanted); }
+inline unsigned ballot(Site site, unsigned mask, bool vote, bool wanted = true)
+{
+    return lanesWith(site, mask, vote, &wanted);
+}
 
 inline int allAgree(Tally tally) { return tally.yes == tally.all; }
 
@@ -45,10 +58,30 @@ template <class Value, class Next> Value update(Value *place, Next next)
     return old;
 }
 
-template <class Real> Real sinPi(Real x) { return x == floor(x) ? x * 0 : Real(sin(3.14159265358979323846 * fmod(double(x), 2))); }
-template <class Real> Real cosPi(Real x) { return fabs(x - floor(x)) == Real(0.5) ? 0 : Real(cos(3.14159265358979323846 * fmod(double(x), 2))); }
-template <class Real> void sinCos(double x, Real *sine, Real *cosine) { *sine = Real(sin(x)), *cosine = Real(cos(x)); }
-template <class Whole> Whole saturated(double x, double lowest, double highest) { return x != x ? 0 : Whole(x < lowest ? lowest : x > highest ? highest : x); }
+template <class Real> Real sinPi(Real x)
+{
+    if (x == floor(x)) return x * 0;
+    return Real(sin(3.14159265358979323846 * fmod(double(x), 2)));
+}
+
+template <class Real> Real cosPi(Real x)
+{
+    if (fabs(x - floor(x)) == Real(0.5)) return 0;
+    return Real(cos(3.14159265358979323846 * fmod(double(x), 2)));
+}
+
+template <class Real> void sinCos(double x, Real *sine, Real *cosine)
+{
+    *sine = Real(sin(x));
+    *cosine = Real(cos(x));
+}
+
+template <class Whole> Whole saturated(double x, double lowest, double highest)
+{
+    if (x != x) return 0;
+    if (x < lowest) return Whole(lowest);
+    return Whole(x > highest ? highest : x);
+}
 
 }  // namespace kernelpad
 
@@ -56,7 +89,8 @@ template <class Whole> Whole saturated(double x, double lowest, double highest) 
 #define __syncthreads_count(...) (::kernelpad::barrier(KERNELPAD_HERE, (__VA_ARGS__)).yes)
 #define __syncthreads_or(...) int(__syncthreads_count(__VA_ARGS__) > 0)
 #define __syncthreads_and(...) ::kernelpad::allAgree(::kernelpad::barrier(KERNELPAD_HERE, (__VA_ARGS__)))
-#define __syncwarp(...) ((void)::kernelpad::meet(KERNELPAD_HERE, [](unsigned mask = ~0u) { return mask; }(__VA_ARGS__), 0))
+#define __syncwarp(...) \
+    ((void)::kernelpad::meet(KERNELPAD_HERE, [](unsigned mask = ~0u) { return mask; }(__VA_ARGS__), 0))
 #define __activemask() ::kernelpad::activeLanes(KERNELPAD_HERE)
 #define __shfl_sync(...) ::kernelpad::shuffle<::kernelpad::Shuffle::Index>(KERNELPAD_HERE, __VA_ARGS__)
 #define __shfl_up_sync(...) ::kernelpad::shuffle<::kernelpad::Shuffle::Up>(KERNELPAD_HERE, __VA_ARGS__)
@@ -73,8 +107,16 @@ inline void __threadfence_system() {}
 template <class Value> Value __ldg(const Value *place) { return *place; }
 
 // Overloads rather than templates, so that operands convert, and other types are refused, as by nvcc.
-#define KERNELPAD_ATOMIC(name, Value, next) \
-    inline Value name(Value *place, Value operand) { return kernelpad::update(place, [=](Value old) { return (void)old, (Value)(next); }); }
+#define KERNELPAD_ATOMIC(name, Value, next)                                                    \
+    inline Value name(Value *place, Value operand)                                             \
+    {                                                                                          \
+        return kernelpad::update(place, [=](Value old) { (void)old; return (Value)(next); });  \
+    }
+#define KERNELPAD_ATOMIC_CAS(Value)                                                                  \
+    inline Value atomicCAS(Value *place, Value expected, Value operand)                              \
+    {                                                                                                \
+        return kernelpad::update(place, [=](Value old) { return old == expected ? operand : old; }); \
+    }
 #define KERNELPAD_INTEGER_ATOMICS(Value)                               \
     KERNELPAD_ATOMIC(atomicAdd, Value, old + operand)                  \
     KERNELPAD_ATOMIC(atomicExch, Value, operand)                       \
@@ -83,7 +125,7 @@ template <class Value> Value __ldg(const Value *place) { return *place; }
     KERNELPAD_ATOMIC(atomicAnd, Value, old & operand)                  \
     KERNELPAD_ATOMIC(atomicOr, Value, old | operand)                   \
     KERNELPAD_ATOMIC(atomicXor, Value, old ^ operand)                  \
-    inline Value atomicCAS(Value *place, Value expected, Value operand) { return kernelpad::update(place, [=](Value old) { return old == expected ? operand : old; }); }
+    KERNELPAD_ATOMIC_CAS(Value)
 KERNELPAD_INTEGER_ATOMICS(int)
 KERNELPAD_INTEGER_ATOMICS(unsigned)
 KERNELPAD_INTEGER_ATOMICS(unsigned long long)
@@ -95,7 +137,7 @@ KERNELPAD_ATOMIC(atomicAdd, float, old + operand)
 KERNELPAD_ATOMIC(atomicAdd, double, old + operand)
 KERNELPAD_ATOMIC(atomicExch, float, operand)
 
-// A NaN gives way to a number, as in fmin.
+// Between a NaN and a number, the number is chosen, as in fmin.
 #define KERNELPAD_MIN_MAX(One, Other, Both)                                              \
     inline Both min(One a, Other b) { return (Both)b < (Both)a || a != a ? (Both)b : (Both)a; } \
     inline Both max(One a, Other b) { return (Both)b > (Both)a || a != a ? (Both)b : (Both)a; }

@@ -1,4 +1,4 @@
-// The runtime calls for memory, errors, devices, streams and events. Work is done when it is asked for.
+// The runtime calls for memory, errors, devices, streams and events. Nothing is asynchronous.
 #pragma once
 
 #define CUDART_VERSION 13000
@@ -23,9 +23,13 @@
 #define KERNELPAD_ENUMERATOR(name, number, text) name = number,
 typedef enum cudaError { KERNELPAD_ERRORS(KERNELPAD_ENUMERATOR) } cudaError_t;
 
-enum cudaMemcpyKind { cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice, cudaMemcpyDefault };
+enum cudaMemcpyKind {
+    cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice, cudaMemcpyDefault
+};
 enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize };
-enum cudaFuncCache { cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual };
+enum cudaFuncCache {
+    cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual
+};
 enum cudaDeviceAttr {
     cudaDevAttrMaxThreadsPerBlock = 1, cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ,
     cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ, cudaDevAttrMaxSharedMemoryPerBlock,
@@ -33,7 +37,8 @@ enum cudaDeviceAttr {
     cudaDevAttrComputeCapabilityMajor = 75, cudaDevAttrComputeCapabilityMinor
 };
 enum {
-    cudaStreamDefault = 0, cudaStreamNonBlocking = 1, cudaEventDefault = 0, cudaEventBlockingSync = 1, cudaEventDisableTiming = 2,
+    cudaStreamDefault = 0, cudaStreamNonBlocking = 1,
+    cudaEventDefault = 0, cudaEventBlockingSync = 1, cudaEventDisableTiming = 2,
     cudaHostAllocDefault = 0, cudaHostAllocPortable = 1, cudaHostAllocMapped = 2, cudaHostAllocWriteCombined = 4,
     cudaMemAttachGlobal = 1, cudaMemAttachHost = 2, cudaDeviceMapHost = 8, cudaCpuDeviceId = -1
 };
@@ -44,20 +49,24 @@ typedef struct CUevent_st *cudaEvent_t;
 // Its limits are a GPU's; what only hardware has is 0.
 struct cudaDeviceProp {
     char name[256] = "CPU preview";
-    size_t totalGlobalMem = (size_t)1 << 31, sharedMemPerBlock = 49152, totalConstMem = 65536, sharedMemPerMultiprocessor = 49152;
-    int warpSize = 32, maxThreadsPerBlock = 1024, maxThreadsPerMultiProcessor = 1024, multiProcessorCount = 1, major = 7, minor = 5;
+    size_t totalGlobalMem = (size_t)1 << 31, totalConstMem = 65536;
+    size_t sharedMemPerBlock = 49152, sharedMemPerMultiprocessor = 49152;
+    int warpSize = 32, maxThreadsPerBlock = 1024, maxThreadsPerMultiProcessor = 1024;
+    int multiProcessorCount = 1, major = 7, minor = 5;
     int maxThreadsDim[3] = {1024, 1024, 64}, maxGridSize[3] = {2147483647, 65535, 65535};
     int regsPerBlock = 65536, canMapHostMemory = 1, managedMemory = 1, unifiedAddressing = 1;
-    int clockRate = 0, memoryClockRate = 0, memoryBusWidth = 0, l2CacheSize = 0, integrated = 0, concurrentKernels = 0, asyncEngineCount = 0, deviceOverlap = 0;
+    int clockRate = 0, memoryClockRate = 0, memoryBusWidth = 0, l2CacheSize = 0;
+    int integrated = 0, concurrentKernels = 0, asyncEngineCount = 0, deviceOverlap = 0;
 };
 
 namespace kernelpad {
 enum Memory { Device, Managed, Pinned };
 cudaError_t allocate(void **pointer, size_t bytes, Memory);
-cudaError_t copyRows(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t width, size_t rows, cudaMemcpyKind);
+cudaError_t copyRows(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t width, size_t rows,
+                     cudaMemcpyKind);
 cudaError_t copySymbol(void *symbol, size_t symbolBytes, size_t offset, void *other, size_t bytes, bool isRead);
 cudaError_t exposeSymbol(void **pointer, void *symbol, size_t bytes);
-// What a call gives that has nothing to do here.
+// The result of a call that has no work to do here: success, unless a kernel has faulted.
 cudaError_t status();
 }
 
@@ -80,28 +89,111 @@ cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t = 0);
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
 cudaError_t cudaEventDestroy(cudaEvent_t);
 
-template <class T> cudaError_t cudaMalloc(T **pointer, size_t bytes) { return kernelpad::allocate((void **)pointer, bytes, kernelpad::Device); }
-template <class T> cudaError_t cudaMallocManaged(T **pointer, size_t bytes, unsigned = 1) { return kernelpad::allocate((void **)pointer, bytes, kernelpad::Managed); }
-template <class T> cudaError_t cudaMallocHost(T **pointer, size_t bytes, unsigned = 0) { return kernelpad::allocate((void **)pointer, bytes, kernelpad::Pinned); }
-template <class T> cudaError_t cudaHostAlloc(T **pointer, size_t bytes, unsigned) { return cudaMallocHost(pointer, bytes); }
-template <class T> cudaError_t cudaMallocAsync(T **pointer, size_t bytes, cudaStream_t) { return cudaMalloc(pointer, bytes); }
-template <class T> cudaError_t cudaHostGetDevicePointer(T **pointer, void *host, unsigned) { return *pointer = (T *)host, kernelpad::status(); }
-template <class T> cudaError_t cudaMallocPitch(T **pointer, size_t *pitch, size_t width, size_t rows) { return cudaMalloc(pointer, (*pitch = (width + 511) / 512 * 512) * rows); }
+template <class T> cudaError_t cudaMalloc(T **pointer, size_t bytes)
+{
+    return kernelpad::allocate((void **)pointer, bytes, kernelpad::Device);
+}
+
+template <class T> cudaError_t cudaMallocManaged(T **pointer, size_t bytes, unsigned = 1)
+{
+    return kernelpad::allocate((void **)pointer, bytes, kernelpad::Managed);
+}
+
+template <class T> cudaError_t cudaMallocHost(T **pointer, size_t bytes, unsigned = 0)
+{
+    return kernelpad::allocate((void **)pointer, bytes, kernelpad::Pinned);
+}
+
+template <class T> cudaError_t cudaHostAlloc(T **pointer, size_t bytes, unsigned)
+{
+    return cudaMallocHost(pointer, bytes);
+}
+
+template <class T> cudaError_t cudaMallocAsync(T **pointer, size_t bytes, cudaStream_t)
+{
+    return cudaMalloc(pointer, bytes);
+}
+
+template <class T> cudaError_t cudaHostGetDevicePointer(T **pointer, void *host, unsigned)
+{
+    *pointer = (T *)host;
+    return kernelpad::status();
+}
+
+template <class T> cudaError_t cudaMallocPitch(T **pointer, size_t *pitch, size_t width, size_t rows)
+{
+    *pitch = (width + 511) / 512 * 512;
+    return cudaMalloc(pointer, *pitch * rows);
+}
+
 inline cudaError_t cudaFreeAsync(void *pointer, cudaStream_t) { return cudaFree(pointer); }
-inline cudaError_t cudaMemsetAsync(void *pointer, int value, size_t bytes, cudaStream_t = 0) { return cudaMemset(pointer, value, bytes); }
-inline cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) { return kernelpad::copyRows(to, bytes, from, bytes, bytes, 1, kind); }
-inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t = 0) { return cudaMemcpy(to, from, bytes, kind); }
-inline cudaError_t cudaMemcpy2D(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t width, size_t rows, cudaMemcpyKind kind) { return kernelpad::copyRows(to, toPitch, from, fromPitch, width, rows, kind); }
+
+inline cudaError_t cudaMemsetAsync(void *pointer, int value, size_t bytes, cudaStream_t = 0)
+{
+    return cudaMemset(pointer, value, bytes);
+}
+
+inline cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind)
+{
+    return kernelpad::copyRows(to, bytes, from, bytes, bytes, 1, kind);
+}
+
+inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t = 0)
+{
+    return cudaMemcpy(to, from, bytes, kind);
+}
+
+inline cudaError_t cudaMemcpy2D(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t width,
+                                size_t rows, cudaMemcpyKind kind)
+{
+    return kernelpad::copyRows(to, toPitch, from, fromPitch, width, rows, kind);
+}
+
 inline cudaError_t cudaMemPrefetchAsync(const void *, size_t, int, cudaStream_t = 0) { return kernelpad::status(); }
 
-template <class T> cudaError_t cudaMemcpyToSymbol(T &symbol, const void *from, size_t bytes, size_t offset = 0, cudaMemcpyKind = cudaMemcpyHostToDevice) { return kernelpad::copySymbol((void *)&symbol, sizeof symbol, offset, (void *)from, bytes, false); }
-template <class T> cudaError_t cudaMemcpyFromSymbol(void *to, T &symbol, size_t bytes, size_t offset = 0, cudaMemcpyKind = cudaMemcpyDeviceToHost) { return kernelpad::copySymbol((void *)&symbol, sizeof symbol, offset, to, bytes, true); }
-template <class T> cudaError_t cudaGetSymbolAddress(void **pointer, T &symbol) { return kernelpad::exposeSymbol(pointer, (void *)&symbol, sizeof symbol); }
-template <class T> cudaError_t cudaGetSymbolSize(size_t *bytes, T &symbol) { return *bytes = sizeof symbol, kernelpad::status(); }
+template <class T>
+cudaError_t cudaMemcpyToSymbol(T &symbol, const void *from, size_t bytes, size_t offset = 0,
+                               cudaMemcpyKind = cudaMemcpyHostToDevice)
+{
+    return kernelpad::copySymbol((void *)&symbol, sizeof symbol, offset, (void *)from, bytes, false);
+}
 
-inline cudaError_t cudaGetDeviceCount(int *count) { return *count = 1, cudaSuccess; }
-inline cudaError_t cudaGetDevice(int *device) { return *device = 0, cudaSuccess; }
-inline cudaError_t cudaRuntimeGetVersion(int *version) { return *version = CUDART_VERSION, cudaSuccess; }
+template <class T>
+cudaError_t cudaMemcpyFromSymbol(void *to, T &symbol, size_t bytes, size_t offset = 0,
+                                 cudaMemcpyKind = cudaMemcpyDeviceToHost)
+{
+    return kernelpad::copySymbol((void *)&symbol, sizeof symbol, offset, to, bytes, true);
+}
+
+template <class T> cudaError_t cudaGetSymbolAddress(void **pointer, T &symbol)
+{
+    return kernelpad::exposeSymbol(pointer, (void *)&symbol, sizeof symbol);
+}
+
+template <class T> cudaError_t cudaGetSymbolSize(size_t *bytes, T &symbol)
+{
+    *bytes = sizeof symbol;
+    return kernelpad::status();
+}
+
+inline cudaError_t cudaGetDeviceCount(int *count)
+{
+    *count = 1;
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaGetDevice(int *device)
+{
+    *device = 0;
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaRuntimeGetVersion(int *version)
+{
+    *version = CUDART_VERSION;
+    return cudaSuccess;
+}
+
 inline cudaError_t cudaDriverGetVersion(int *version) { return cudaRuntimeGetVersion(version); }
 inline cudaError_t cudaSetDeviceFlags(unsigned) { return kernelpad::status(); }
 inline cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return kernelpad::status(); }
@@ -114,7 +206,17 @@ inline cudaError_t cudaStreamDestroy(cudaStream_t) { return kernelpad::status();
 inline cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaDeviceSynchronize(); }
 inline cudaError_t cudaStreamQuery(cudaStream_t) { return cudaDeviceSynchronize(); }
 inline cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned = 0) { return kernelpad::status(); }
-inline cudaError_t cudaLaunchHostFunc(cudaStream_t, void (*function)(void *), void *data) { return function(data), kernelpad::status(); }
-inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) { return cudaEventCreate(event, flags); }
+
+inline cudaError_t cudaLaunchHostFunc(cudaStream_t, void (*function)(void *), void *data)
+{
+    function(data);
+    return kernelpad::status();
+}
+
+inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
+{
+    return cudaEventCreate(event, flags);
+}
+
 inline cudaError_t cudaEventSynchronize(cudaEvent_t) { return cudaDeviceSynchronize(); }
 inline cudaError_t cudaEventQuery(cudaEvent_t) { return cudaDeviceSynchronize(); }

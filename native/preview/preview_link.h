@@ -68,7 +68,8 @@ inline void formatInto(std::string &text, const char *format, va_list arguments)
     va_list again;
     va_copy(again, arguments);
     text.resize(text.capacity());
-    const size_t room = text.size(), length = (std::max)(vsnprintf(&text[0], room + 1, format, arguments), 0);
+    const size_t room = text.size();
+    const size_t length = (std::max)(vsnprintf(&text[0], room + 1, format, arguments), 0);
     text.resize(length);
     if (length > room) vsnprintf(&text[0], length + 1, format, again);
     va_end(again);

@@ -38,12 +38,16 @@ inline LONG WINAPI onException(EXCEPTION_POINTERS *exception)
 
 inline DWORD WINAPI keepSending(void *)
 {
-    for (;; Sleep(20)) sendBacklog();
+    for (;;) {
+        sendBacklog();
+        Sleep(20);
+    }
 }
 
 inline int startUp()
 {
-    _setmode(1, _O_BINARY), _setmode(2, _O_BINARY);
+    _setmode(1, _O_BINARY);
+    _setmode(2, _O_BINARY);
     AddVectoredExceptionHandler(1, onException);
     CreateThread(0, 0, keepSending, 0, 0, 0);
     return _dup(1);
@@ -75,7 +79,10 @@ struct Fiber {
     {
         // Below the stack lies memory that cannot be touched, so that an overflow is a crash.
         char *memory = (char *)mmap(0, 2 * StackBytes, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
-        if (memory == MAP_FAILED || mprotect(memory + StackBytes, StackBytes, PROT_READ | PROT_WRITE)) perror("a kernel's stack"), abort();
+        if (memory == MAP_FAILED || mprotect(memory + StackBytes, StackBytes, PROT_READ | PROT_WRITE)) {
+            perror("a kernel's stack");
+            abort();
+        }
         getcontext(&context);
         context.uc_stack.ss_sp = memory + StackBytes;
         context.uc_stack.ss_size = StackBytes;
@@ -86,14 +93,21 @@ struct Fiber {
 
 inline void onSignal(int number)
 {
-    onCrash(number == SIGSEGV || number == SIGBUS ? BadAddress : number == SIGFPE ? DivisionByZero : OtherCrash);
+    if (number == SIGSEGV || number == SIGBUS) onCrash(BadAddress);
+    else if (number == SIGFPE) onCrash(DivisionByZero);
+    else onCrash(OtherCrash);
     signal(number, SIG_DFL);
     raise(number);
 }
 
+// Also ends the program once Kernelpad, its parent, has gone.
 inline void *keepSending(void *)
 {
-    for (const pid_t kernelpad = getppid(); getppid() == kernelpad; usleep(20000)) sendBacklog();
+    const pid_t parent = getppid();
+    while (getppid() == parent) {
+        sendBacklog();
+        usleep(20000);
+    }
     _exit(1);
 }
 

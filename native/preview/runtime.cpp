@@ -80,7 +80,7 @@ struct Lifetime {
     Lifetime() { state().link.start(); }
     ~Lifetime()
     {
-        if (state().hasUnflushedLines) state().link.event("{\"event\":\"unsynchronised\",\"finished\":true}");
+        if (state().hasUnflushedLines) state().link.event(R"({"event":"unsynchronised","finished":true})");
         state().link.flush();
     }
 } lifetime;
@@ -91,18 +91,27 @@ thread_local cudaError_t lastError;
 thread_local Configuration configured[16];
 thread_local unsigned configuredCount;
 
-cudaError_t fail(cudaError_t error) { return lastError = state().fault ? state().fault : error; }
+// After a fault, every call fails with the fault's error.
+cudaError_t fail(cudaError_t error)
+{
+    lastError = state().fault ? state().fault : error;
+    return lastError;
+}
 
-const char *nameOf(cudaError_t error, bool inWords)
+const char *nameOf(cudaError_t error, bool inWords = false)
 {
 #define KERNELPAD_NAME(name, number, text) if (error == name) return inWords ? text : #name;
     KERNELPAD_ERRORS(KERNELPAD_NAME)
     return "unrecognized error code";
 }
 
+// Tells Kernelpad that the program has seen this error.
 cudaError_t noteRead(cudaError_t error)
 {
-    if (error) state().link.event(formatted("{\"event\":\"read\",\"error\":\"%s\"}", nameOf(error, false))), state().link.flush();
+    if (error) {
+        state().link.event(formatted(R"({"event":"read","error":"%s"})", nameOf(error)));
+        state().link.flush();
+    }
     return error;
 }
 
@@ -117,8 +126,10 @@ void fault(cudaError_t error, const char *kind, uint3 thread, Site site, const s
     State &own = state();
     if (own.fault) return;
     own.fault = error;
-    own.link.event(formatted("{\"event\":\"fault\",\"error\":\"%s\",\"first\":%u,\"last\":%u}", nameOf(error, false), own.launches, own.launches));
-    own.link.report(formatted("%s\t%u,%u,%u\t", kind, currentBlock.x, currentBlock.y, currentBlock.z) + describe(thread, site) + "\t" + detail);
+    const char *event = R"({"event":"fault","error":"%s","first":%u,"last":%u})";
+    own.link.event(formatted(event, nameOf(error), own.launches, own.launches));
+    const std::string block = formatted("%u,%u,%u", currentBlock.x, currentBlock.y, currentBlock.z);
+    own.link.report(std::string(kind) + "\t" + block + "\t" + describe(thread, site) + "\t" + detail);
 }
 
 void endThread(cudaError_t error, const char *kind, Site site, const char *detail = "")
@@ -142,10 +153,23 @@ Block &blockOfCaller()
 bool fits(const Configuration &launch, unsigned mostThreads)
 {
     const cudaDeviceProp gpu;
-    const unsigned block[] = {launch.block.x, launch.block.y, launch.block.z}, grid[] = {launch.grid.x, launch.grid.y, launch.grid.z};
-    for (int axis = 0; axis < 3; axis++)
-        if (block[axis] - 1 >= unsigned(gpu.maxThreadsDim[axis]) || grid[axis] - 1 >= unsigned(gpu.maxGridSize[axis])) return false;
-    return block[0] * block[1] * block[2] <= (std::min)(mostThreads, 1024u) && launch.sharedBytes <= gpu.sharedMemPerBlock;
+    const unsigned block[] = {launch.block.x, launch.block.y, launch.block.z};
+    const unsigned grid[] = {launch.grid.x, launch.grid.y, launch.grid.z};
+    for (int axis = 0; axis < 3; axis++) {
+        if (block[axis] == 0 || block[axis] > unsigned(gpu.maxThreadsDim[axis])) return false;
+        if (grid[axis] == 0 || grid[axis] > unsigned(gpu.maxGridSize[axis])) return false;
+    }
+    const unsigned threads = block[0] * block[1] * block[2];
+    return threads <= (std::min)(mostThreads, 1024u) && launch.sharedBytes <= gpu.sharedMemPerBlock;
+}
+
+// Names a thread that waits for ever, and one that waits somewhere else.
+void reportDeadlock(const Block &block)
+{
+    const auto index = [&](const Block::Thread *thread) { return Block::indexOf(unsigned(thread - block.threads)); };
+    const Block::Thread *one = block.firstWaiting();
+    const Block::Thread *other = block.firstWaiting(one);
+    fault(cudaErrorLaunchFailure, "barrier", index(one), one->site, other ? describe(index(other), other->site) : "");
 }
 
 void runGrid(void (*thread)(const void *), const void *body)
@@ -154,14 +178,32 @@ void runGrid(void (*thread)(const void *), const void *body)
     for (currentBlock.z = 0; currentBlock.z < gridDim.z; currentBlock.z++)
         for (currentBlock.y = 0; currentBlock.y < gridDim.y; currentBlock.y++)
             for (currentBlock.x = 0; currentBlock.x < gridDim.x; currentBlock.x++) {
-                if (!block.run(thread, body)) {
-                    const Block::Thread *one = block.firstWaiting(), *other = block.firstWaiting(one);
-                    const auto index = [&](const Block::Thread *it) { return Block::indexOf(unsigned(it - block.threads)); };
-                    fault(cudaErrorLaunchFailure, "barrier", index(one), one->site, other ? describe(index(other), other->site) : "");
-                }
+                if (!block.run(thread, body)) reportDeadlock(block);
                 if (state().fault) return;
             }
 }
+
+std::string launchEvent(unsigned id, std::string name, const Configuration &launch)
+{
+    // The name goes into JSON unescaped.
+    name.erase(std::remove_if(name.begin(), name.end(), [](char c) { return c == '"' || c == '\\'; }), name.end());
+    return formatted(R"({"event":"launch","id":%u,"name":"%s","grid":[%u,%u,%u],"block":[%u,%u,%u],"shared":%llu})",
+                     id, name.c_str(), launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x, launch.block.y,
+                     launch.block.z, (unsigned long long)launch.sharedBytes);
+}
+
+std::string failedEvent(unsigned id, cudaError_t error, unsigned mostThreads)
+{
+    return formatted(R"({"event":"failed","id":%u,"error":"%s","limits":{"driver":13000,"runtime":13000,)"
+                     R"("registers":0,"kernel_threads":%u,"static_shared":0,"threads":1024,"block":[1024,1024,64],)"
+                     R"("grid":[2147483647,65535,65535],"shared":49152,"shared_opt_in":0,"block_registers":0,)"
+                     R"("architecture":0}})",
+                     id, nameOf(error), mostThreads);
+}
+
+// Frames hold an index or a size in as few bits as it can need.
+unsigned packedYZ(uint3 inGrid) { return inGrid.y | inGrid.z << 16; }
+unsigned packedXYZ(uint3 inBlock) { return inBlock.x | inBlock.y << 11 | inBlock.z << 22; }
 
 // The allocation that holds an address, and the bytes from there to its end.
 const Allocation *find(const void *address, size_t &room)
@@ -177,7 +219,8 @@ const Allocation *find(const void *address, size_t &room)
 bool isUsable(const void *address, size_t bytes, bool mustBeOnGpu)
 {
     size_t room;
-    return address && (find(address, room) ? bytes <= room : !mustBeOnGpu);
+    if (!address) return false;
+    return find(address, room) ? bytes <= room : !mustBeOnGpu;
 }
 
 cudaError_t release(void *pointer, bool isPinned)
@@ -185,7 +228,8 @@ cudaError_t release(void *pointer, bool isPinned)
     Locked locked(state().gpu);
     const auto found = state().memory.find((const char *)pointer);
     if (!pointer || state().fault) return status();
-    if (found == state().memory.end() || !found->second.toFree || (found->second.kind == Pinned) != isPinned) return fail(cudaErrorInvalidValue);
+    const bool isAllocated = found != state().memory.end() && found->second.toFree;
+    if (!isAllocated || (found->second.kind == Pinned) != isPinned) return fail(cudaErrorInvalidValue);
     free(found->second.toFree);
     state().allocated -= found->second.bytes;
     state().memory.erase(found);
@@ -199,7 +243,8 @@ void sendBacklog() { state().link.flush(); }
 void onCrash(Crash kind)
 {
     if (!isInKernel) return;
-    endThread(kind == BadAddress ? cudaErrorIllegalAddress : cudaErrorLaunchFailure, kind == BadAddress ? "address" : kind == DivisionByZero ? "division" : "crash", Site());
+    if (kind == BadAddress) endThread(cudaErrorIllegalAddress, "address", Site());
+    else endThread(cudaErrorLaunchFailure, kind == DivisionByZero ? "division" : "crash", Site());
 }
 
 cudaError_t status() { return state().fault ? fail(cudaSuccess) : cudaSuccess; }
@@ -217,17 +262,16 @@ void launch(const char *signature, unsigned mostThreads, void (*thread)(const vo
     const Configuration wanted = configured[--configuredCount % 16];
     State &own = state();
     Locked locked(own.gpu);
-    std::string name = signature;
-    name.erase(std::remove_if(name.begin(), name.end(), [](char c) { return c == '"' || c == '\\'; }), name.end());
-    own.link.event(formatted("{\"event\":\"launch\",\"id\":%u,\"name\":\"%s\",\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u],\"shared\":%llu}", ++own.launches, name.c_str(),
-                             wanted.grid.x, wanted.grid.y, wanted.grid.z, wanted.block.x, wanted.block.y, wanted.block.z, (unsigned long long)wanted.sharedBytes));
+    own.launches++;
+    own.link.event(launchEvent(own.launches, signature, wanted));
     if (own.fault || !fits(wanted, mostThreads)) {
-        own.link.event(formatted("{\"event\":\"failed\",\"id\":%u,\"error\":\"%s\",\"limits\":{\"driver\":13000,\"runtime\":13000,\"registers\":0,\"kernel_threads\":%u,"
-                                 "\"static_shared\":0,\"threads\":1024,\"block\":[1024,1024,64],\"grid\":[2147483647,65535,65535],\"shared\":49152,"
-                                 "\"shared_opt_in\":0,\"block_registers\":0,\"architecture\":0}}", own.launches, nameOf(fail(cudaErrorInvalidValue), false), mostThreads));
+        own.link.event(failedEvent(own.launches, fail(cudaErrorInvalidValue), mostThreads));
     } else {
-        own.link.event(formatted("{\"event\":\"started\",\"id\":%u}", own.launches));
-        currentGridSize = wanted.grid, currentBlockSize = wanted.block, own.lastSite = Site(), own.hasUnflushedLines = false;
+        own.link.event(formatted(R"({"event":"started","id":%u})", own.launches));
+        currentGridSize = wanted.grid;
+        currentBlockSize = wanted.block;
+        own.lastSite = Site();
+        own.hasUnflushedLines = false;
         catchCrashesOfThisThread();
         isInKernel = true;
         runGrid(thread, body);
@@ -250,25 +294,42 @@ int Site::print(int argumentCount, const char *format, ...) const
     formatInto(text, format, arguments);
     va_end(arguments);
     State &own = state();
-    const auto packed = [](unsigned x, unsigned y, unsigned z) { return x | y << 11 | z << 22; };
-    if (own.lastSite.line != line || own.lastSite.file != file)
-        own.link.frame(FromRunner::Origin, {0, own.launches, own.launches, gridDim.x, gridDim.y | gridDim.z << 16, packed(blockDim.x, blockDim.y, blockDim.z), unsigned(line), 0}, file, strlen(file));
-    own.link.frame(FromRunner::Record, {blockIdx.x, blockIdx.y | blockIdx.z << 16, packed(threadIdx.x, threadIdx.y, threadIdx.z)}, text.data(), (std::min)(text.size(), (size_t)4 << 20));
-    own.lastSite = *this, own.hasUnflushedLines = true;
+    if (own.lastSite.line != line || own.lastSite.file != file) {
+        const unsigned process = 0, gridId = own.launches, beyondCuda = 0;
+        const auto origin = {process, own.launches, gridId, gridDim.x, packedYZ(gridDim), packedXYZ(blockDim),
+                             unsigned(line), beyondCuda};
+        own.link.frame(FromRunner::Origin, origin, file, strlen(file));
+    }
+    const size_t length = (std::min)(text.size(), (size_t)4 << 20);
+    own.link.frame(FromRunner::Record, {blockIdx.x, packedYZ(blockIdx), packedXYZ(threadIdx)}, text.data(), length);
+    own.lastSite = *this;
+    own.hasUnflushedLines = true;
     return argumentCount;
 }
 
-Tally barrier(Site site, bool vote) { return blockOfCaller().wait(Block::AtBarrier, site, 0, vote), Block::get().tally; }
+Tally barrier(Site site, bool vote)
+{
+    Block &block = blockOfCaller();
+    block.wait(Block::AtBarrier, site, 0, vote);
+    return block.tally;
+}
+
 unsigned activeLanes(Site site) { return blockOfCaller().wait(Block::AsksWhoIsActive, site).lanes.present; }
-void trap(Site site) { blockOfCaller(), endThread(cudaErrorLaunchFailure, "crash", site); }
+
+void trap(Site site)
+{
+    blockOfCaller();  // refuses host code
+    endThread(cudaErrorLaunchFailure, "crash", site);
+}
 
 const Lanes &meet(Site site, unsigned mask, unsigned long long value)
 {
-    if (!(mask >> blockOfCaller().current % 32 & 1)) endThread(cudaErrorLaunchFailure, "mask", site);
+    const unsigned lane = blockOfCaller().current % 32;
+    if (!(mask >> lane & 1)) endThread(cudaErrorLaunchFailure, "mask", site);
     return Block::get().wait(Block::InWarp, site, mask, value).lanes;
 }
 
-// Not at once, since most such calls wait for nothing.
+// Gives way only at every 64th call, since most such calls wait for nothing.
 void letOthersRun()
 {
     static unsigned calls;
@@ -279,26 +340,33 @@ cudaError_t allocate(void **pointer, size_t bytes, Memory kind)
 {
     Locked locked(state().gpu);
     if (!pointer || state().fault) return fail(cudaErrorInvalidValue);
+    *pointer = 0;
+    if (!bytes) return cudaSuccess;
+    if (bytes > cudaDeviceProp().totalGlobalMem - state().allocated) return fail(cudaErrorMemoryAllocation);
     // A GPU's allocations have slack around them too, which hides a small overrun.
-    const size_t slack = 4096;
-    char *memory = bytes && bytes <= cudaDeviceProp().totalGlobalMem - state().allocated ? (char *)calloc(bytes + 2 * slack + 256, 1) : 0;
-    *pointer = memory ? memory + slack + (0 - (size_t)memory) % 256 : 0;
-    if (!memory) return bytes ? fail(cudaErrorMemoryAllocation) : cudaSuccess;
+    const size_t slack = 4096, alignment = 256;
+    char *memory = (char *)calloc(bytes + 2 * slack + alignment, 1);
+    if (!memory) return fail(cudaErrorMemoryAllocation);
+    const size_t padding = (alignment - (size_t)memory % alignment) % alignment;
+    *pointer = memory + slack + padding;
     state().memory[(char *)*pointer] = {bytes, kind, memory};
     state().allocated += bytes;
     return cudaSuccess;
 }
 
-cudaError_t copyRows(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t width, size_t rows, cudaMemcpyKind kind)
+cudaError_t copyRows(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t width, size_t rows,
+                     cudaMemcpyKind kind)
 {
     Locked locked(state().gpu);
     if (!width || !rows || state().fault) return status();
     if (kind > cudaMemcpyDefault) return fail(cudaErrorInvalidMemcpyDirection);
     if (width > toPitch || width > fromPitch) return fail(cudaErrorInvalidPitchValue);
-    if (!isUsable(to, toPitch * (rows - 1) + width, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice) ||
-        !isUsable(from, fromPitch * (rows - 1) + width, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice))
-        return fail(cudaErrorInvalidValue);
-    for (size_t row = 0; row < rows; row++) memmove((char *)to + row * toPitch, (const char *)from + row * fromPitch, width);
+    const bool isToGpu = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+    const bool isFromGpu = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+    if (!isUsable(to, toPitch * (rows - 1) + width, isToGpu)) return fail(cudaErrorInvalidValue);
+    if (!isUsable(from, fromPitch * (rows - 1) + width, isFromGpu)) return fail(cudaErrorInvalidValue);
+    for (size_t row = 0; row < rows; row++)
+        memmove((char *)to + row * toPitch, (const char *)from + row * fromPitch, width);
     return cudaDeviceSynchronize();
 }
 
@@ -312,7 +380,8 @@ cudaError_t copySymbol(void *symbol, size_t symbolBytes, size_t offset, void *ot
 cudaError_t exposeSymbol(void **pointer, void *symbol, size_t bytes)
 {
     Locked locked(state().gpu);
-    state().memory[(char *)(*pointer = symbol)] = {bytes, Device, 0};
+    *pointer = symbol;
+    state().memory[(char *)symbol] = {bytes, Device, 0};
     return status();
 }
 
@@ -328,17 +397,48 @@ extern "C" void kernelpad_fail_assert(const char *condition, const char *file, i
 }
 
 const char *cudaGetErrorString(cudaError_t error) { return nameOf(noteRead(error), true); }
-const char *cudaGetErrorName(cudaError_t error) { return nameOf(noteRead(error), false); }
+const char *cudaGetErrorName(cudaError_t error) { return nameOf(noteRead(error)); }
 cudaError_t cudaPeekAtLastError() { return noteRead(lastError); }
 cudaError_t cudaFree(void *pointer) { return release(pointer, false); }
 cudaError_t cudaFreeHost(void *pointer) { return release(pointer, true); }
 cudaError_t cudaSetDevice(int device) { return device ? fail(cudaErrorInvalidDevice) : cudaSuccess; }
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) { return *properties = cudaDeviceProp(), cudaSetDevice(device); }
-cudaError_t cudaMemGetInfo(size_t *free, size_t *total) { return *free = (*total = cudaDeviceProp().totalGlobalMem) - state().allocated, status(); }
-cudaError_t cudaStreamCreate(cudaStream_t *stream) { return *stream = (cudaStream_t) new char, status(); }
-cudaError_t cudaEventCreate(cudaEvent_t *event, unsigned) { return *event = new CUevent_st(), status(); }
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) { return *event = {std::chrono::steady_clock::now(), true}, status(); }
-cudaError_t cudaEventDestroy(cudaEvent_t event) { return delete event, status(); }
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
+{
+    *properties = cudaDeviceProp();
+    return cudaSetDevice(device);
+}
+
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
+{
+    *total = cudaDeviceProp().totalGlobalMem;
+    *free = *total - state().allocated;
+    return status();
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t *stream)
+{
+    *stream = (cudaStream_t) new char;
+    return status();
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *event, unsigned)
+{
+    *event = new CUevent_st();
+    return status();
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t)
+{
+    *event = {std::chrono::steady_clock::now(), true};
+    return status();
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event)
+{
+    delete event;
+    return status();
+}
 
 cudaError_t cudaGetLastError()
 {
@@ -359,7 +459,9 @@ cudaError_t cudaDeviceReset()
     Locked locked(state().gpu);
     for (const auto &entry : state().memory) free(entry.second.toFree);
     state().memory.clear();
-    state().allocated = 0, state().fault = lastError = cudaSuccess;
+    state().allocated = 0;
+    state().fault = cudaSuccess;
+    lastError = cudaSuccess;
     return cudaDeviceSynchronize();
 }
 
@@ -367,23 +469,29 @@ cudaError_t cudaMemset(void *pointer, int value, size_t bytes)
 {
     Locked locked(state().gpu);
     if (state().fault || (bytes && !isUsable(pointer, bytes, true))) return fail(cudaErrorInvalidValue);
-    return memset(pointer, value, bytes), cudaSuccess;
+    memset(pointer, value, bytes);
+    return cudaSuccess;
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device)
 {
     const cudaDeviceProp gpu;
-    const int limits[] = {gpu.maxThreadsPerBlock, gpu.maxThreadsDim[0], gpu.maxThreadsDim[1], gpu.maxThreadsDim[2], gpu.maxGridSize[0],
-                          gpu.maxGridSize[1], gpu.maxGridSize[2], int(gpu.sharedMemPerBlock), int(gpu.totalConstMem), gpu.warpSize};
-    *value = attribute <= cudaDevAttrWarpSize ? limits[attribute - 1] : attribute == cudaDevAttrMultiProcessorCount ? gpu.multiProcessorCount
-           : attribute == cudaDevAttrComputeCapabilityMajor ? gpu.major : gpu.minor;
+    // In the order of the attributes' numbers, from 1.
+    const int limits[] = {gpu.maxThreadsPerBlock, gpu.maxThreadsDim[0], gpu.maxThreadsDim[1], gpu.maxThreadsDim[2],
+                          gpu.maxGridSize[0], gpu.maxGridSize[1], gpu.maxGridSize[2], int(gpu.sharedMemPerBlock),
+                          int(gpu.totalConstMem), gpu.warpSize};
+    if (attribute <= cudaDevAttrWarpSize) *value = limits[attribute - 1];
+    else if (attribute == cudaDevAttrMultiProcessorCount) *value = gpu.multiProcessorCount;
+    else if (attribute == cudaDevAttrComputeCapabilityMajor) *value = gpu.major;
+    else *value = gpu.minor;
     return cudaSetDevice(device);
 }
 
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
 {
     if (!start->isRecorded || !end->isRecorded) return fail(cudaErrorInvalidResourceHandle);
-    if (!state().hasTimed) state().hasTimed = true, state().link.report("timed");
+    if (!state().hasTimed) state().link.report("timed");
+    state().hasTimed = true;
     *milliseconds = std::chrono::duration<float, std::milli>(end->time - start->time).count();
     return status();
 }

@@ -22,27 +22,24 @@ public:
     // Shared memory wakes nobody, so it has to be looked at.
     bool needsPolling() const
     {
-        for (Processes::const_iterator it = processes_.begin(); it != processes_.end(); ++it)
-            if (it->socket >= 0) return true;
+        for (Processes::const_iterator process = processes_.begin(); process != processes_.end(); ++process)
+            if (process->socket >= 0) return true;
         return false;
     }
 
     int socketToWatch() const { return socket_; }
 
+    // Returns whether there was anything to do.
     bool drain(bool sweepNow)
     {
-        for (int peer; (peer = accept4(socket_, 0, 0, SOCK_CLOEXEC)) >= 0;) {
-            ucred who;
-            socklen_t size = sizeof who;
-            if (getsockopt(peer, SOL_SOCKET, SO_PEERCRED, &who, &size) || (who.uid != getuid() && who.uid != 0)) close(peer);
-            else processes_.push_back(ProbedProcess(peer, processes_.size(), spool_, sender_));
-        }
+        acceptProcesses();
         bool busy = false;
-        for (Processes::iterator it = processes_.begin(); it != processes_.end(); ++it) busy |= it->drain(sweepNow);
+        for (Processes::iterator process = processes_.begin(); process != processes_.end(); ++process)
+            busy |= process->drain(sweepNow);
         return busy;
     }
 
-    // Consumes `output`, but for an end that may be the start of a tagged line.
+    // Sends `output` on and empties it. An end that may be the start of a tagged line is left in it.
     void forwardStdout(std::string &output, bool isLast)
     {
         size_t sent = 0, end = output.size();
@@ -64,9 +61,9 @@ public:
     // Returns how many printf calls kernels made, the lost ones included.
     kernelpad::Word finish()
     {
-        for (Processes::iterator it = processes_.begin(); it != processes_.end(); ++it) {
-            it->release();
-            sender_.countLost(it->lostTags());
+        for (Processes::iterator process = processes_.begin(); process != processes_.end(); ++process) {
+            process->release();
+            sender_.countLost(process->lostTags());
         }
         return sender_.calls();
     }
@@ -79,19 +76,34 @@ private:
     std::string name_;
     int socket_;
 
+    // Anyone can reach an abstract socket, so only this user's processes and root's are let in.
+    void acceptProcesses()
+    {
+        int peer;
+        while ((peer = accept4(socket_, 0, 0, SOCK_CLOEXEC)) >= 0) {
+            ucred who;
+            socklen_t size = sizeof who;
+            const bool isKnown = getsockopt(peer, SOL_SOCKET, SO_PEERCRED, &who, &size) == 0;
+            if (isKnown && (who.uid == getuid() || who.uid == 0))
+                processes_.push_back(ProbedProcess(peer, processes_.size(), spool_, sender_));
+            else
+                close(peer);
+        }
+    }
+
     void sendText(const std::string &output, size_t from, size_t to)
     {
         if (to > from) spool_.add(FromRunner::Stdout, output.substr(from, to - from));
     }
 
-    // The tag is random, and the program is never told it.
+    // The process whose tag starts at `at`. The tag is random, and the program is never told it.
     ProbedProcess *ownerOf(const std::string &output, size_t at)
     {
         const size_t present = std::min<size_t>(output.size() - at, TagReader::TagLength);
-        for (Processes::iterator it = processes_.begin(); it != processes_.end(); ++it) {
+        for (Processes::iterator process = processes_.begin(); process != processes_.end(); ++process) {
             char tag[TagReader::TagLength + 1];
-            snprintf(tag, sizeof tag, "%c%016llx", TagReader::Start, it->tag());
-            if (it->tag() && !output.compare(at, present, tag, present)) return &*it;
+            snprintf(tag, sizeof tag, "%c%016llx", TagReader::Start, process->tag());
+            if (process->tag() && !output.compare(at, present, tag, present)) return &*process;
         }
         return 0;
     }

@@ -5,10 +5,10 @@
 
 #include <list>
 
-// Sends records on. What a warp's records have in common goes once, as a "site".
+// Sends records on. What a warp's records have in common goes once, as their origin.
 class RecordSender {
 public:
-    explicit RecordSender(Spool &spool) : spool_(spool), calls_(0) { memset(site_, 0xff, sizeof site_); }
+    explicit RecordSender(Spool &spool) : spool_(spool), calls_(0) { memset(origin_, 0xff, sizeof origin_); }
 
     kernelpad::Word calls() const { return calls_; }
     void countLost(kernelpad::Word calls) { calls_ += calls; }
@@ -16,11 +16,12 @@ public:
     void send(unsigned process, const RecordText &record)
     {
         const kernelpad::RecordHead &head = record.head;
-        const unsigned site[] = {process, head.launch, head.gridId, head.gridX, head.gridYZ, head.blockSize, head.line, record.beyondCuda};
-        if (memcmp(site, site_, sizeof site) || record.file != file_) {
-            memcpy(site_, site, sizeof site);
+        const unsigned origin[] = {
+            process, head.launch, head.gridId, head.gridX, head.gridYZ, head.blockSize, head.line, record.beyondCuda};
+        if (memcmp(origin, origin_, sizeof origin) || record.file != file_) {
+            memcpy(origin_, origin, sizeof origin);
             file_ = record.file;
-            spool_.add(FromRunner::Origin, site, sizeof site, file_);
+            spool_.add(FromRunner::Origin, origin, sizeof origin, file_);
         }
         const unsigned place[] = {head.blockX, head.blockYZ, head.thread};
         spool_.add(FromRunner::Record, place, sizeof place, record.text);
@@ -30,7 +31,7 @@ public:
 private:
     Spool &spool_;
     kernelpad::Word calls_;
-    unsigned site_[8];
+    unsigned origin_[8];
     std::string file_;
 };
 
@@ -116,14 +117,17 @@ private:
                 continue;
             }
             unsigned context, calls;
-            if (line[0] == '#' && sscanf(line.c_str(), "#calls %u %u", &context, &calls) == 2) tags_.noteCalls(context, calls);
-            else spool_.add(FromRunner::ProbeEvent, &number_, sizeof number_, line);
+            if (line[0] == '#' && sscanf(line.c_str(), "#calls %u %u", &context, &calls) == 2)
+                tags_.noteCalls(context, calls);
+            else
+                spool_.add(FromRunner::ProbeEvent, &number_, sizeof number_, line);
             line.clear();
         }
         __atomic_store_n(&queue_->read, written, __ATOMIC_RELEASE);
         return true;
     }
 
+    // Maps the next file that the probe has passed over the socket: its queue of events ('Q'), or a ring.
     bool receiveMemory()
     {
         char kind;
@@ -139,8 +143,10 @@ private:
         if (count <= 0 || !CMSG_FIRSTHDR(&message)) return false;
         int file;
         memcpy(&file, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof file);
-        if (kind == 'Q') queue_ = (kernelpad::Queue *)map(file, sizeof(kernelpad::Queue));
-        else if (void *ring = map(file, sizeof(kernelpad::Ring))) rings_.push_back(RingReader((kernelpad::Ring *)ring));
+        if (kind == 'Q')
+            queue_ = (kernelpad::Queue *)map(file, sizeof(kernelpad::Queue));
+        else if (void *ring = map(file, sizeof(kernelpad::Ring)))
+            rings_.push_back(RingReader((kernelpad::Ring *)ring));
         close(file);
         return true;
     }

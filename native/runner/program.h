@@ -3,8 +3,8 @@
 #include <sys/prctl.h>
 #include <termios.h>
 
-// Where the program's side of things waits, in the child and in any debugger between.
-enum { ProgramStdin = 3, ProgramStdout, ProgramStderr, ProgramRecipe };
+// The child's descriptors 0 to 2 belong to the debugger, if there is one. The program's wait behind them.
+enum { ProgramStdin = 3, ProgramStdout, ProgramStderr, ProgramRecipe, ChildFileCount };
 
 static void addEntry(std::string &recipe, Entry::Kind kind, const std::string &text)
 {
@@ -19,6 +19,11 @@ static std::vector<std::string> entriesOf(const std::string &recipe, Entry::Kind
     return entries;
 }
 
+static void setVariables(const std::vector<std::string> &variables)
+{
+    for (size_t i = 0; i < variables.size(); i++) putenv(strdup(variables[i].c_str()));
+}
+
 static void execute(const std::vector<std::string> &arguments)
 {
     std::vector<char *> pointers;
@@ -28,19 +33,22 @@ static void execute(const std::vector<std::string> &arguments)
     orDie(-1, pointers[0]);
 }
 
-// Until the last moment stderr is not the program's, so that a failure here is not taken for its.
+// Until the last moment stderr is not the program's, so a failure here is not mistaken for its output.
 static void becomeProgram()
 {
     std::string recipe;
     char bytes[4096];
-    for (ssize_t count; (count = pread(ProgramRecipe, bytes, sizeof bytes, recipe.size())) > 0;) recipe.append(bytes, count);
-    const std::vector<std::string> folders = entriesOf(recipe, Entry::WorkingFolder), variables = entriesOf(recipe, Entry::Variable);
+    ssize_t count;
+    while ((count = pread(ProgramRecipe, bytes, sizeof bytes, recipe.size())) > 0) recipe.append(bytes, count);
     const std::vector<std::string> arguments = entriesOf(recipe, Entry::Argument);
-    for (size_t i = 0; i < folders.size(); i++) orDie(chdir(folders[i].c_str()), ("the working folder " + folders[i]).c_str());
+    const std::vector<std::string> folders = entriesOf(recipe, Entry::WorkingFolder);
+    for (size_t i = 0; i < folders.size(); i++)
+        orDie(chdir(folders[i].c_str()), ("the working folder " + folders[i]).c_str());
     if (char *folder = getcwd(0, 0)) setenv("PWD", folder, 1);
-    for (size_t i = 0; i < variables.size(); i++) putenv(strdup(variables[i].c_str()));
+    setVariables(entriesOf(recipe, Entry::Variable));
+    // Each goes in front of the path, so the last goes first.
     const std::vector<std::string> libraries = entriesOf(recipe, Entry::LibraryFolder);
-    for (size_t i = libraries.size(); i--;) {
+    for (int i = (int)libraries.size() - 1; i >= 0; i--) {
         const char *others = getenv("LD_LIBRARY_PATH");
         setenv("LD_LIBRARY_PATH", (others && *others ? libraries[i] + ":" + others : libraries[i]).c_str(), 1);
     }
@@ -87,16 +95,18 @@ private:
 };
 
 // Gives the child `files` as descriptors 0 to 6, and starts the debugger if there is one.
-static pid_t startChild(int (&files)[7], const std::vector<std::string> &debugger)
+static pid_t startChild(int (&files)[ChildFileCount], const std::vector<std::string> &debugger)
 {
-    const pid_t runner = getpid(), child = orDie(fork(), "fork");
+    const pid_t runner = getpid();
+    const pid_t child = orDie(fork(), "fork");
     if (child) return child;
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != runner) _exit(125);  // it died before that took effect
     for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
-    for (int i = 0; i < 7; i++) files[i] = fcntl(files[i], F_DUPFD_CLOEXEC, 7);
-    for (int i = 0; i < 7; i++) dup2(files[i], i);
+    // They move out of the way first, so that none is overwritten before it is used.
+    for (int i = 0; i < ChildFileCount; i++) files[i] = fcntl(files[i], F_DUPFD_CLOEXEC, ChildFileCount);
+    for (int i = 0; i < ChildFileCount; i++) dup2(files[i], i);
     if (debugger.empty()) becomeProgram();
     setenv("SHELL", "/bin/sh", 1);  // gdb starts programs through it
     execute(debugger);

@@ -27,18 +27,20 @@ public:
         text.clear();
         file = nextString();
         const char *at = nextString();
-        for (bool more = true; more;) {
-            const char *literal = at;
-            kernelpad::Conversion found;
-            more = kernelpad::nextConversion(at, found);
-            text.append(literal, more ? found.percent : at);
-            if (more) convert(found, at);
+        const char *literal = at;
+        kernelpad::Conversion found;
+        while (kernelpad::nextConversion(at, found)) {
+            text.append(literal, found.percent);
+            convert(found, at);
+            literal = at;
         }
-        beyondCuda |= taken_ > 32 || offset_ > head.argumentBytes;
+        text.append(literal, at);
+        beyondCuda |= taken_ > MostCudaArguments || offset_ > head.argumentBytes;
         return true;
     }
 
 private:
+    enum { MostCudaArguments = 32 };
     std::vector<unsigned> arguments_;
     const char *strings_, *end_;
     unsigned offset_, taken_;
@@ -60,7 +62,7 @@ private:
 
     void convert(const kernelpad::Conversion &found, const char *end)
     {
-        const char *lettersEnd = end - (found.type != 0);
+        const char *lettersEnd = found.type ? end - 1 : end;
         if (!found.bytes) {
             // As CUDA does with a letter it does not know: the letter goes and the rest stays.
             text.append(found.percent, found.type == '%' ? found.percent + 1 : lettersEnd);
@@ -76,7 +78,8 @@ private:
 
         const bool isInteger = strchr("diouxX", found.type);
         specification_.assign(found.percent, found.sizeLetters);
-        if (isInteger) specification_ += found.bytes == 8 ? "ll" : letters == "h" || letters == "hh" ? letters.c_str() : "";
+        if (isInteger && found.bytes == 8) specification_ += "ll";
+        else if (isInteger && (letters == "h" || letters == "hh")) specification_ += letters;
         specification_ += found.type;
         double real;
         memcpy(&real, &bits, sizeof real);
@@ -91,7 +94,8 @@ private:
     {
         const char *format = specification_.c_str();
         if (starCount_ == 2) return snprintf(buffer, room, format, stars_[0], stars_[1], value);
-        return starCount_ ? snprintf(buffer, room, format, stars_[0], value) : snprintf(buffer, room, format, value);
+        if (starCount_ == 1) return snprintf(buffer, room, format, stars_[0], value);
+        return snprintf(buffer, room, format, value);
     }
 
     template <class Value> void print(Value value)

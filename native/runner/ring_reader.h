@@ -10,7 +10,9 @@ public:
     template <class Sink> unsigned drain(Sink &sink, unsigned most)
     {
         unsigned records = 0;
-        for (unsigned slots; records < most && (slots = slotsAt(next_)); records++) {
+        for (; records < most; records++) {
+            const unsigned slots = slotsAt(next_);
+            if (!slots) break;
             if (!wasTaken(next_)) take(next_, sink);
             head(next_) = 0;
             next_ += slots;
@@ -23,18 +25,25 @@ public:
 
     // A thread that faults, or that a debugger stops, inside printf leaves a gap that holds up
     // every record behind it. Sweeps grow rarer while nothing moves.
-    bool isDueForSweep() const { return now() - lastSweep_ > std::min(1.0, std::max(0.02, (now() - stuckSince_) / 4)) && now() - stuckSince_ > 0.02; }
+    bool isDueForSweep() const
+    {
+        const double shortestPause = 0.02, longestPause = 1;
+        const double stuckFor = now() - stuckSince_;
+        const double pause = std::min(longestPause, std::max(shortestPause, stuckFor / 4));
+        return stuckFor > shortestPause && now() - lastSweep_ > pause;
+    }
 
     // Takes the finished records behind any gap, and returns the number of gaps.
     template <class Sink> unsigned sweep(Sink &sink)
     {
         // Newest first: where a thread's later record is finished, its earlier one is too.
         std::vector<unsigned> finished;
-        for (unsigned ahead = kernelpad::RingSlots; ahead--;)
+        for (int ahead = kernelpad::RingSlots - 1; ahead >= 0; ahead--)
             if (slotsAt(next_ + ahead)) finished.push_back(next_ + ahead);
         unsigned gaps = 0, expected = next_;
         for (; !finished.empty(); finished.pop_back()) {
             const unsigned ticket = finished.back(), slots = slotsAt(ticket);
+            // The missing records are taken to be as long as this one.
             gaps += (ticket - expected + slots - 1) / std::max(slots, 1u);
             expected = ticket + slots;
             if (!wasTaken(ticket)) take(ticket, sink);
@@ -44,6 +53,8 @@ public:
     }
 
 private:
+    // A record's first word holds its ticket in the low 32 bits and its count of slots in the top 16.
+    // This bit between them marks one that a sweep has already handed on.
     static const kernelpad::Word Taken = (kernelpad::Word)1 << 32;
     kernelpad::Ring *ring_;
     unsigned next_;

@@ -13,8 +13,13 @@
 #include "program.h"
 #include "descendants.h"
 
-static const double SilenceLimit = 20, PoliteStopLimit = 1, DebuggerStopLimit = 4, SendAfterStopLimit = 2;
+// In seconds: how long Kernelpad may say nothing, and how long after Stop a program, a debugger and the output have.
+static const double SilenceLimit = 20;
+static const double PoliteStopLimit = 1, DebuggerStopLimit = 4, SendAfterStopLimit = 2;
+// With this many bytes unsent, the program's own output is no longer read.
 static const size_t HostBacklogLimit = 4 << 20;
+// A terminal cuts lines at 4,095 bytes, so longer input is passed on in parts of this size.
+static const unsigned TerminalPartBytes = 1000;
 
 static volatile sig_atomic_t toldToEnd;
 static void onEndSignal(int) { toldToEnd = 1; }
@@ -30,7 +35,8 @@ struct Feed {
     {
         if (pending.empty()) return 0;
         ssize_t count = ::write(file, pending.data(), pending.size());
-        if (count < 0) count = errno == EAGAIN || errno == EINTR ? 0 : pending.size();
+        if (count < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
+        if (count < 0) count = pending.size();
         pending.erase(0, count);
         return count;
     }
@@ -39,9 +45,10 @@ struct Feed {
 class Runner {
 public:
     Runner()
-        : probes_(spool_), kernelpad_(withoutBlocking(STDIN_FILENO)), stdout_(-1), stderr_(-1), debuggerOutput_(-1), child_(0),
-          status_(0), childEnded_(false), inputEnded_(false), interactive_(false), debugging_(false), abandoned_(false),
-          detached_(false), lineLength_(0), lastHeard_(now()), stoppedAt_(0), lastBusy_(0), lookedForStopAt_(0)
+        : probes_(spool_), kernelpad_(withoutBlocking(STDIN_FILENO)), stdout_(-1), stderr_(-1), debuggerOutput_(-1),
+          child_(0), status_(0), childEnded_(false), inputEnded_(false), interactive_(false), debugging_(false),
+          abandoned_(false), detached_(false), lineLength_(0), lastHeard_(now()), stoppedAt_(0), lastBusy_(0),
+          lookedForStopAt_(0)
     {
         stdin_.file = debuggerInput_.file = -1;
         withoutBlocking(STDOUT_FILENO);
@@ -49,18 +56,20 @@ public:
 
     void run()
     {
-        while (!childEnded_ && !abandoned_ && !(stoppedAt_ && now() - stoppedAt_ > (debugging_ ? DebuggerStopLimit : PoliteStopLimit))) step();
-        for (const double deadline = now() + KillLimit; reap() && now() < deadline; usleep(2000)) signalDescendants(SIGKILL);
+        while (!childEnded_ && !abandoned_ && !stoppedLongerThan(debugging_ ? DebuggerStopLimit : PoliteStopLimit))
+            step();
+        const double deadline = now() + KillLimit;
+        while (reap() && now() < deadline) killDescendants();
         // Bounded, in case a process that could not be killed keeps printing.
         for (int reads = 0; reads < 256 && forwardOutput(true); reads++) {}
         probes_.forwardStdout(unsortedStdout_, true);
         const kernelpad::Word calls = probes_.finish();
 
-        while (spool_.backlog() && !abandoned_ && !(stoppedAt_ && now() - stoppedAt_ > SendAfterStopLimit)) step();
+        while (spool_.backlog() && !abandoned_ && !stoppedLongerThan(SendAfterStopLimit)) step();
         const bool cut = spool_.backlog() || spool_.overflowed();
         spool_.discard();
-        const unsigned end[] = {childEnded_ && WIFEXITED(status_), (unsigned)(WIFEXITED(status_) ? WEXITSTATUS(status_) : childEnded_ ? WTERMSIG(status_) : SIGKILL),
-                                cut, (unsigned)calls, (unsigned)(calls >> 32)};
+        const bool exited = childEnded_ && WIFEXITED(status_);
+        const unsigned end[] = {exited, exitCodeOrSignal(), cut, (unsigned)calls, (unsigned)(calls >> 32)};
         spool_.add(FromRunner::Exit, end, sizeof end, "");
         while (spool_.backlog() && !abandoned_) step();
     }
@@ -70,12 +79,22 @@ private:
     ProbeListener probes_;
     int kernelpad_, stdout_, stderr_, debuggerOutput_;
     Feed stdin_, debuggerInput_;
-    std::string frames_, unsortedStdout_;
+    std::string frames_;          // from Kernelpad, not yet obeyed
+    std::string unsortedStdout_;  // may still hold the probe's tagged lines
     pid_t child_;
     int status_;
     bool childEnded_, inputEnded_, interactive_, debugging_, abandoned_, detached_;
     unsigned lineLength_;
     double lastHeard_, stoppedAt_, lastBusy_, lookedForStopAt_;
+
+    bool stoppedLongerThan(double seconds) const { return stoppedAt_ && now() - stoppedAt_ > seconds; }
+
+    // A child that could not even be killed counts as killed.
+    unsigned exitCodeOrSignal() const
+    {
+        if (!childEnded_) return SIGKILL;
+        return WIFEXITED(status_) ? WEXITSTATUS(status_) : WTERMSIG(status_);
+    }
 
     void step()
     {
@@ -91,12 +110,13 @@ private:
         reap();
     }
 
-    // A file reaches a runner of another user or on another node, which a signal would not.
+    // A detached run is stopped through a file. That reaches a runner of another user or on another node,
+    // which a signal would not.
     void lookForStop()
     {
         if (stoppedAt_ || now() - lookedForStopAt_ < 0.25) return;
         lookedForStopAt_ = now();
-        if (!access("detached/stop", F_OK)) obey(ToRunner::Stop, "");
+        if (access("detached/stop", F_OK) == 0) obey(ToRunner::Stop, "");
     }
 
     void waitForWork()
@@ -110,26 +130,44 @@ private:
                           {spool_.backlog() ? STDOUT_FILENO : -1, POLLOUT, 0},
                           {stdin_.pending.empty() ? -1 : stdin_.file, POLLOUT, 0},
                           {debuggerInput_.pending.empty() ? -1 : debuggerInput_.file, POLLOUT, 0}};
-        const double idle = now() - lastBusy_;
-        const bool mayEndSoon = child_ && !childEnded_ && stdout_ < 0;
-        const int milliseconds = idle < 0.001 ? 0 : probes_.needsPolling() || mayEndSoon ? (idle < 0.1 ? 1 : 4) : 100;
-        poll(files, sizeof files / sizeof *files, milliseconds);
+        poll(files, sizeof files / sizeof *files, millisecondsToWait());
     }
 
+    int millisecondsToWait() const
+    {
+        const double idle = now() - lastBusy_;
+        if (idle < 0.001) return 0;
+        const bool mayEndSoon = child_ && !childEnded_ && stdout_ < 0;
+        if (!probes_.needsPolling() && !mayEndSoon) return 100;
+        return idle < 0.1 ? 1 : 4;
+    }
+
+    // Returns whether there was anything to forward.
     // Kernel records go first: what the host printed after a wait must not overtake them.
     bool forwardOutput(bool readProgram)
     {
         std::string errors, debugger;
         bool busy = readSome(debuggerOutput_, debugger);
         const bool debuggerStopped = debugger.find("*stopped") != std::string::npos;
-        if (readProgram || debuggerStopped) busy |= readSome(stdout_, unsortedStdout_) | readSome(stderr_, errors);
-        while (debuggerStopped && readSome(stdout_, unsortedStdout_) && unsortedStdout_.size() < HostBacklogLimit) {}
-        const bool hostWaits = busy;
+        if (readProgram || debuggerStopped) {
+            busy |= readSome(stdout_, unsortedStdout_);
+            busy |= readSome(stderr_, errors);
+        }
+        // What the program printed before a stop is shown at that stop.
+        if (debuggerStopped)
+            while (readSome(stdout_, unsortedStdout_) && unsortedStdout_.size() < HostBacklogLimit) {}
+        const bool hasHostOutput = busy;
         busy |= probes_.drain(debuggerStopped);
-        for (int turns = kernelpad::RingSlots / ProbedProcess::RecordsPerTurn; hostWaits && turns && probes_.drain(false); turns--) {}
+        if (hasHostOutput) {
+            // At most one ring's worth, since a running kernel keeps filling it.
+            const int turns = kernelpad::RingSlots / ProbedProcess::RecordsPerTurn;
+            for (int turn = 0; turn < turns; turn++)
+                if (!probes_.drain(false)) break;
+        }
         probes_.forwardStdout(unsortedStdout_, false);
         if (!errors.empty()) spool_.add(FromRunner::Stderr, errors);
-        if (!debugger.empty()) spool_.add(debugging_ ? FromRunner::DebuggerOutput : FromRunner::NotStarted, debugger);  // with no debugger, only a failed start writes there
+        // With no debugger, only a failed start writes there.
+        if (!debugger.empty()) spool_.add(debugging_ ? FromRunner::DebuggerOutput : FromRunner::NotStarted, debugger);
         return busy;
     }
 
@@ -144,10 +182,13 @@ private:
     void obeyFrames()
     {
         size_t at = 0;
-        for (unsigned length; frames_.size() - at >= 5; at += 5 + length) {
+        while (frames_.size() - at >= FrameHeadBytes) {
+            unsigned length;
             memcpy(&length, frames_.data() + at + 1, sizeof length);
-            if (frames_.size() - at - 5 < length) break;
-            obey(frames_[at], frames_.substr(at + 5, length));
+            const size_t body = at + FrameHeadBytes;
+            if (frames_.size() - body < length) break;
+            obey(frames_[at], frames_.substr(body, length));
+            at = body + length;
         }
         frames_.erase(0, at);
     }
@@ -159,6 +200,7 @@ private:
         case ToRunner::Input: queueInput(body); break;
         case ToRunner::EndOfInput:
             inputEnded_ = true;
+            // In mid-line, the first end-of-file character only passes that part on.
             if (interactive_) stdin_.pending.append(lineLength_ ? 2 : 1, Stream::EndOfFile);
             lineLength_ = 0;
             break;
@@ -172,34 +214,43 @@ private:
         }
     }
 
-    // A terminal cuts lines at 4,095 bytes; its end-of-file character passes a part on early.
+    // The end-of-file character makes a terminal pass on a line that has not ended.
     void queueInput(const std::string &bytes)
     {
         for (size_t i = 0; i < bytes.size(); i++) {
             stdin_.pending += bytes[i];
             lineLength_ = bytes[i] == '\n' ? 0 : lineLength_ + 1;
-            if (interactive_ && lineLength_ == 1000) stdin_.pending += Stream::EndOfFile, lineLength_ = 0;
+            if (interactive_ && lineLength_ == TerminalPartBytes) {
+                stdin_.pending += Stream::EndOfFile;
+                lineLength_ = 0;
+            }
         }
     }
 
     void start(std::string recipe)
     {
         interactive_ = !entriesOf(recipe, Entry::TerminalInput).empty();
-        const std::vector<std::string> variables = entriesOf(recipe, Entry::RunnerVariable), megabytes = entriesOf(recipe, Entry::DetachedMegabytes);
-        for (size_t i = 0; i < variables.size(); i++) putenv(strdup(variables[i].c_str()));
+        setVariables(entriesOf(recipe, Entry::RunnerVariable));
+        const std::vector<std::string> megabytes = entriesOf(recipe, Entry::DetachedMegabytes);
         detached_ = !megabytes.empty();
         if (detached_) spool_.allow(atof(megabytes[0].c_str()) * (1 << 20));
-        if (!entriesOf(recipe, Entry::Probe).empty()) addEntry(recipe, Entry::Variable, "KERNELPAD_RUNNER=" + probes_.name());
+        const bool hasProbe = !entriesOf(recipe, Entry::Probe).empty();
+        if (hasProbe) addEntry(recipe, Entry::Variable, "KERNELPAD_RUNNER=" + probes_.name());
         const std::vector<std::string> debugger = entriesOf(recipe, Entry::DebuggerArgument);
-        const int recipeFile = orDie(scratchFile(), "writing to the project's folder");
-        if (write(recipeFile, recipe.data(), recipe.size()) != (ssize_t)recipe.size()) orDie(-1, "writing to the project's folder");
+        const char *saving = "writing to the project's folder";
+        const int recipeFile = orDie(scratchFile(), saving);
+        if (write(recipeFile, recipe.data(), recipe.size()) != (ssize_t)recipe.size()) orDie(-1, saving);
 
-        const Stream in = interactive_ ? Stream::terminal() : Stream::pipeToChild(), out = Stream::terminal(), errors = Stream::pipeFromChild();
-        const Stream commands = Stream::pipeToChild(), answers = Stream::pipeFromChild();
-        int files[] = {commands.theirs, answers.theirs, answers.theirs, in.theirs, out.theirs, errors.theirs, recipeFile};
+        const Stream in = interactive_ ? Stream::terminal() : Stream::pipeToChild();
+        const Stream out = Stream::terminal();
+        const Stream errors = Stream::pipeFromChild();
+        const Stream commands = Stream::pipeToChild();
+        const Stream answers = Stream::pipeFromChild();
+        int files[ChildFileCount] = {
+            commands.theirs, answers.theirs, answers.theirs, in.theirs, out.theirs, errors.theirs, recipeFile};
         child_ = startChild(files, debugger);
-        for (int i = 0; i <= ProgramRecipe; i++)
-            if (i != 2) close(files[i]);
+        for (int i = 0; i < ChildFileCount; i++)
+            if (i != STDERR_FILENO) close(files[i]);  // that one is the same file as stdout
         debugging_ = !debugger.empty();
         debuggerInput_.file = commands.ours;
         debuggerOutput_ = answers.ours;
@@ -212,8 +263,12 @@ private:
     bool reap()
     {
         pid_t ended;
-        for (int status; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
-            if (ended == child_) status_ = status, childEnded_ = true;
+        int status;
+        while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+            if (ended != child_) continue;
+            status_ = status;
+            childEnded_ = true;
+        }
         return ended == 0;
     }
 };
@@ -221,7 +276,7 @@ private:
 int main(int argumentCount, char **)
 {
     if (argumentCount > 1) becomeProgram();  // as gdb's exec-wrapper
-    leaveGuard();
+    forkGuard();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, onChildSignal);

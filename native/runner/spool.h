@@ -15,10 +15,7 @@ public:
     void add(FromRunner::Kind kind, const void *head, unsigned headBytes, const std::string &rest)
     {
         const unsigned length = headBytes + rest.size();
-        // The probe's events get a little more, since they tell of failed launches.
-        const bool isOutput = kind == FromRunner::Stdout || kind == FromRunner::Stderr || kind == FromRunner::Origin ||
-                              kind == FromRunner::Record;
-        if (isOutput ? overflowed() : kind == FromRunner::ProbeEvent && allowance_ && added_ > allowance_ * 1.25) return;
+        if (mustDrop(kind)) return;
         added_ += FrameHeadBytes + length;
         newest_ += char(kind);
         newest_.append((const char *)&length, sizeof length).append((const char *)head, headBytes).append(rest);
@@ -65,6 +62,20 @@ private:
     std::deque<Chunk> chunks_;
     std::string sending_, newest_;
 
+    bool mustDrop(FromRunner::Kind kind) const
+    {
+        switch (kind) {
+        case FromRunner::Stdout:
+        case FromRunner::Stderr:
+        case FromRunner::Origin:
+        case FromRunner::Record: return overflowed();
+        // The probe's events get a little more room, since they tell of failed launches.
+        case FromRunner::ProbeEvent: return allowance_ && added_ > allowance_ * 1.25;
+        default: return false;
+        }
+    }
+
+    // Moves the newest frames to the file, if it has room.
     // The file is used as a circle of whole chunks.
     void spill()
     {
@@ -84,6 +95,7 @@ private:
         newest_.clear();
     }
 
+    // Takes the oldest frames for sending. Returns false if there are none.
     bool refill()
     {
         sent_ = 0;

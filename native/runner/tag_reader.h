@@ -24,8 +24,12 @@ public:
         std::string &record = unfinished_[key];
         const bool follows = record.size() == index * kernelpad::SlotPayload;
         record.append((const char *)(words + 1), kernelpad::SlotPayload);
-        if (follows && index + 1 == count) received_++, sink.record(record);
-        if (!follows || index + 1 == count) unfinished_.erase(key);
+        const bool isLast = index + 1 == count;
+        if (follows && isLast) {
+            received_++;
+            sink.record(record);
+        }
+        if (!follows || isLast) unfinished_.erase(key);
         return true;
     }
 
@@ -34,18 +38,21 @@ public:
     kernelpad::Word lost() const
     {
         kernelpad::Word calls = 0;
-        for (std::map<unsigned, unsigned>::const_iterator it = calls_.begin(); it != calls_.end(); ++it) calls += it->second;
+        for (CallsByContext::const_iterator entry = calls_.begin(); entry != calls_.end(); ++entry)
+            calls += entry->second;
         return calls > received_ ? calls - received_ : 0;
     }
 
 private:
+    typedef std::map<unsigned, unsigned> CallsByContext;
     std::map<kernelpad::Word, std::string> unfinished_;
-    std::map<unsigned, unsigned> calls_;
+    CallsByContext calls_;
     kernelpad::Word received_;
 
     static bool readHex(const char *digits, int count, kernelpad::Word &value)
     {
-        for (value = 0; count--; digits++) {
+        value = 0;
+        for (const char *end = digits + count; digits < end; digits++) {
             const bool isDecimal = *digits >= '0' && *digits <= '9';
             if (!isDecimal && (*digits < 'a' || *digits > 'f')) return false;
             value = value << 4 | (isDecimal ? *digits - '0' : *digits - 'a' + 10);
