@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::diagnostics::pattern;
-use super::tokens::{Kind, tokens};
+use super::tokens::{Kind, comments_and_literals, tokens};
 
 static INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|(\w))"#));
@@ -100,15 +100,17 @@ impl Source {
     }
 }
 
-/// Puts one character in the place of each token of these kinds, and keeps every line end.
+/// Puts one character in the place of each comment or literal of these kinds, and keeps every line end.
 fn replace_tokens(text: &str, kinds: &[Kind], replacement: char) -> String {
     let mut result = String::with_capacity(text.len());
     let mut kept_from = 0;
-    for token in tokens(text).filter(|token| kinds.contains(&token.kind)) {
-        result += &text[kept_from..token.offset];
-        result.push(replacement);
-        result.extend(token.text.matches('\n'));
-        kept_from = token.range().end;
+    for (kind, range) in comments_and_literals(text) {
+        if kinds.contains(&kind) {
+            result += &text[kept_from..range.start];
+            kept_from = range.end;
+            result.push(replacement);
+            result.extend(text[range].matches('\n'));
+        }
     }
     result + &text[kept_from..]
 }

@@ -1,8 +1,8 @@
 //! The one scanner of C++. It cuts text into tokens in a single pass, and never fails.
 //!
 //! It is not a parser, on purpose. Its users read every header of a project at each sync, files that are half typed,
-//! and the bodies of macros. tree-sitter-cuda takes 20 times as long, loses the kernels that follow an open brace or
-//! that begin with `__launch_bounds__`, and leaves a macro's body as plain text.
+//! and the bodies of macros. tree-sitter-cuda takes 20 times as long, loses kernels after a half-typed statement
+//! and in files full of macros, and leaves a macro's body as plain text.
 
 use std::ops::Range;
 
@@ -68,6 +68,26 @@ pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
         line += token.text.bytes().filter(|&byte| byte == b'\n').count();
         Some(token)
     })
+}
+
+/// The comments and literals among the `tokens` of a text. It is quicker, since it jumps over the code between them.
+pub fn comments_and_literals(source: &str) -> Vec<(Kind, Range<usize>)> {
+    let mut found = Vec::new();
+    let mut offset = 0;
+    while let Some(distance) = memchr::memchr3(b'/', b'"', b'\'', &source.as_bytes()[offset..]) {
+        let mark = offset + distance;
+        // A quote may belong to the word before it, as in `R"(` and `1'000`.
+        offset += source[offset..mark].trim_end_matches(|c| is_word_character(c) || c == '.').len();
+        while offset <= mark
+            && let Some((kind, length)) = first_token(&source[offset..])
+        {
+            if matches!(kind, Kind::Comment | Kind::Literal | Kind::UnclosedLiteral) {
+                found.push((kind, offset..offset + length));
+            }
+            offset += length;
+        }
+    }
+    found
 }
 
 /// The kind and the length of the token that `text` starts with.
@@ -251,6 +271,14 @@ mod tests {
                 before += token.text;
             }
             prop_assert_eq!(before, source);
+        }
+
+        #[test]
+        fn jumping_finds_the_same_comments_and_literals(source in r#"(R"|/\*|\*/|[aé1. \r\n\\"'()/]){0,60}"#) {
+            let kinds = [Kind::Comment, Kind::Literal, Kind::UnclosedLiteral];
+            let wanted = tokens(&source).filter(|token| kinds.contains(&token.kind));
+            let expected: Vec<_> = wanted.map(|token| (token.kind, token.range())).collect();
+            prop_assert_eq!(comments_and_literals(&source), expected);
         }
     }
 }
