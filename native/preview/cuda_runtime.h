@@ -1,4 +1,4 @@
-// CUDA on the CPU, for Kernelpad's preview. src/jobs/preview/translate.rs rewrites what is not C++
+// CUDA on the CPU, for Kernelpad's preview. src/preview/translate.rs rewrites what is not C++
 // into the calls under `kernelpad`; runtime.cpp has their bodies. C++17.
 #pragma once
 #include <limits.h>

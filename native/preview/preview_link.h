@@ -26,7 +26,7 @@ public:
 
     void event(const std::string &json) { frame(FromRunner::ProbeEvent, {0}, json.data(), json.size()); }
 
-    // What only the preview has to say; src/jobs/preview/reports.rs reads it.
+    // What only the preview has to say; src/preview/reports.rs reads it.
     void report(const std::string &fields)
     {
         Locked locked(lock_);
