@@ -16,14 +16,22 @@ pub struct Compiler {
 fn search(name: &OsStr) -> Option<PathBuf> {
     let usual = if cfg!(windows) { r"C:\msys64\ucrt64\bin;C:\msys64\mingw64\bin" } else { "" };
     let folders = [std::env::var_os("PATH").unwrap_or_default(), usual.into()];
-    let paths = folders
-        .iter()
-        .flat_map(std::env::split_paths)
-        .filter(|folder| folder.is_absolute())
-        .map(|folder| folder.join(name));
-    paths
-        .flat_map(|path| [path.with_added_extension(std::env::consts::EXE_EXTENSION), path])
-        .find(|path| path.is_file())
+    for folder in folders.iter().flat_map(std::env::split_paths).filter(|folder| folder.is_absolute()) {
+        let path = folder.join(name);
+        for candidate in [path.with_added_extension(std::env::consts::EXE_EXTENSION), path] {
+            if candidate.is_file() {
+                return Some(candidate);
+            }
+        }
+    }
+    None
+}
+
+/// Until Apple's tools are installed, its compilers are stubs that open an installer.
+fn is_apples_stub(path: &Path) -> bool {
+    let has_tools =
+        || quiet_command("/usr/bin/xcode-select").arg("-p").output().is_ok_and(|output| output.status.success());
+    cfg!(target_os = "macos") && path.starts_with("/usr/bin") && !has_tools()
 }
 
 #[cfg(windows)]
@@ -49,36 +57,34 @@ pub fn how_to_get_one() -> Failure {
 impl Compiler {
     /// The one that `CXX` names, or else the system's.
     pub fn find() -> Option<Self> {
-        let at = |path: PathBuf| Self {
-            is_msvc: path.file_stem().is_some_and(|name| name == "cl"),
-            path,
-            environment: Vec::new(),
-        };
         if let Some(chosen) = std::env::var_os("CXX").and_then(|name| search(&name)) {
-            return Some(at(chosen));
+            return Some(Self::at(chosen));
         }
-        // Until Apple's tools are installed, its compilers are stubs that open an installer.
-        let has_apples_tools =
-            || quiet_command("/usr/bin/xcode-select").arg("-p").output().is_ok_and(|it| it.status.success());
-        let is_stub = |path: &PathBuf| cfg!(target_os = "macos") && path.starts_with("/usr/bin") && !has_apples_tools();
-        visual_studio().or_else(|| {
-            ["c++", "clang++", "g++"].iter().find_map(|name| search(name.as_ref()).filter(|it| !is_stub(it))).map(at)
-        })
+        if let Some(compiler) = visual_studio() {
+            return Some(compiler);
+        }
+        let mut installed = ["c++", "clang++", "g++"].iter().filter_map(|name| search(name.as_ref()));
+        installed.find(|path| !is_apples_stub(path)).map(Self::at)
+    }
+
+    fn at(path: PathBuf) -> Self {
+        Self { is_msvc: path.file_stem().is_some_and(|name| name == "cl"), path, environment: Vec::new() }
     }
 
     pub fn name(&self) -> String {
         let real = dunce::canonicalize(&self.path).unwrap_or_default().to_string_lossy().into_owned();
-        match () {
-            () if self.is_msvc => "MSVC",
-            () if real.contains("clang") || (cfg!(target_os = "macos") && !real.contains("g++")) => "clang",
-            () => "g++",
+        if self.is_msvc {
+            "MSVC".into()
+        } else if real.contains("clang") || (cfg!(target_os = "macos") && !real.contains("g++")) {
+            "clang".into()
+        } else {
+            "g++".into()
         }
-        .into()
     }
 
     /// Changes when the compiler does.
     pub fn identity(&self) -> String {
-        format!("{:?} {:?}", self.path, self.path.metadata().and_then(|it| it.modified()).ok())
+        format!("{:?} {:?}", self.path, self.path.metadata().and_then(|metadata| metadata.modified()).ok())
     }
 
     fn start(&self) -> Command {
@@ -100,18 +106,18 @@ impl Compiler {
         output.push(object);
         if self.is_msvc {
             command.args(["/nologo", "/c", "/w", "/O1", "/EHsc", "/utf-8", "/Zc:preprocessor", "/D_USE_MATH_DEFINES"]);
-            command.args(if is_c {
-                vec!["/TC".into()]
+            if is_c {
+                command.arg("/TC");
             } else {
-                vec!["/TP".into(), "/permissive-".into(), format!("/std:{standard}")]
-            });
+                command.args(["/TP", "/permissive-", &format!("/std:{standard}")]);
+            }
         } else {
             command.args(["-c", "-w", "-O1", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-Wno-register"]);
-            command.args(if is_c {
-                vec!["-xc".into()]
+            if is_c {
+                command.arg("-xc");
             } else {
-                vec!["-xc++".into(), format!("-std={}", standard.replace("c++", "gnu++"))]
-            });
+                command.args(["-xc++", &format!("-std={}", standard.replace("c++", "gnu++"))]);
+            }
         }
         command.args(flags).arg(format!("./{source}")).arg(output);
         command
@@ -121,11 +127,14 @@ impl Compiler {
         let mut command = self.start();
         let mut output = OsString::from(if self.is_msvc { "/Fe" } else { "-o" });
         output.push(program);
-        command.args(objects).arg(output).arg(match () {
-            () if self.is_msvc => "/nologo",
-            () if cfg!(windows) => "-static",
-            () => "-pthread",
-        });
+        let option = if self.is_msvc {
+            "/nologo"
+        } else if cfg!(windows) {
+            "-static"
+        } else {
+            "-pthread"
+        };
+        command.args(objects).arg(output).arg(option);
         command
     }
 }

@@ -68,7 +68,8 @@ fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Progra
         return Err(failure);
     };
     job.emit(Event::Stage("Building the CPU preview".into()));
-    let (snapshot, folder) = (request.project.snapshot(&job.cancel)?, folder(folders, &request.project));
+    let snapshot = request.project.snapshot(&job.cancel)?;
+    let folder = folder(folders, &request.project);
     let sources = plan::sources(&snapshot, request, job)?;
     let shared = folder.parent().unwrap_or(&folder).to_owned();
     let mut build = build::Build {
@@ -82,11 +83,15 @@ fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Progra
     };
     let path = build.make(&sources, &shared)?;
     let build::Build { errors, compiled, .. } = build;
-    errors.iter().for_each(|error| job.emit(Event::Diagnostic(error.clone())));
+    for error in &errors {
+        job.emit(Event::Diagnostic(error.clone()));
+    }
     let case =
         advice::Case { project: &request.project, snapshot: &snapshot, errors: errors.iter().collect(), log: "" };
-    let findings = advice::about_sources(&case, &|_| None).into_iter().chain(errors.iter().find_map(lacking));
-    findings.for_each(|finding| job.emit(Event::Finding(finding)));
+    let findings = advice::about_sources(&case, &|_| None).into_iter().chain(errors.iter().find_map(unknown_cuda_name));
+    for finding in findings {
+        job.emit(Event::Finding(finding));
+    }
     job.emit(Event::Built { ok: path.is_some(), sent: 0, compiled });
     let about = About {
         program: sources[0].clone(),
@@ -97,17 +102,16 @@ fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Progra
 }
 
 /// A name that looks like CUDA's, and that the compiler did not know.
-fn lacking(error: &Diagnostic) -> Option<Finding> {
+fn unknown_cuda_name(error: &Diagnostic) -> Option<Finding> {
     static NAME: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"['‘](cuda[A-Z]\w*|__[a-z]\w*|atomic[A-Z]\w*|half2?|clock64)['’]"));
-    ["declared", "not name a type", "unknown type", "not found"]
-        .iter()
-        .find(|words| error.message.contains(**words))?;
-    let refusal = build::refusal(&NAME.captures(&error.message)?[1], error.file.clone().zip(error.line));
-    Some(
-        Failure { fix: "Check its spelling. If it is right, run this on a Jetson or a GPU server.".into(), ..refusal }
-            .into(),
-    )
+    let phrases = ["declared", "not name a type", "unknown type", "not found"];
+    if !phrases.iter().any(|phrase| error.message.contains(phrase)) {
+        return None;
+    }
+    let mut refusal = build::refusal(&NAME.captures(&error.message)?[1], error.file.clone().zip(error.line));
+    refusal.fix = "Check its spelling. If it is right, run this on a Jetson or a GPU server.".into();
+    Some(refusal.into())
 }
 
 /// `None` where the program does not compile.
@@ -115,14 +119,17 @@ pub fn run(folders: &Folders, request: &run::Request, stdin: Receiver<Vec<u8>>, 
     let Some(Program { path, about, snapshot }) = make(folders, &request.build, job)? else { return Ok(None) };
     job.emit(Event::Stage("Running the CPU preview".into()));
     job.emit(Event::Started(about));
-    let (mut command, invocation) = (quiet_command(&path), &request.invocation);
+    let invocation = &request.invocation;
+    let mut command = quiet_command(&path);
     command.args(&invocation.arguments).envs(invocation.environment.iter().filter_map(|entry| entry.split_once('=')));
     command.current_dir(request.build.project.folder.join(invocation.folder.as_deref().unwrap_or_default()));
     let process::Finished { exit, stopped, mut seen, findings } = process::run(command, &snapshot, stdin, job)?;
     // The preview's own reports know the thread.
     seen.faults.clear();
-    let (sources, locator) = (&snapshot.sources, &Locator::new(&snapshot));
-    let verdict = Verdict { seen: &seen, exit, stopped, sources, locator, arch: None, no_gpu: None };
-    findings.into_iter().for_each(|finding| job.emit(Event::Finding(finding)));
+    let locator = &Locator::new(&snapshot);
+    let verdict = Verdict { seen: &seen, exit, stopped, sources: &snapshot.sources, locator, arch: None, no_gpu: None };
+    for finding in findings {
+        job.emit(Event::Finding(finding));
+    }
     Ok(Some(verdict.announce(job)))
 }

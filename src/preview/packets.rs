@@ -22,11 +22,12 @@ impl Packets {
 
     pub fn feed(&mut self, bytes: &[u8], mut each: impl FnMut(Piece)) {
         self.unread.extend(bytes);
-        let (tag, mut rest) = (self.tag.as_bytes(), self.unread.as_slice());
+        let tag = self.tag.as_bytes();
+        let mut rest = self.unread.as_slice();
         loop {
             let may_be_tag = |&at: &usize| rest[at..].starts_with(tag) || tag.starts_with(&rest[at..]);
-            let (host, packet) =
-                rest.split_at(memchr::memchr_iter(tag[0], rest).find(may_be_tag).unwrap_or(rest.len()));
+            let start = memchr::memchr_iter(tag[0], rest).find(may_be_tag).unwrap_or(rest.len());
+            let (host, packet) = rest.split_at(start);
             if !host.is_empty() {
                 each(Piece::Host(host));
             }
@@ -57,10 +58,19 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn host_output_and_packets_come_apart_however_they_arrive(parts in prop::collection::vec(("[a\x1e]{0,5}", any::<Vec<u8>>()), 0..6), end in "[a\x1e]{0,2}", step in 1..30_usize) {
+        fn host_output_and_packets_come_apart_however_they_arrive(
+            parts in prop::collection::vec(("[a\x1e]{0,5}", any::<Vec<u8>>()), 0..6),
+            end in "[a\x1e]{0,2}",
+            step in 1..30_usize,
+        ) {
             let mut packets = Packets::new();
-            let sent: Vec<u8> = parts.iter().flat_map(|(host, body)| [host.as_bytes(), packets.tag.as_bytes(), &encode(PACKET_OF_FRAMES, body)].concat()).chain(end.bytes()).collect();
-            let (mut host, mut bodies) = (Vec::new(), Vec::new());
+            let mut sent = Vec::new();
+            for (host, body) in &parts {
+                sent.extend([host.as_bytes(), packets.tag.as_bytes(), &encode(PACKET_OF_FRAMES, body)].concat());
+            }
+            sent.extend(end.bytes());
+            let mut host = Vec::new();
+            let mut bodies = Vec::new();
             for piece in sent.chunks(step) {
                 packets.feed(piece, |piece| match piece {
                     Piece::Host(bytes) => host.extend_from_slice(bytes),

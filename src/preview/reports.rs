@@ -47,17 +47,20 @@ pub fn explain(report: &str, launch: Option<&Launch>, sources: &Sources) -> Resu
             } else {
                 String::new()
             };
-            let fix = "Every thread of a block that has not returned must reach the same __syncthreads, and every lane in a mask its warp function. Move it out of the if or the loop.";
+            let fix = "Every thread of a block that has not returned must reach the same __syncthreads, \
+                       and every lane in a mask its warp function. Move it out of the if or the loop.";
             (Code::BarrierNeverPassed, format!("waits at a barrier that can never be passed{other}"), fix)
         }
         _ => (Code::KernelFault, "crashed".into(), "Look for a trap, or a function that returns no value."),
     };
-    let kernel = launch.map_or("a kernel".into(), |it| format!("{}{}", it.name(), it.shape));
-    let place = line.parse().ok().filter(|_| !file.is_empty()).map(|line| (file.to_string(), line));
-    let place = place.or_else(|| Some(sources.kernel(launch?.name())?.0));
+    let kernel = launch.map_or("a kernel".into(), |launch| format!("{}{}", launch.name(), launch.shape));
+    let place = match line.parse() {
+        Ok(line) if !file.is_empty() => Some((file.to_string(), line)),
+        _ => launch.and_then(|launch| sources.kernel(launch.name())).map(|(place, _)| place),
+    };
     let finding =
         Finding::new(Severity::Error, code, format!("Block ({block}) thread ({thread}) of {kernel} {what}."), fix);
-    Ok(Some(Finding { launch: launch.map(|it| it.number), ..finding.at(place) }))
+    Ok(Some(Finding { launch: launch.map(|launch| launch.number), ..finding.at(place) }))
 }
 
 /// `void n::add(T*) [with T = float; int N = 4]` as `n::add<float, 4>`, which is how a GPU's runs name it.
@@ -68,12 +71,16 @@ pub fn kernel_name(signature: &str) -> String {
     let given = signature.rsplit_once(") [").map(|(_, given)| given.strip_suffix(']').unwrap_or(given));
     // Each value runs up to the separator before the next name. g++ also lists the typedefs that the parameters use.
     let parts: Vec<_> = given.into_iter().flat_map(|given| given.split(" = ")).collect();
-    let value = |(index, pair): (usize, &[&str])| {
+    let mut values = Vec::new();
+    for (index, pair) in parts.windows(2).enumerate() {
         let is_typedef = pair[0].ends_with("_t") || pair[0].ends_with(" uint");
-        let end = pair[1].rfind([';', ',']).filter(|_| index + 2 < parts.len());
-        (!is_typedef).then(|| pair[1][..end.unwrap_or(pair[1].len())].to_owned())
-    };
-    let values: Vec<_> = parts.windows(2).enumerate().filter_map(value).collect();
+        let is_last = index + 2 == parts.len();
+        match pair[1].rsplit_once([';', ',']) {
+            _ if is_typedef => {}
+            Some((value, _next_name)) if !is_last => values.push(value),
+            _ => values.push(pair[1]),
+        }
+    }
     if values.is_empty() { name.into() } else { format!("{name}<{}>", values.join(", ")) }
 }
 

@@ -60,11 +60,11 @@ impl Settings for Journal {
 pub struct Fixes<'a> {
     folders: &'a Folders,
     project: &'a Project,
-    /// What one `Fixes` makes is undone together.
+    /// Whether the journal has an entry for this value yet. All that it makes joins that entry, and is undone together.
     has_begun: bool,
 }
 
-fn cannot(message: String, fix: &str) -> Failure {
+fn fix_failed(message: String, fix: &str) -> Failure {
     Failure::new(Code::FixFailed, message, fix)
 }
 
@@ -100,7 +100,7 @@ impl<'a> Fixes<'a> {
                 Step::TargetArchitecture { target, arch } => {
                     let arch_before = Targets::load(&self.folders.own)?.named(target)?.arch;
                     self.record(remedy, |fix| {
-                        _ = fix.target.get_or_insert(TargetChange { name: target.clone(), arch_before })
+                        fix.target.get_or_insert(TargetChange { name: target.clone(), arch_before });
                     })?;
                     self.change_target(target, |target| target.arch = Some(arch.clone()))?;
                     true
@@ -125,23 +125,27 @@ impl<'a> Fixes<'a> {
         let path = self.project.folder.join(name);
         let before = files::read_bytes(&path)?;
         let old = before.as_deref().unwrap_or_default();
-        let new = change(old)
-            .ok_or_else(|| cannot(format!("{name} is not text in any one encoding."), "Make the change by hand."))?;
+        let new = change(old).ok_or_else(|| {
+            fix_failed(format!("{name} is not text in any one encoding."), "Make the change by hand.")
+        })?;
         if new == old {
             return Ok(false);
         }
-        let (before, after) = (before.map(|bytes| BASE64_STANDARD.encode(bytes)), key_of([&new]));
+        let before = before.map(|bytes| BASE64_STANDARD.encode(bytes));
+        let after = key_of([&new]);
         self.record(remedy, |fix| match fix.files.iter_mut().find(|file| file.name == name) {
             Some(earlier) => earlier.after = after,
             None => fix.files.push(FileChange { name: name.into(), before, after }),
         })?;
-        files::write_atomically(&path, &new).map(|()| true)
+        files::write_atomically(&path, &new)?;
+        Ok(true)
     }
 
     fn record(&mut self, remedy: &Remedy, note: impl FnOnce(&mut Fix)) -> Result<()> {
-        let goes_on = std::mem::replace(&mut self.has_begun, true);
+        let joins_last_fix = self.has_begun;
+        self.has_begun = true;
         let add = |journal: &mut Journal| {
-            let mut fix = journal.fixes.pop_if(|_| goes_on).unwrap_or_default();
+            let mut fix = if joins_last_fix { journal.fixes.pop().unwrap_or_default() } else { Fix::default() };
             if !fix.titles.contains(&remedy.title) {
                 fix.titles.push(remedy.title.clone());
             }
@@ -173,13 +177,11 @@ impl<'a> Fixes<'a> {
             for FileChange { name, before, after } in fix.files {
                 let path = self.project.folder.join(&name);
                 let before = before.map(|text| BASE64_STANDARD.decode(text)).transpose();
-                let (before, now) = (
-                    before.map_err(|cause| Failure::unreadable(&self.journal_folder(), cause))?,
-                    files::read_bytes(&path)?,
-                );
+                let before = before.map_err(|cause| Failure::unreadable(&self.journal_folder(), cause))?;
+                let now = files::read_bytes(&path)?;
                 if now != before && now.map(|bytes| key_of([bytes])) != Some(after) {
                     let message = format!("{name} has been edited since the fix, so nothing was undone.");
-                    return Err(cannot(message, "Take that edit back first, or undo the fix by hand."));
+                    return Err(fix_failed(message, "Take that edit back first, or undo the fix by hand."));
                 }
                 restorations.push((path, before));
             }
@@ -196,8 +198,10 @@ impl<'a> Fixes<'a> {
             if let Some(name) = fix.prefixed_target {
                 self.change_target(&name, |target| target.prefix.clear())?;
             }
-            fix.target
-                .map_or(Ok(()), |change| self.change_target(&change.name, |target| target.arch = change.arch_before))
+            if let Some(change) = fix.target {
+                self.change_target(&change.name, |target| target.arch = change.arch_before)?;
+            }
+            Ok(())
         })?;
         Ok(titles)
     }

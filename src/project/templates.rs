@@ -51,7 +51,7 @@ impl Template {
         }
     }
 
-    /// Gives the names of the files that it made.
+    /// Returns the names of the files that it made.
     pub fn create(self, folder: &Path) -> Result<Vec<String>> {
         require_empty(folder)?;
         for (name, text) in self.files() {
@@ -65,9 +65,10 @@ impl Template {
 
 /// What git or a file browser keeps in a folder does not count.
 pub fn require_empty(folder: &Path) -> Result<()> {
-    let is_litter =
+    let is_ignorable =
         |entry: &fs::DirEntry| [".git", ".DS_Store", "desktop.ini"].iter().any(|name| entry.file_name() == *name);
-    if !folder.exists() || fs::read_dir(folder).is_ok_and(|entries| entries.flatten().all(|entry| is_litter(&entry))) {
+    if !folder.exists() || fs::read_dir(folder).is_ok_and(|entries| entries.flatten().all(|entry| is_ignorable(&entry)))
+    {
         return Ok(());
     }
     let message = format!("{} exists already, and is not an empty folder.", folder.display());

@@ -9,7 +9,7 @@ use crate::finding::Result;
 use crate::job::{Event, Job};
 use crate::remote::{Session, sampler};
 
-/// A run that is over sooner waits until then for its state, and no longer.
+/// How long after its start a short run waits for the sample.
 const STATE_LIMIT: Duration = Duration::from_millis(1500);
 
 /// Samples once, on a thread of its own, while `wait` waits for a program that has been started. The state is
@@ -20,7 +20,7 @@ pub fn sample_during<T>(session: &Session, job: &Job, wait: impl FnOnce() -> Res
     let (sampling, sampled) = bounded::<()>(0);
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            // A run is none the worse for a state that cannot be read.
+            // The run goes on even if the state cannot be read.
             if let Ok(state) = sampler::state_now(session, &cancel)
                 && !state.is_unknown()
             {

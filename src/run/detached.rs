@@ -23,7 +23,7 @@ use crate::remote::{Session, sync};
 use crate::words::grouped;
 
 pub const KEPT_MEGABYTES: u32 = 1024;
-/// Of the header and of the frames beside it.
+/// The version of the stored header, and of the frames stored beside it.
 const VERSION: u32 = 1;
 const LIMIT: Duration = Duration::from_secs(30);
 const SCRIPT: &str = include_str!("../../native/scripts/detached.sh");
@@ -40,10 +40,14 @@ struct Header {
 
 impl Header {
     fn parse(text: &str) -> Result<Self> {
-        serde_json::from_str(text).ok().filter(|header: &Self| header.version == VERSION).ok_or_else(|| {
-            let message = "The project's long run was started by a newer Kernelpad, or its record is damaged.";
-            Failure::new(Code::BadDetachedRun, message, "Return to it with the Kernelpad that started it.")
-        })
+        match serde_json::from_str::<Self>(text) {
+            Ok(header) if header.version == VERSION => Ok(header),
+            _ => Err(Failure::new(
+                Code::BadDetachedRun,
+                "The project's long run was started by a newer Kernelpad, or its record is damaged.",
+                "Return to it with the Kernelpad that started it.",
+            )),
+        }
     }
 }
 
@@ -62,16 +66,17 @@ pub fn start(session: &Session, request: &Request, kept_megabytes: u32, job: &Jo
     let Some(mut built) = build::build_program(session, &request.build, job)? else { return Ok(false) };
     let folder = built.project_folder.clone();
     // A copy runs, since later builds and Clean replace the original.
-    let (place, name) = built.program.as_str().rsplit_once('/').unwrap_or_default();
-    let (place, copy) = (normalised(place), folder.join("detached/program").join(name));
+    let (program_folder, name) = built.program.as_str().rsplit_once('/').unwrap_or_default();
+    let program_folder = normalised(program_folder);
+    let copy = folder.join("detached/program").join(name);
     let original = std::mem::replace(&mut built.program, copy);
     let invocation = Invocation { interactive: false, ..request.invocation.clone() };
     let mut recipe = recipe_for(session, &Request { invocation, ..request.clone() }, &built, job)?;
-    recipe.add(Entry::LibraryFolder, [place]).add(Entry::DetachedMegabytes, [kept_megabytes.to_string()]);
+    recipe.add(Entry::LibraryFolder, [program_folder]).add(Entry::DetachedMegabytes, [kept_megabytes.to_string()]);
 
     job.emit(Event::Stage(format!("Starting on {}", session.target.name)));
     let launch = Launch::new(session, &recipe);
-    let admission = launch.rehearse(&folder, job)?;
+    let admission = launch.check_sudo(&folder, job)?;
     let mut input = admission.password.as_ref().map(sudo::line).unwrap_or_default();
     input.extend([recipe.frame(&admission.variables), ToRunner::EndOfInput.frame(&[])].concat());
 
@@ -87,7 +92,7 @@ pub fn start(session: &Session, request: &Request, kept_megabytes: u32, job: &Jo
     let job = &Job::new(Cancel::default(), drop);
     let mut channel = Channel::open(session, &script, job)?;
     channel.send(input, job)?;
-    match channel.answer(job)?.trim() {
+    match channel.read_to_end(job)?.trim() {
         "detached" => Ok(true),
         "busy" => Err(Failure::new(
             Code::AlreadyDetached,
@@ -121,16 +126,19 @@ pub fn stop(session: &Session, project: &Project, job: &Job) -> Result<()> {
 /// Reports the run from its start to its end. Cancelling this leaves it running.
 pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending> {
     let folder = folder_of(session, project);
-    let (header, snapshot) = (header(session, &folder, job)?, project.snapshot(&job.cancel)?);
+    let header = header(session, &folder, job)?;
+    let snapshot = project.snapshot(&job.cancel)?;
     let mut locator = Locator::new(&snapshot);
     locator.folder = header.folder;
     job.emit(Event::Started(header.about));
     job.emit(Event::Stage(format!("Running on {}; it outlives the connection", session.target.name)));
 
-    let (channel, placer) = (Channel::open(session, script().call("follow", [folder.as_str()]), job)?, locator.clone());
-    let mut runner = Runner::following(channel, Box::new(move |path| placer.in_project(path)), job);
+    let channel = Channel::open(session, script().call("follow", [folder.as_str()]), job)?;
+    let runners_locator = locator.clone();
+    let mut runner = Runner::following(channel, Box::new(move |path| runners_locator.in_project(path)), job);
     let outcome = runner.wait_for_exit();
-    let (stopped, seen) = (runner.has_said("KERNELPAD-STOPPED"), &runner.assembler.seen);
+    let stopped = runner.stderr_contains("KERNELPAD-STOPPED");
+    let seen = &runner.assembler.seen;
     let mut exit = match outcome {
         Err(failure) if failure.code == Code::LinkLost => {
             let fix = "The run goes on. Return to it in the toolbar, or with `kernelpad run --attach`.";
@@ -138,16 +146,16 @@ pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending>
         }
         // It was still in the queue.
         Err(_) if stopped => Exit { by_signal: true, number: 15, cut: false, calls: 0 },
-        Err(failure) if failure.code == Code::TargetError => return Err(vanished(failure)),
+        Err(failure) if failure.code == Code::TargetError => return Err(run_was_lost(failure)),
         outcome => outcome?,
     };
     if std::mem::take(&mut exit.cut) {
-        job.emit(Event::Finding(capped(header.kept_megabytes, exit.calls.saturating_sub(seen.calls))));
+        job.emit(Event::Finding(output_was_cut(header.kept_megabytes, exit.calls.saturating_sub(seen.calls))));
         exit.calls = seen.calls;
     }
-    let (sources, locator, arch) = (&snapshot.sources, &locator, session.machine.arch.as_deref());
+    let arch = session.machine.arch.as_deref();
     let no_gpu = advice::driver::after_run(session, seen, job);
-    Ok(Verdict { seen, exit, stopped, sources, locator, arch, no_gpu }.announce(job))
+    Ok(Verdict { seen, exit, stopped, sources: &snapshot.sources, locator: &locator, arch, no_gpu }.announce(job))
 }
 
 /// Whether a failure to follow a run means that there is no more to come.
@@ -160,13 +168,13 @@ pub fn is_over(failure: &Failure) -> bool {
     )
 }
 
-fn vanished(failure: Failure) -> Failure {
+fn run_was_lost(failure: Failure) -> Failure {
     let fix = "The target may have restarted, filled its disk, or ended the account's processes at logout, \
                which `loginctl enable-linger` prevents.";
     Failure { code: Code::DetachedRunLost, fix: fix.into(), ..failure }
 }
 
-fn capped(megabytes: u32, lost_calls: u64) -> Finding {
+fn output_was_cut(megabytes: u32, lost_calls: u64) -> Finding {
     let calls = match lost_calls {
         0 => String::new(),
         count => format!(", with {} kernel printf calls,", grouped(count)),

@@ -54,7 +54,7 @@ impl Request {
     }
 }
 
-/// `None` where the program does not compile.
+/// Builds the program and runs it. Returns `None` if it does not compile.
 pub fn run(session: &Session, request: &Request, stdin: Receiver<Vec<u8>>, job: &Job) -> Result<Option<Ending>> {
     let Some(built) = build::build_program(session, &request.build, job)? else { return Ok(None) };
     let recipe = prepare(session, request, &built, job)?;
@@ -64,7 +64,7 @@ pub fn run(session: &Session, request: &Request, stdin: Receiver<Vec<u8>>, job: 
     Ok(Some(conclude(session, &built, &runner.assembler.seen, exit, runner.was_stopped(), job)))
 }
 
-/// Also reports that the run starts.
+/// Returns what the runner is to start, and reports that the run starts.
 pub fn prepare(session: &Session, request: &Request, built: &Built, job: &Job) -> Result<Recipe> {
     let recipe = recipe_for(session, request, built, job)?;
     job.emit(Event::Started(about(session, built)));
@@ -80,10 +80,9 @@ fn recipe_for(session: &Session, request: &Request, built: &Built, job: &Job) ->
     recipe.add(Entry::LibraryFolder, built.library_folders());
     if built.probed {
         let may_use_ring = !request.tagged && !built.is_before_volta;
-        recipe.load_probe(
-            session,
-            may_use_ring && ring_test::ring_is_safe(session, &host_compiler_flags(&built.snapshot.manifest), job)?,
-        );
+        let compiler_flags = host_compiler_flags(&built.snapshot.manifest);
+        let use_ring = may_use_ring && ring_test::ring_is_safe(session, &compiler_flags, job)?;
+        recipe.load_probe(session, use_ring);
     }
     Ok(recipe)
 }
@@ -93,7 +92,8 @@ pub fn conclude(session: &Session, built: &Built, seen: &Observations, exit: Exi
     if let Some(library) = &seen.missing_library {
         job.emit(Event::Finding(advice::missing_at_run_time(session, built, library, job)));
     }
-    let (sources, locator, arch) = (&built.snapshot.sources, &built.locator, session.machine.arch.as_deref());
+    let arch = session.machine.arch.as_deref();
     let no_gpu = advice::driver::after_run(session, seen, job);
-    Verdict { seen, exit, stopped, sources, locator, arch, no_gpu }.announce(job)
+    Verdict { seen, exit, stopped, sources: &built.snapshot.sources, locator: &built.locator, arch, no_gpu }
+        .announce(job)
 }

@@ -56,8 +56,7 @@ fn run_test(session: &Session, compiler_flags: &[String], job: &Job) -> Result<O
     let counter = right_lines.clone();
     let checker = Job::new(job.cancel.clone(), move |event| {
         let Event::Output(items) = event else { return };
-        let is_right = |item: &&Item| matches!(item, Item::Line(line) if line.text == (line.block.0[0] * 256 + line.thread.0[0]).to_string().as_bytes());
-        counter.fetch_add(items.iter().filter(is_right).count() as u64, Ordering::Relaxed);
+        counter.fetch_add(items.iter().filter(|item| is_right_line(item)).count() as u64, Ordering::Relaxed);
     });
     let mut recipe = Recipe::new(&support.folder.join("ring-test"), ".", &Invocation::default());
     recipe.load_probe(session, true);
@@ -68,8 +67,15 @@ fn run_test(session: &Session, compiler_flags: &[String], job: &Job) -> Result<O
     }
     job.cancel.check()?;
     let seen = &runner.assembler.seen;
-    Ok(seen
-        .failures
-        .is_empty()
-        .then(|| seen.transports.contains(&Transport::Ring) && right_lines.load(Ordering::Relaxed) == THREADS))
+    if !seen.failures.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(seen.transports.contains(&Transport::Ring) && right_lines.load(Ordering::Relaxed) == THREADS))
+}
+
+/// Each thread of the test prints its own index in the grid.
+fn is_right_line(item: &Item) -> bool {
+    let Item::Line(line) = item else { return false };
+    let index = line.block.0[0] * 256 + line.thread.0[0];
+    line.text == index.to_string().as_bytes()
 }

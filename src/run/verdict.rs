@@ -26,26 +26,38 @@ pub struct Verdict<'a> {
 impl Verdict<'_> {
     /// Explains the run and reports its end.
     pub fn announce(&self, job: &Job) -> Ending {
-        self.findings().into_iter().for_each(|finding| job.emit(Event::Finding(finding)));
+        for finding in self.findings() {
+            job.emit(Event::Finding(finding));
+        }
         let Exit { by_signal, number, .. } = self.exit;
-        let (code, signal) = if by_signal { (None, Some(number)) } else { (Some(number), None) };
+        let code = if by_signal { None } else { Some(number) };
+        let signal = if by_signal { Some(number) } else { None };
         let ending = Ending { code, signal, stopped: self.stopped, failed: !self.seen.unread_errors.is_empty() };
         job.emit(Event::Ended(ending));
         ending
     }
 
     fn findings(&self) -> Vec<Finding> {
-        let failures = self.seen.failures.iter().map(|(failure, times)| self.failure(failure, *times));
-        let mut findings: Vec<_> = failures.chain(self.seen.faults.iter().map(|fault| self.fault(fault))).collect();
-        findings.extend([self.unsynchronised(), self.lost_lines(), self.transport()].into_iter().flatten());
+        let mut findings = Vec::new();
+        for (failure, times) in &self.seen.failures {
+            findings.push(self.failure(failure, *times));
+        }
+        for fault in &self.seen.faults {
+            findings.push(self.fault(fault));
+        }
+        findings.extend(self.unsynchronised());
+        findings.extend(self.lost_lines());
+        findings.extend(self.transport());
         if findings.is_empty() {
             findings.extend(self.never_launched());
         }
-        findings.extend(self.seen.beyond_cuda.iter().map(|site| {
+        for site in &self.seen.beyond_cuda {
             let message = "This printf goes beyond CUDA's, so a plain build may print wrong values here.";
-            let fix = "Pass one argument for each conversion, 32 at most, and use no size but h, l and ll (%llu for %zu) and no .* precision.";
-            Finding::new(Severity::Warning, Code::UnsupportedFormat, message, fix).at(Some((site.file.to_string(), site.line)))
-        }));
+            let fix = "Pass one argument for each conversion, 32 at most, and use no size but h, l and ll \
+                       (%llu for %zu) and no .* precision.";
+            let finding = Finding::new(Severity::Warning, Code::UnsupportedFormat, message, fix);
+            findings.push(finding.at(Some((site.file.to_string(), site.line))));
+        }
         findings
     }
 
@@ -64,47 +76,43 @@ impl Verdict<'_> {
     }
 
     fn fault(&self, Fault { error, suspects }: &Fault) -> Finding {
-        let (culprit, only) = match suspects {
-            Some((first, last)) if first.number == last.number && !self.seen.used_graphs => {
-                (format!("{}{}", last.name(), last.shape), Some(last))
+        // The kernels of a graph are not seen, so any of them may be at fault.
+        let suspects = if self.seen.used_graphs { None } else { suspects.as_ref() };
+        let only_suspect = suspects.filter(|(first, last)| first.number == last.number).map(|(first, _)| first);
+        let culprit = match suspects {
+            Some((first, last)) if first.number == last.number => format!("{}{}", last.name(), last.shape),
+            Some((first, last)) => {
+                format!("One of launches {} ({}) to {} ({})", first.number, first.name(), last.number, last.name())
             }
-            Some((first, last)) if !self.seen.used_graphs => (
-                format!("One of launches {} ({}) to {} ({})", first.number, first.name(), last.number, last.name()),
-                None,
-            ),
-            _ => ("A kernel".into(), None),
+            None => "A kernel".into(),
         };
-        let mut finding = Finding { launch: only.map(|launch| launch.number), ..explain::fault(error, &culprit) };
-        match self.seen.assertion.as_ref().filter(|_| error == "cudaErrorAssert") {
-            Some(assertion) => {
-                finding.message += &format!(" It was {}.", assertion.description);
-                finding.at(self.locator.in_project(&assertion.file).map(|file| (file, assertion.line)))
-            }
-            None => finding.at(only.and_then(|launch| self.sources.kernel(launch.name())).map(|(place, _)| place)),
+        let mut finding = explain::fault(error, &culprit);
+        finding.launch = only_suspect.map(|launch| launch.number);
+        if let Some(assertion) = &self.seen.assertion
+            && error == "cudaErrorAssert"
+        {
+            finding.message += &format!(" It was {}.", assertion.description);
+            return finding.at(self.locator.in_project(&assertion.file).map(|file| (file, assertion.line)));
         }
+        let kernel = only_suspect.and_then(|launch| self.sources.kernel(launch.name()));
+        finding.at(kernel.map(|(place, _)| place))
     }
 
     fn unsynchronised(&self) -> Option<Finding> {
-        let finished = self.seen.unsynchronised?;
-        let message = match finished {
-            true if self.seen.calls == 0 => return None,
-            true => {
-                "The program ended without waiting for its last kernel. Its lines are shown all the same; a plain run would not print them."
-            }
-            false => {
-                "The program ended without waiting for its kernels, and they were still running 3 s later, so their output may be incomplete."
-            }
+        let kernels_finished = self.seen.unsynchronised?;
+        if kernels_finished && self.seen.calls == 0 {
+            return None;
+        }
+        let message = if kernels_finished {
+            "The program ended without waiting for its last kernel. Its lines are shown all the same; \
+             a plain run would not print them."
+        } else {
+            "The program ended without waiting for its kernels, and they were still running 3 s later, \
+             so their output may be incomplete."
         };
+        let fix = "Call cudaDeviceSynchronize() after the launch.";
         let place = self.seen.last_launch.as_ref().and_then(|launch| self.sources.launch_place(launch.name()));
-        Some(
-            Finding::new(
-                Severity::Warning,
-                Code::NoSynchronise,
-                message,
-                "Call cudaDeviceSynchronize() after the launch.",
-            )
-            .at(place),
-        )
+        Some(Finding::new(Severity::Warning, Code::NoSynchronise, message, fix).at(place))
     }
 
     fn lost_lines(&self) -> Option<Finding> {
@@ -126,11 +134,16 @@ impl Verdict<'_> {
                 "Print less, or use a faster connection.",
             )
         };
-        let message = match lost {
-            1.. => format!("Lost {} of {}: {why}.", grouped(lost), counted(self.exit.calls, "kernel printf call")),
-            0 if self.exit.cut => "The run was stopped while some of its output was on its way, and that part is missing.".into(),
-            0 if died_unflushed => "Kernel lines printed since the program last waited for the GPU are missing: on this target they go through CUDA's own buffer.".into(),
-            0 => return None,
+        let message = if lost > 0 {
+            format!("Lost {} of {}: {why}.", grouped(lost), counted(self.exit.calls, "kernel printf call"))
+        } else if self.exit.cut {
+            "The run was stopped while some of its output was on its way, and that part is missing.".into()
+        } else if died_unflushed {
+            "Kernel lines printed since the program last waited for the GPU are missing: \
+             on this target they go through CUDA's own buffer."
+                .into()
+        } else {
+            return None;
         };
         Some(Finding::new(Severity::Warning, Code::LinesLost, message, fix))
     }
@@ -156,25 +169,22 @@ impl Verdict<'_> {
         if self.seen.calls > 0 || self.seen.used_graphs || self.stopped || self.exit.by_signal {
             return None;
         }
-        let idle = self.seen.kernels.iter().filter(|(_, launched)| !**launched);
-        let placed = idle.filter_map(|(name, _)| Some(name).zip(self.sources.kernel(name)));
-        let mut telling: Vec<_> =
-            placed.filter(|(_, (_, prints))| *prints || self.seen.last_launch.is_none()).collect();
-        telling.sort_by(|one, other| one.1.cmp(&other.1));
-        let place = telling.first()?.1.0.clone();
-        let names = telling.iter().take(6).map(|(name, _)| &***name).collect::<Vec<_>>().join(", ");
-        let message = format!(
-            "No kernel printed anything, and {names} {} never launched.",
-            if telling.len() == 1 { "was" } else { "were" }
-        );
-        Some(
-            Finding::new(
-                Severity::Note,
-                Code::NeverLaunched,
-                message,
-                "A kernel runs only when the host reaches name<<<blocks, threads>>>(…).",
-            )
-            .at(Some(place)),
-        )
+        // A kernel that does not print is worth naming only if no kernel at all was launched.
+        let mut unlaunched = Vec::new();
+        for (name, was_launched) in &self.seen.kernels {
+            if let Some((place, prints)) = self.sources.kernel(name)
+                && !was_launched
+                && (prints || self.seen.last_launch.is_none())
+            {
+                unlaunched.push((place, &**name));
+            }
+        }
+        unlaunched.sort();
+        let (first_place, _) = unlaunched.first()?;
+        let names: Vec<_> = unlaunched.iter().take(6).map(|(_, name)| *name).collect();
+        let verb = if names.len() == 1 { "was" } else { "were" };
+        let message = format!("No kernel printed anything, and {} {verb} never launched.", names.join(", "));
+        let fix = "A kernel runs only when the host reaches name<<<blocks, threads>>>(…).";
+        Some(Finding::new(Severity::Note, Code::NeverLaunched, message, fix).at(Some(first_place.clone())))
     }
 }

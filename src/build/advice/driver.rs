@@ -15,7 +15,8 @@ pub fn script() -> Script {
     script
 }
 
-/// Empty where the target cannot be asked, and under Slurm, where the GPU is on another machine.
+/// The lines that [`script`] prints. There are none where the target cannot be asked, and under Slurm,
+/// where the GPU is on another machine.
 fn facts(session: &Session, job: &Job) -> Vec<String> {
     if session.target.slurm.is_some() {
         return Vec::new();

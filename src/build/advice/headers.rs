@@ -41,34 +41,30 @@ fn explain(
         Finding::new(Severity::Error, code, message, fix).at(Some(file.clone()).zip(error.line))
     };
     if let Some(right) = true_spelling(case, file, header) {
-        let step = |(from, to): (char, char)| Step::Replace {
+        let replace = |open: char, close: char| Step::Replace {
             file: file.clone(),
-            from: format!("{from}{header}{to}"),
-            to: format!("{from}{right}{to}"),
+            from: format!("{open}{header}{close}"),
+            to: format!("{open}{right}{close}"),
         };
+        let message = format!("{header} is spelled {right} on the target.");
         let fix = "Linux tells capital letters from small ones, and parts folders only with /.";
-        let remedy = Remedy::new(format!("Write {right}"), [('"', '"'), ('<', '>')].map(step));
-        return Some(
-            finding(Code::HeaderSpelling, format!("{header} is spelled {right} on the target."), fix).offering(remedy),
-        );
+        let remedy = Remedy::new(format!("Write {right}"), [replace('"', '"'), replace('<', '>')]);
+        return Some(finding(Code::HeaderSpelling, message, fix).offering(remedy));
     }
-    let include = |folder: String| setting(format!("Look for headers in {folder}"), Setting::Include(folder));
-    let stand_in = STAND_INS.iter().find(|(name, _)| *name == header).map(|(name, text)| {
-        let searched = (case.snapshot.system != System::Nvcc).then(|| Step::Set(Setting::Include(".".into())));
-        Remedy::new(
-            format!("Add a small {name}"),
-            [Step::Create { file: (*name).into(), text }].into_iter().chain(searched),
-        )
-    });
     let is_from_samples = header.starts_with("helper_");
-    if let Some(folder) = folder_here(case, header).or_else(|| is_from_samples.then(|| on_target(header))?) {
-        let message = format!("{header} is in {folder}, where the compiler does not look.");
-        return Some(
-            finding(Code::MissingHeader, message, "Add that folder to the include paths.").offering(include(folder)),
-        );
+    let mut folder = folder_here(case, header);
+    if folder.is_none() && is_from_samples {
+        folder = on_target(header);
     }
+    if let Some(folder) = folder {
+        let message = format!("{header} is in {folder}, where the compiler does not look.");
+        let remedy = setting(format!("Look for headers in {folder}"), Setting::Include(folder));
+        return Some(finding(Code::MissingHeader, message, "Add that folder to the include paths.").offering(remedy));
+    }
+    let stand_in = stand_in(case, header);
     Some(if is_from_samples {
-        let fix = "Add the samples' Common folder to the include paths, or use a header of your own with the calls that you need.";
+        let fix = "Add the samples' Common folder to the include paths, \
+                   or use a header of your own with the calls that you need.";
         finding(Code::MissingHeader, format!("{header} belongs to NVIDIA's CUDA samples, not to the toolkit."), fix)
             .offering(stand_in)
     } else if header.starts_with("cutil") {
@@ -79,11 +75,22 @@ fn explain(
             let remedy = Remedy::new("Remove the #include", [Step::Mend(file.clone(), Mending::NoCutil)]);
             finding(Code::MissingHeader, message, "This program uses nothing from it.").offering(remedy)
         }
-    } else {
-        WINDOWS_ONLY.iter().find(|name| name.eq_ignore_ascii_case(header))?;
+    } else if WINDOWS_ONLY.iter().any(|name| name.eq_ignore_ascii_case(header)) {
         let fix = "Put it, and the calls that need it, between #ifdef _WIN32 and #endif.";
         finding(Code::MissingHeader, format!("{header} exists only on Windows."), fix)
+    } else {
+        return None;
     })
+}
+
+/// The offer to add Kernelpad's small version of a header from NVIDIA's samples.
+fn stand_in(case: &Case, header: &str) -> Option<Remedy> {
+    let (_, text) = STAND_INS.iter().find(|(name, _)| *name == header)?;
+    let mut steps = vec![Step::Create { file: header.into(), text }];
+    if case.snapshot.system != System::Nvcc {
+        steps.push(Step::Set(Setting::Include(".".into())));
+    }
+    Some(Remedy::new(format!("Add a small {header}"), steps))
 }
 
 /// The header as its file is named, where that differs in letter case or slashes.
@@ -101,14 +108,11 @@ fn true_spelling(case: &Case, includer: &str, header: &str) -> Option<String> {
     };
     let searched = case.snapshot.manifest.include.iter().chain(&case.snapshot.outside_folders).map(String::as_str);
     let folders = [folder_of(includer)].into_iter().chain(searched).chain(INCLUDE_FOLDERS);
-    let known = || WELL_KNOWN.split(' ').find(|name| name.eq_ignore_ascii_case(&parts.join("/"))).map(str::to_owned);
-    let with_slashes = || Some(parts.join("/"));
-    folders
-        .filter(|folder| !folder.starts_with('/'))
-        .find_map(on_disk)
-        .or_else(known)
-        .or_else(with_slashes)
-        .filter(|right| right != header && !header.starts_with('/'))
+    let with_slashes = parts.join("/");
+    let well_known = WELL_KNOWN.split(' ').find(|name| name.eq_ignore_ascii_case(&with_slashes)).map(str::to_owned);
+    let found = folders.filter(|folder| !folder.starts_with('/')).find_map(on_disk);
+    let right = found.or(well_known).unwrap_or(with_slashes);
+    if right == header || header.starts_with('/') { None } else { Some(right) }
 }
 
 /// A folder of the project's that has the header, or one that NVIDIA's samples keep above theirs.

@@ -1,6 +1,6 @@
 //! What is wrong with a file's own bytes and words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
 use crate::cuda::mending::{self, Flaw};
@@ -10,28 +10,40 @@ use crate::remedy::{Mending, Remedy, Step};
 use crate::words::counted;
 
 pub fn check(case: &Case) -> Vec<Finding> {
-    let (snapshot, failed) = (case.snapshot, !case.errors.is_empty());
+    let snapshot = case.snapshot;
+    let failed = !case.errors.is_empty();
     let misses_thread_calls = case.errors.iter().any(|error| error.message.contains("cudaThread"));
     let mut findings = Vec::new();
     for (name, source) in &snapshot.sources.0 {
         let is_suspect = snapshot.suspects.contains(name)
             || (failed && source.code().contains("declspec"))
             || (misses_thread_calls && source.code().contains("cudaThread"));
-        if let Some(file) = is_suspect.then(|| File::read(case, name)).flatten() {
-            findings.extend([file.encoding(), file.pause()].into_iter().flatten());
-            findings.extend([file.characters(), file.exports()].into_iter().flatten().filter(|_| failed));
-            findings.extend(file.thread_calls().filter(|_| misses_thread_calls));
+        if !is_suspect {
+            continue;
+        }
+        let Some(file) = File::read(case, name) else { continue };
+        findings.extend(file.encoding());
+        findings.extend(file.pause());
+        if failed {
+            findings.extend(file.characters());
+            findings.extend(file.exports());
+        }
+        if misses_thread_calls {
+            findings.extend(file.thread_calls());
         }
     }
-    // The shell's own complaint, such as "not found", names another cause.
-    let scripts = snapshot.manifest.command.split_whitespace().map(|word| word.trim_start_matches("./"));
-    let scripts = scripts.chain(
-        snapshot.hashes.keys().map(String::as_str).filter(|name| case.log.contains(name) && name.ends_with(".sh")),
-    );
-    let scripts: std::collections::BTreeSet<_> =
-        scripts.filter(|name| failed && snapshot.hashes.contains_key(*name)).collect();
-    findings.extend(scripts.into_iter().filter_map(|name| File::read(case, name)?.line_ends()));
+    if failed {
+        findings.extend(scripts(case).into_iter().filter_map(|name| File::read(case, name)?.line_ends()));
+    }
     findings
+}
+
+/// The files that the build's command or its log names. Given CRLF, a shell's own complaint points elsewhere.
+fn scripts<'a>(case: &Case<'a>) -> BTreeSet<&'a str> {
+    let command = &case.snapshot.manifest.command;
+    let is_in_command = |name: &str| command.split_whitespace().any(|word| word.trim_start_matches("./") == name);
+    let is_in_log = |name: &str| name.ends_with(".sh") && case.log.contains(name);
+    case.snapshot.hashes.keys().map(String::as_str).filter(|name| is_in_command(name) || is_in_log(name)).collect()
 }
 
 struct File<'a> {
@@ -48,100 +60,87 @@ impl<'a> File<'a> {
         Some(Self { name, bytes, text, encoding })
     }
 
-    fn finding(
-        &self,
-        severity: Severity,
-        code: Code,
-        at: usize,
-        [message, fix, title]: [&str; 3],
-        mending: Mending,
-    ) -> Finding {
-        let line = self.text[..at].matches('\n').count() as u32 + 1;
-        Finding::new(severity, code, message, fix)
-            .at(Some((self.name.into(), line)))
-            .offering(Remedy::new(title, [Step::Mend(self.name.into(), mending)]))
+    /// Places `finding` at the byte `offset` of the text, and has it offer `mending` under `title`.
+    fn offer(&self, finding: Finding, offset: usize, title: &str, mending: Mending) -> Finding {
+        let line = self.text[..offset].matches('\n').count() as u32 + 1;
+        finding.at(Some((self.name.into(), line))).offering(Remedy::new(title, [Step::Mend(self.name.into(), mending)]))
     }
 
-    fn first(&self, mending: Mending) -> Option<usize> {
-        mending::flaws(mending, &self.text).first().map(|flaw| flaw.range.start)
+    /// As [`Self::offer`], at the first place that `mending` would change. Returns `None` if there is none.
+    fn offer_if_needed(&self, finding: Finding, title: &str, mending: Mending) -> Option<Finding> {
+        let offset = mending::flaws(mending, &self.text).first()?.range.start;
+        Some(self.offer(finding, offset, title, mending))
     }
 
     fn encoding(&self) -> Option<Finding> {
-        let Self { name, text, .. } = self;
         let charset = self.encoding.name();
-        let hides_backslash =
-            |c: char| !c.is_ascii() && self.encoding.encode(&c.to_string()).is_some_and(|it| it.contains(&b'\\'));
-        let (severity, at, message) = if self.bytes.contains(&0) {
-            (Severity::Error, 0, format!("{name} is saved as {charset}, which the compiler cannot read."))
-        } else if charset == "UTF-8" {
-            return None;
-        } else if let Some((at, c)) = text.char_indices().find(|(_, c)| hides_backslash(*c)) {
-            let effect = "so the compiler may spoil a string or take the next line for part of a comment";
-            (
-                Severity::Warning,
-                at,
-                format!("{name} is saved as {charset}, in which {c} ends in the byte of a backslash, {effect}."),
-            )
-        } else {
-            let message = format!("{name} is saved as {charset}, so the text of its strings will not print readably.");
-            (Severity::Warning, mending::first_foreign_string(text)?, message)
+        let report = |severity, offset, effect: &str| {
+            let message = format!("{} is saved as {charset}, {effect}.", self.name);
+            let fix = "Save it as UTF-8, which keeps every character.";
+            let finding = Finding::new(severity, Code::SourceEncoding, message, fix);
+            Some(self.offer(finding, offset, "Convert to UTF-8", Mending::Utf8))
         };
-        let words = [&*message, "Save it as UTF-8, which keeps every character.", "Convert to UTF-8"];
-        Some(self.finding(severity, Code::SourceEncoding, at, words, Mending::Utf8))
+        if self.bytes.contains(&0) {
+            return report(Severity::Error, 0, "which the compiler cannot read");
+        }
+        if charset == "UTF-8" {
+            return None;
+        }
+        let hides_backslash =
+            |c: char| !c.is_ascii() && self.encoding.encode(&c.to_string()).is_some_and(|bytes| bytes.contains(&b'\\'));
+        if let Some((offset, c)) = self.text.char_indices().find(|(_, c)| hides_backslash(*c)) {
+            let effect = format!(
+                "in which {c} ends in the byte of a backslash, \
+                 so the compiler may spoil a string or take the next line for part of a comment"
+            );
+            return report(Severity::Warning, offset, &effect);
+        }
+        let offset = mending::first_foreign_string(&self.text)?;
+        report(Severity::Warning, offset, "so the text of its strings will not print readably")
     }
 
     fn characters(&self) -> Option<Finding> {
-        let flaws = mending::flaws(Mending::PlainCharacters, &self.text);
-        let mut kinds = BTreeMap::<_, u64>::new();
-        for Flaw { range, .. } in &flaws {
-            *kinds.entry(mending::plain_form(self.text[range.clone()].chars().next()?)?.1).or_default() += 1;
+        let mut counts = BTreeMap::<_, u64>::new();
+        for Flaw { range, .. } in mending::flaws(Mending::PlainCharacters, &self.text) {
+            let (_, kind) = mending::plain_form(self.text[range].chars().next()?)?;
+            *counts.entry(kind).or_default() += 1;
         }
-        let listed = kinds.iter().map(|(kind, count)| counted(*count, kind)).collect::<Vec<_>>().join(", ");
+        let listed = counts.iter().map(|(kind, count)| counted(*count, kind)).collect::<Vec<_>>().join(", ");
         let message = format!("{} has characters that look like C++'s but are not: {listed}.", self.name);
         let fix =
             "Web pages and word processors put them in. Replace them with plain ones; comments and strings can stay.";
-        let words = [&*message, fix, "Use plain characters"];
-        Some(self.finding(
-            Severity::Error,
-            Code::OddCharacters,
-            flaws.first()?.range.start,
-            words,
-            Mending::PlainCharacters,
-        ))
+        let finding = Finding::new(Severity::Error, Code::OddCharacters, message, fix);
+        self.offer_if_needed(finding, "Use plain characters", Mending::PlainCharacters)
     }
 
     fn pause(&self) -> Option<Finding> {
         let message = "system(\"pause\") works only on Windows; elsewhere it prints that pause is not found.";
-        let words = [message, "Remove it. The output stays on the screen without it.", "Remove the pause"];
-        Some(self.finding(
-            Severity::Warning,
-            Code::WindowsPause,
-            self.first(Mending::NoPause)?,
-            words,
-            Mending::NoPause,
-        ))
+        let fix = "Remove it. The output stays on the screen without it.";
+        let finding = Finding::new(Severity::Warning, Code::WindowsPause, message, fix);
+        self.offer_if_needed(finding, "Remove the pause", Mending::NoPause)
     }
 
     fn exports(&self) -> Option<Finding> {
-        let mending = Mending::ExportsOnlyOnWindows;
         let message = "__declspec(dllexport) and dllimport exist only on Windows.";
-        let words = [message, "A Linux library exports its functions without them.", "Export only on Windows"];
-        Some(self.finding(Severity::Error, Code::WindowsExport, self.first(mending)?, words, mending))
+        let fix = "A Linux library exports its functions without them.";
+        let finding = Finding::new(Severity::Error, Code::WindowsExport, message, fix);
+        self.offer_if_needed(finding, "Export only on Windows", Mending::ExportsOnlyOnWindows)
     }
 
     fn thread_calls(&self) -> Option<Finding> {
         let message = "CUDA 13 has dropped cudaThreadSynchronize, cudaThreadExit and their kin.";
         let fix = "cudaDeviceSynchronize, cudaDeviceReset and the like do the same, with old toolkits too.";
-        let (mending, words) = (Mending::DeviceCalls, [message, fix, "Use the current names"]);
-        Some(self.finding(Severity::Error, Code::RemovedCall, self.first(mending)?, words, mending))
+        let finding = Finding::new(Severity::Error, Code::RemovedCall, message, fix);
+        self.offer_if_needed(finding, "Use the current names", Mending::DeviceCalls)
     }
 
     fn line_ends(&self) -> Option<Finding> {
+        if !self.name.ends_with(".sh") && !self.text.starts_with("#!") {
+            return None;
+        }
         let message =
             format!("{} has Windows line ends (CRLF), which a shell takes for part of each command.", self.name);
-        let words = [&*message, "Save it with LF line ends.", "Convert the line ends"];
-        let is_script = self.name.ends_with(".sh") || self.text.starts_with("#!");
-        let at = self.first(Mending::UnixLineEnds).filter(|_| is_script)?;
-        Some(self.finding(Severity::Error, Code::ScriptLineEnds, at, words, Mending::UnixLineEnds))
+        let finding = Finding::new(Severity::Error, Code::ScriptLineEnds, message, "Save it with LF line ends.");
+        self.offer_if_needed(finding, "Convert the line ends", Mending::UnixLineEnds)
     }
 }

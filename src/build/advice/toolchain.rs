@@ -79,13 +79,15 @@ fn absent_library(case: &Case, session: &Session, job: &Job) -> Option<Finding> 
 
 fn host_compiler(case: &Case, session: &Session, job: &Job) -> Option<Finding> {
     static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"unsupported (?:GNU|clang) version!(?:\s+gcc\s+versions\s+later\s+than\s+(\d+)|\s+gcc\s+([\d.]+)\s+and\s+up)?",
-        )
+        pattern(concat!(
+            r"unsupported (?:GNU|clang) version!",
+            r"(?:\s+gcc\s+versions\s+later\s+than\s+(?<last_accepted>\d+)",
+            r"|\s+gcc\s+(?<first_refused>[\d.]+)\s+and\s+up)?",
+        ))
     });
     let found = REFUSED.captures(case.log)?;
-    let too_new = found.get(2).and_then(|it| it.as_str().parse::<f32>().ok());
-    let too_new = too_new.or_else(|| Some(found.get(1)?.as_str().parse::<f32>().ok()? + 1.0));
+    let version_named = |name| found.name(name)?.as_str().parse::<f32>().ok();
+    let too_new = version_named("first_refused").or_else(|| Some(version_named("last_accepted")? + 1.0));
     let message = format!("CUDA {} refuses the target's host compiler as too new.", version_text(session.machine.cuda));
     let versioned = |name: String| Some((name.strip_prefix("g++-")?.parse::<f32>().ok()?, name));
     let installed = ask(session, "host_compilers", &[], job).into_iter().filter_map(versioned);
@@ -100,22 +102,27 @@ fn host_compiler(case: &Case, session: &Session, job: &Job) -> Option<Finding> {
     }
     let install = too_new.map_or("an older one".into(), |version| format!("g++-{}", (version - 0.1).floor()));
     let flag = "-allow-unsupported-compiler";
-    let remedy =
-        case.log.contains(flag).then(|| setting("Allow this host compiler".into(), Setting::Flag(flag.into())));
     let fix = format!(
-        "Install {install} on the target and set it as the project's host compiler. A newer one is untested, but often works."
+        "Install {install} on the target and set it as the project's host compiler. \
+         A newer one is untested, but often works."
     );
-    Some(error(Code::HostCompiler, message, fix).offering(remedy))
+    let finding = error(Code::HostCompiler, message, fix);
+    if !case.log.contains(flag) {
+        return Some(finding);
+    }
+    Some(finding.offering(setting("Allow this host compiler".into(), Setting::Flag(flag.into()))))
 }
 
 fn architecture(case: &Case, session: &Session) -> Option<Finding> {
     static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"Unsupported\s+gpu\s+architecture\s+'(\w+)'|Value\s+'(\w+)'\s+is\s+not\s+defined\s+for\s+option\s+'gpu-",
-        )
+        pattern(concat!(
+            r"Unsupported\s+gpu\s+architecture\s+'(\w+)'",
+            r"|Value\s+'(\w+)'\s+is\s+not\s+defined\s+for\s+option\s+'gpu-",
+        ))
     });
     let found = REFUSED.captures(case.log)?;
-    let (refused, machine) = (found.get(1).or(found.get(2))?.as_str().replace("compute_", "sm_"), &session.machine);
+    let refused = found.get(1).or(found.get(2))?.as_str().replace("compute_", "sm_");
+    let machine = &session.machine;
     let message = format!("The target's nvcc, of CUDA {}, does not know {refused}.", version_text(machine.cuda));
     let finding = |fix: String| error(Code::UnknownArchitecture, message.clone(), fix);
     let settings = &case.snapshot.manifest;
@@ -128,10 +135,13 @@ fn architecture(case: &Case, session: &Session) -> Option<Finding> {
     }
     Some(match machine.fitting_architecture() {
         Ok(arch) if arch != refused => {
-            let step = Step::TargetArchitecture { target: session.target.name.clone(), arch: arch.clone() };
-            let remedy = (!session.target.is_built_in()).then(|| Remedy::new(format!("Build for {arch}"), [step]));
-            let remedy =
-                remedy.unwrap_or_else(|| setting(format!("Build for {arch}"), Setting::Architecture(arch.clone())));
+            // A built-in target has no settings of its own, so the project's are changed.
+            let step = if session.target.is_built_in() {
+                Step::Set(Setting::Architecture(arch.clone()))
+            } else {
+                Step::TargetArchitecture { target: session.target.name.clone(), arch: arch.clone() }
+            };
+            let remedy = Remedy::new(format!("Build for {arch}"), [step]);
             finding(format!("Set the target's architecture to {arch}, which its GPU can run.")).offering(remedy)
         }
         Ok(_) => finding("Set a toolkit folder that can build for the target's GPU.".into()),
@@ -148,13 +158,12 @@ fn build_tool(case: &Case) -> Option<Finding> {
         System::Make => "make",
         _ => return None,
     };
-    if case.errors.iter().any(|it| {
-        [": not found", ": command not found"].iter().any(|end| it.message.ends_with(&format!(" {tool}{end}")))
-    }) {
+    let endings = [format!(" {tool}: not found"), format!(" {tool}: command not found")];
+    if case.errors.iter().any(|error| endings.iter().any(|ending| error.message.ends_with(ending))) {
         let fix = format!("Run `sudo apt install {tool}` there, or let Kernelpad build the sources with nvcc.");
         return Some(error(Code::MissingTool, format!("The target has no {tool}."), fix).offering(with_nvcc()));
     }
-    let (_, [wanted, major, minor]) = case.errors.iter().find_map(|it| TOO_OLD.captures(&it.message))?.extract();
+    let (_, [wanted, major, minor]) = case.errors.iter().find_map(|error| TOO_OLD.captures(&error.message))?.extract();
     let message = format!("The project asks for CMake {wanted}, and the target has {major}.{minor}.");
     let newer = "`pip3 install --user cmake` on the target gives a newer one.";
     // CMake has known CUDA as a language since 3.8.
@@ -168,13 +177,8 @@ fn build_tool(case: &Case) -> Option<Finding> {
         let from = build_files::version_demand(&text).filter(|demand| demand.contains(wanted))?.into();
         Some(Step::Replace { file: file.clone(), from, to: format!("cmake_minimum_required(VERSION {major}.{minor}") })
     });
-    let remedy = Some(Remedy::new(format!("Ask for CMake {major}.{minor}"), lowered)).filter(|it| !it.steps.is_empty());
-    Some(
-        error(
-            Code::CmakeTooOld,
-            message,
-            format!("Most small projects need less than they ask for. If this one does not, {newer}"),
-        )
-        .offering(remedy),
-    )
+    let remedy = Remedy::new(format!("Ask for CMake {major}.{minor}"), lowered);
+    let fix = format!("Most small projects need less than they ask for. If this one does not, {newer}");
+    let finding = error(Code::CmakeTooOld, message, fix);
+    Some(if remedy.steps.is_empty() { finding } else { finding.offering(remedy) })
 }

@@ -1,4 +1,4 @@
-//! The way to a running runner, which may lead through Slurm's queue and through sudo.
+//! Starts the runner, through Slurm's queue and sudo where the target asks for them.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::remote::Session;
 use crate::remote::surroundings::variables;
 
 const ENTERED: &[u8] = b"\0KERNELPAD-ENTERED\0";
-const KEPT_REMARK_BYTES: usize = 8192;
+const KEPT_STDERR_BYTES: usize = 8192;
 const END_LIMIT: Duration = Duration::from_secs(15);
 
 pub fn script() -> Script {
@@ -23,15 +23,15 @@ pub fn script() -> Script {
 pub struct Launch<'a> {
     session: &'a Session,
     pub is_root: bool,
-    debugs: bool,
-    /// In Slurm.
+    has_debugger: bool,
+    /// The job's name in Slurm, if the target uses it.
     pub job_name: Option<String>,
 }
 
-/// What came of passing sudo and the queue.
+/// What was learnt on the way through sudo and the queue.
 #[derive(Default)]
 pub struct Admission {
-    /// The one that sudo took.
+    /// The password that sudo accepted.
     pub password: Option<Secret>,
     /// The account's environment, where sudo has dropped it.
     pub variables: Vec<String>,
@@ -43,7 +43,7 @@ impl<'a> Launch<'a> {
         Self {
             session,
             is_root: session.target.sudo.contains(&recipe.purpose),
-            debugs: recipe.has_debugger(),
+            has_debugger: recipe.has_debugger(),
             job_name,
         }
     }
@@ -53,22 +53,37 @@ impl<'a> Launch<'a> {
         self.is_root || self.job_name.is_some()
     }
 
-    fn step(&self, function: &str) -> [String; 3] {
+    /// The command that calls one function of `launch.sh`.
+    fn script_command(&self, function: &str) -> [String; 3] {
         ["/bin/sh".into(), self.session.support.folder.join("scripts/launch.sh").to_string(), function.into()]
     }
 
     fn runner_arguments(&self, folder: &RemotePath, is_detached: bool) -> [String; 3] {
-        let manner =
-            [(self.debugs, "debug"), (self.is_root, "root"), (self.is_awaited(), "awaited"), (is_detached, "detached")];
-        let manner: Vec<_> = manner.iter().filter(|word| word.0).map(|word| word.1).collect();
-        [self.session.support.folder.to_string(), folder.to_string(), manner.join(" ")]
+        let mut options = Vec::new();
+        if self.has_debugger {
+            options.push("debug");
+        }
+        if self.is_root {
+            options.push("root");
+        }
+        if self.is_awaited() {
+            options.push("awaited");
+        }
+        if is_detached {
+            options.push("detached");
+        }
+        [self.session.support.folder.to_string(), folder.to_string(), options.join(" ")]
     }
 
     pub fn command(&self, folder: &RemotePath, is_detached: bool) -> Vec<String> {
-        let queued = self.session.target.slurm.as_ref().zip(self.job_name.as_ref());
-        let mut words = queued.map(|(settings, name)| slurm::command(settings, name)).unwrap_or_default();
-        words.extend(self.is_root.then(|| self.step("as_root")).into_iter().flatten());
-        words.extend(self.step("start_runner"));
+        let mut words = Vec::new();
+        if let (Some(settings), Some(name)) = (&self.session.target.slurm, &self.job_name) {
+            words.extend(slurm::command(settings, name));
+        }
+        if self.is_root {
+            words.extend(self.script_command("as_root"));
+        }
+        words.extend(self.script_command("start_runner"));
         words.extend(self.runner_arguments(folder, is_detached));
         words
     }
@@ -90,12 +105,12 @@ impl<'a> Launch<'a> {
         Channel::open(self.session, &script, job)
     }
 
-    /// Passes sudo with nothing to start, for a run that nobody will be there to answer for.
-    pub fn rehearse(&self, folder: &RemotePath, job: &Job) -> Result<Admission> {
+    /// Gets sudo's password now, starting nothing, because nobody will be there to type it for a detached run.
+    pub fn check_sudo(&self, folder: &RemotePath, job: &Job) -> Result<Admission> {
         if !self.is_root {
             return Ok(Admission::default());
         }
-        Channel::open(self.session, self.script_in(folder).call("as_root", self.step("announce")), job)?
+        Channel::open(self.session, self.script_in(folder).call("as_root", self.script_command("announce")), job)?
             .await_entry(self.session, job)
     }
 }
@@ -104,7 +119,7 @@ impl<'a> Launch<'a> {
 pub struct Channel {
     pub shell: Shell,
     pub input: Option<Input>,
-    remarks: String,
+    stderr: String,
     waiting: Option<slurm::Waiting>,
     has_left_queue: bool,
     uses_slurm: bool,
@@ -113,8 +128,9 @@ pub struct Channel {
 impl Channel {
     pub fn open(session: &Session, script: &Script, job: &Job) -> Result<Self> {
         let mut shell = Shell::start(&*session.host, script, &job.cancel)?;
-        let (input, uses_slurm) = (shell.take_input(), session.target.slurm.is_some());
-        Ok(Self { shell, input, remarks: String::new(), waiting: None, has_left_queue: false, uses_slurm })
+        let input = shell.take_input();
+        let uses_slurm = session.target.slurm.is_some();
+        Ok(Self { shell, input, stderr: String::new(), waiting: None, has_left_queue: false, uses_slurm })
     }
 
     pub fn send(&self, bytes: Vec<u8>, job: &Job) -> Result<()> {
@@ -124,19 +140,22 @@ impl Channel {
     /// As [`Shell::absorb`]; a job's waiting is reported on the way.
     pub fn absorb(&mut self, chunk: Option<Chunk>, job: &Job) -> Result<Option<Vec<u8>>> {
         if let Some(Chunk::Stderr(bytes)) = &chunk {
-            let remarks = &mut self.remarks;
-            remarks.drain(..remarks.floor_char_boundary(remarks.len().saturating_sub(KEPT_REMARK_BYTES)));
-            *remarks += &String::from_utf8_lossy(bytes);
-            let is_news = |now: &slurm::Waiting| !self.has_left_queue && Some(now) != self.waiting.as_ref();
-            if let Some(waiting) = slurm::waiting(remarks).filter(is_news) {
-                job.emit(Event::Finding(self.waiting.insert(waiting).finding()));
+            let stderr = &mut self.stderr;
+            stderr.drain(..stderr.floor_char_boundary(stderr.len().saturating_sub(KEPT_STDERR_BYTES)));
+            *stderr += &String::from_utf8_lossy(bytes);
+            if let Some(waiting) = slurm::waiting(stderr)
+                && !self.has_left_queue
+                && self.waiting.as_ref() != Some(&waiting)
+            {
+                job.emit(Event::Finding(waiting.finding()));
+                self.waiting = Some(waiting);
             }
         }
         self.shell.absorb(chunk)
     }
 
     /// All that the script prints.
-    pub fn answer(&mut self, job: &Job) -> Result<String> {
+    pub fn read_to_end(&mut self, job: &Job) -> Result<String> {
         let mut printed = Vec::new();
         while let Some(bytes) = self.next_bytes(job)? {
             printed.extend(bytes);
@@ -156,8 +175,8 @@ impl Channel {
         }
     }
 
-    pub fn has_said(&self, words: &str) -> bool {
-        self.remarks.contains(words)
+    pub fn stderr_contains(&self, words: &str) -> bool {
+        self.stderr.contains(words)
     }
 
     /// Says once that the wait in the queue is over.
@@ -170,39 +189,49 @@ impl Channel {
 
     /// Answers sudo and waits in the queue. The runner says nothing more until it has its recipe.
     pub fn await_entry(&mut self, session: &Session, job: &Job) -> Result<Admission> {
-        let (mut printed, mut passwords) = (Vec::new(), sudo::Passwords::new(session));
+        let mut printed = Vec::new();
+        let mut passwords = sudo::Passwords::new(session);
         while !printed.ends_with(ENTERED) {
             let Some(bytes) = self.next_bytes(job)? else {
-                return Err(passwords.refusal(&self.remarks).unwrap_or_else(|| self.refusal()));
+                return Err(passwords.refusal(&self.stderr).unwrap_or_else(|| self.refusal()));
             };
             printed.extend(bytes);
-            if let Some((_, rest)) = self.remarks.split_once(sudo::PROMPT) {
-                self.remarks = rest.into();
+            if let Some((_, rest)) = self.stderr.split_once(sudo::PROMPT) {
+                self.stderr = rest.into();
                 self.send(sudo::line(passwords.next(job)?), job)?;
             }
         }
         self.leave_queue(job);
         let printed = String::from_utf8_lossy(&printed);
-        Ok(Admission { password: passwords.accepted(), variables: sudo::carried(variables(&printed)) })
+        Ok(Admission { password: passwords.accepted(), variables: sudo::variables_for_root(variables(&printed)) })
     }
 
     /// Lets what follows the runner finish: Slurm's last words, and the handing back of root's files.
     pub fn await_end(&mut self, job: &Job) {
         let deadline = after(END_LIMIT);
-        while let Ok(Some(_)) = select! {
-            recv(deadline) -> _ => Ok(None),
-            recv(self.shell.chunks()) -> chunk => self.absorb(chunk.ok(), job),
-        } {}
+        loop {
+            let output = select! {
+                recv(deadline) -> _ => return,
+                recv(self.shell.chunks()) -> chunk => self.absorb(chunk.ok(), job),
+            };
+            if !matches!(output, Ok(Some(_))) {
+                return;
+            }
+        }
     }
 
     /// Why Slurm ended the job, if it did.
     pub fn interruption(&self) -> Option<Failure> {
-        slurm::interruption(&self.remarks)
+        slurm::interruption(&self.stderr)
     }
 
     /// Why the script ended before the runner started.
     pub fn refusal(&self) -> Failure {
-        let by_slurm = self.uses_slurm.then(|| self.interruption().or_else(|| slurm::refusal(&self.remarks)));
-        by_slurm.flatten().unwrap_or_else(|| self.shell.failure("start the program"))
+        if self.uses_slurm
+            && let Some(failure) = self.interruption().or_else(|| slurm::refusal(&self.stderr))
+        {
+            return failure;
+        }
+        self.shell.failure("start the program")
     }
 }

@@ -15,27 +15,35 @@ pub use recipe::{Invocation, Recipe};
 use crate::build::Built;
 use crate::cancel::Cancel;
 use crate::finding::{Code, Failure, Result};
-use crate::host::RemotePath;
+use crate::host::{Input, RemotePath};
 use crate::job::{Event, Job};
 use crate::output::assembler::{Assembler, Locate};
 use crate::output::wire::{Decoder, Exit, Frame, ToRunner};
 use crate::remote::Session;
 use crate::threads;
 
-/// The runner ends the program after 20 s without one.
+/// The runner ends the program after 20 s without a heartbeat.
 const HEARTBEAT: Duration = Duration::from_secs(2);
 const PAUSE: Duration = Duration::from_millis(50);
 const STOP_LIMIT: Duration = Duration::from_secs(15);
 /// Input that the program has not read yet is held back here, so that Stop never queues behind it.
 const MOST_INPUT_IN_FLIGHT: usize = 512 << 10;
 
+/// How Kernelpad came to the runner.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Link {
+    /// The runner is all that its script runs.
+    Direct,
+    /// Through sudo or Slurm, which have more to do once the runner has ended.
+    Wrapped,
+    /// Only the stored frames of a detached run are read.
+    Following,
+}
+
 pub struct Runner<'a> {
     job: &'a Job,
     channel: Channel,
-    /// Something follows the runner in its script, and is waited for.
-    has_sequel: bool,
-    /// It only reads the frames of a run that nobody steers.
-    is_follower: bool,
+    link: Link,
     frames: Sender<Vec<u8>>,
     decoder: Decoder,
     stdin: Receiver<Vec<u8>>,
@@ -72,7 +80,8 @@ impl<'a> Runner<'a> {
         let mut channel = launch.start(folder, job)?;
         let admission = if launch.is_awaited() { channel.await_entry(session, job)? } else { Admission::default() };
         channel.send(recipe.frame(&admission.variables), job)?;
-        Ok(Self { stdin, has_sequel: launch.is_awaited(), is_follower: false, ..Self::following(channel, locate, job) })
+        let link = if launch.is_awaited() { Link::Wrapped } else { Link::Direct };
+        Ok(Self { stdin, link, ..Self::following(channel, locate, job) })
     }
 
     /// Reads the frames that a script prints. Cancelling the job only ends the reading.
@@ -80,36 +89,25 @@ impl<'a> Runner<'a> {
         let (frames, outgoing) = unbounded();
         // On a thread of its own, so that a front end that reads slowly is not taken for dead.
         if let Some(input) = channel.input.take() {
-            threads::spawn("runner input", move || {
-                loop {
-                    match outgoing.recv_timeout(HEARTBEAT) {
-                        Err(RecvTimeoutError::Disconnected) => return,
-                        frame => input
-                            .send(frame.unwrap_or_else(|_| ToRunner::Heartbeat.frame(&[])), &Cancel::default())
-                            .ok(),
-                    };
-                }
-            });
+            threads::spawn("runner input", move || send_with_heartbeats(&outgoing, &input));
         }
-        let (decoder, assembler) = (Decoder::default(), Assembler::new(locate));
         Self {
             job,
             channel,
-            has_sequel: true,
-            is_follower: true,
+            link: Link::Following,
             frames,
-            decoder,
+            decoder: Decoder::default(),
             stdin: never(),
             input_in_flight: 0,
-            assembler,
+            assembler: Assembler::new(locate),
             debugger_output: Vec::new(),
             exit: None,
             stopped_at: None,
         }
     }
 
-    pub fn has_said(&self, words: &str) -> bool {
-        self.channel.has_said(words)
+    pub fn stderr_contains(&self, words: &str) -> bool {
+        self.channel.stderr_contains(words)
     }
 
     pub fn send(&self, kind: ToRunner, body: &[u8]) {
@@ -128,14 +126,15 @@ impl<'a> Runner<'a> {
     pub fn wait_for_exit(&mut self) -> Result<Exit> {
         loop {
             if let Some(exit) = self.exit {
-                return self.after_exit().map(|()| exit);
+                self.after_exit()?;
+                return Ok(exit);
             }
             self.step(&never::<()>())?;
         }
     }
 
     fn after_exit(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.has_sequel) {
+        if self.link != Link::Direct {
             self.channel.await_end(self.job);
         }
         self.channel.interruption().map_or(Ok(()), Err)
@@ -165,7 +164,12 @@ impl<'a> Runner<'a> {
         let cancel = if self.was_stopped() { never() } else { self.job.cancel.signal().clone() };
         let stdin = if self.input_in_flight < MOST_INPUT_IN_FLIGHT { self.stdin.clone() } else { never() };
         select_biased! {
-            recv(cancel) -> _ => if self.is_follower { return Err(Failure::cancelled()) } else { self.stop() },
+            recv(cancel) -> _ => {
+                if self.link == Link::Following {
+                    return Err(Failure::cancelled());
+                }
+                self.stop();
+            },
             recv(other) -> message => return message.map(Some).map_err(|_| Failure::cancelled()),
             recv(stdin) -> bytes => match bytes {
                 Ok(bytes) => {
@@ -216,5 +220,17 @@ impl<'a> Runner<'a> {
                 "Check that its start-up files leave nothing printing in the background.",
             )
         })
+    }
+}
+
+/// Sends each frame, and a heartbeat whenever there has been none for a while.
+fn send_with_heartbeats(frames: &Receiver<Vec<u8>>, input: &Input) {
+    loop {
+        let frame = match frames.recv_timeout(HEARTBEAT) {
+            Ok(frame) => frame,
+            Err(RecvTimeoutError::Timeout) => ToRunner::Heartbeat.frame(&[]),
+            Err(RecvTimeoutError::Disconnected) => return,
+        };
+        input.send(frame, &Cancel::default()).ok();
     }
 }

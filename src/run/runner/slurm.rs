@@ -4,16 +4,17 @@ use crate::config::target::Slurm;
 use crate::finding::{Code, Failure, Finding, Severity};
 
 pub fn command(settings: &Slurm, job_name: &str) -> Vec<String> {
+    let mut words = vec!["srun".to_owned(), "--export=ALL".to_owned()];
     let given = [("--partition=", &settings.partition), ("--gres=gpu:", &settings.gpus), ("--time=", &settings.time)];
-    let given = given.into_iter().filter_map(|(option, value)| Some(format!("{option}{}", value.as_ref()?)));
-    // Last, so that they hold: the runner is one process, and its frames are not lines.
-    let needed = ["--ntasks=1".into(), "--unbuffered".into(), format!("--job-name={job_name}")];
-    ["srun".into(), "--export=ALL".into()]
-        .into_iter()
-        .chain(given)
-        .chain(settings.options.clone())
-        .chain(needed)
-        .collect()
+    for (option, value) in given {
+        if let Some(value) = value {
+            words.push(format!("{option}{value}"));
+        }
+    }
+    words.extend(settings.options.clone());
+    // These come last so that no option overrides them: the runner is one process, and its frames are not lines.
+    words.extend(["--ntasks=1".into(), "--unbuffered".into(), format!("--job-name={job_name}")]);
+    words
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -22,9 +23,9 @@ pub struct Waiting {
     reason: String,
 }
 
-/// From the last whole line that `launch.sh` has written about it.
-pub fn waiting(said: &str) -> Option<Waiting> {
-    let (whole_lines, _) = said.rsplit_once('\n')?;
+/// Reads the last whole line that `launch.sh` has written about the queue.
+pub fn waiting(stderr: &str) -> Option<Waiting> {
+    let (whole_lines, _) = stderr.rsplit_once('\n')?;
     let (job, reason) = whole_lines.rsplit_once("KERNELPAD-QUEUED ")?.1.lines().next()?.split_once(' ')?;
     Some(Waiting { job: job.into(), reason: reason.into() })
 }
@@ -44,8 +45,8 @@ impl Waiting {
 }
 
 /// Why a job that was accepted did not run to its end.
-pub fn interruption(said: &str) -> Option<Failure> {
-    let has = |words| said.contains(words);
+pub fn interruption(stderr: &str) -> Option<Failure> {
+    let has = |words| stderr.contains(words);
     let (code, message, fix) = if has("DUE TO TIME LIMIT") {
         (
             Code::SlurmTimeLimit,
@@ -70,20 +71,28 @@ pub fn interruption(said: &str) -> Option<Failure> {
 }
 
 /// Why a job never started.
-pub fn refusal(said: &str) -> Option<Failure> {
+pub fn refusal(stderr: &str) -> Option<Failure> {
     let refused = |message: String, fix| Some(Failure::new(Code::SlurmRefused, message, fix));
-    if said.contains("srun: not found") || said.contains("srun: command not found") {
+    if stderr.contains("srun: not found") || stderr.contains("srun: command not found") {
         let fix = "Add a set-up line such as `module load slurm`, or switch Slurm off in the target's settings.";
         return refused("The target has no srun.".into(), fix);
     }
-    if said.lines().any(|line| line.contains("launch.sh") && line.contains("No such file")) {
+    if stderr.lines().any(|line| line.contains("launch.sh") && line.contains("No such file")) {
         let fix = "Set the target's remote folder to one that the login node shares with the others.";
         return refused("The job's node does not see the remote folder.".into(), fix);
     }
-    let reasons = said.lines().filter_map(|line| line.strip_prefix("srun: ")).filter(|it| !it.starts_with("job "));
-    let reasons: Vec<_> = reasons.map(|it| it.trim_start_matches("error: ").trim_end_matches('.')).take(3).collect();
-    let fix = "Check the partition, GPUs, time and srun options in the target's settings; `sinfo -o \"%P %G %l\"` there lists what it has.";
-    refused(format!("Slurm refused the job: {}.", reasons.join("; ")), fix).filter(|_| !reasons.is_empty())
+    let messages = stderr.lines().filter_map(|line| line.strip_prefix("srun: "));
+    let reasons: Vec<_> = messages
+        .filter(|message| !message.starts_with("job "))
+        .map(|message| message.trim_start_matches("error: ").trim_end_matches('.'))
+        .take(3)
+        .collect();
+    if reasons.is_empty() {
+        return None;
+    }
+    let fix = "Check the partition, GPUs, time and srun options in the target's settings; \
+               `sinfo -o \"%P %G %l\"` there lists what it has.";
+    refused(format!("Slurm refused the job: {}.", reasons.join("; ")), fix)
 }
 
 #[cfg(test)]
@@ -95,8 +104,8 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn only_a_whole_line_tells_of_waiting(noise in "[a-z :\n]*", reason in "[A-Za-z, ]+", cut in 0..24_usize) {
-            let said = format!("{noise}KERNELPAD-QUEUED 7 {reason}\n{noise}{}", &"KERNELPAD-QUEUED 7 Other"[..cut]);
-            prop_assert_eq!(waiting(&said), Some(Waiting { job: "7".into(), reason }));
+            let stderr = format!("{noise}KERNELPAD-QUEUED 7 {reason}\n{noise}{}", &"KERNELPAD-QUEUED 7 Other"[..cut]);
+            prop_assert_eq!(waiting(&stderr), Some(Waiting { job: "7".into(), reason }));
         }
     }
 }

@@ -8,9 +8,9 @@ use crate::host::ssh::{Answer, Question};
 use crate::job::Job;
 use crate::remote::Session;
 
-/// As `launch.sh` has sudo ask.
+/// The prompt that `launch.sh` gives to sudo.
 pub const PROMPT: &str = "KERNELPAD-PASSWORD";
-/// Root keeps its own, so that it leaves nothing in the account's folders.
+/// Root keeps its own values of these variables, so that it leaves nothing in the account's folders.
 const PERSONAL: [&str; 6] = ["HOME", "USER", "LOGNAME", "MAIL", "TMPDIR", "XDG_RUNTIME_DIR"];
 const SWITCH_OFF: &str = "or switch sudo off in the target's settings";
 
@@ -33,24 +33,29 @@ impl<'a> Passwords<'a> {
         let prompt = format!("Password for sudo on {}", target.name);
         match job.ask(Question::Secret { prompt, echo: false, was_wrong: self.offered.is_some() }) {
             Answer::Secret(typed) => Ok(self.offered.insert(typed)),
-            _ => Err(job.cancel.check().err().unwrap_or_else(|| {
-                Failure::new(
+            _ => {
+                job.cancel.check()?;
+                Err(Failure::new(
                     Code::SudoPassword,
                     format!("sudo on {} asks for a password, and none was given.", target.name),
                     format!("Type it in the window or at a terminal, allow sudo without one, {SWITCH_OFF}."),
-                )
-            })),
+                ))
+            }
         }
     }
 
     pub fn accepted(self) -> Option<Secret> {
         let Session { target, secrets, .. } = self.session;
-        self.offered.inspect(|password| secrets.keep_for_sudo(target, password.clone()))
+        if let Some(password) = &self.offered {
+            secrets.keep_for_sudo(target, password.clone());
+        }
+        self.offered
     }
 
     /// Why sudo gave up, if it was sudo that did.
-    pub fn refusal(&self, said: &str) -> Option<Failure> {
-        let (name, has) = (&self.session.target.name, |words| said.contains(words));
+    pub fn refusal(&self, stderr: &str) -> Option<Failure> {
+        let name = &self.session.target.name;
+        let has = |words| stderr.contains(words);
         let (code, message, fix) = if has("incorrect password") || has("incorrect authentication") {
             (
                 Code::SudoPassword,
@@ -62,19 +67,21 @@ impl<'a> Passwords<'a> {
         } else if has("sudo: not found") {
             (Code::SudoRefused, format!("{name} has no sudo."), "Install it")
         } else {
-            let reason = said.lines().rev().find_map(|line| line.trim().strip_prefix("sudo: "))?.trim_end_matches('.');
+            let reason =
+                stderr.lines().rev().find_map(|line| line.trim().strip_prefix("sudo: "))?.trim_end_matches('.');
             (Code::SudoRefused, format!("sudo on {name} refused: {reason}."), "Correct that on the target")
         };
         Some(Failure::new(code, message, format!("{fix}, {SWITCH_OFF}.")))
     }
 }
 
-/// What follows a line's end in it would be read by the runner, or taken for a second try.
+/// The password as one line. Text after a line end would reach the runner, or be taken for a second try.
 pub fn line(password: &Secret) -> Vec<u8> {
     password.bytes().take_while(|byte| !b"\r\n".contains(byte)).chain([b'\n']).collect()
 }
 
-pub fn carried(variables: BTreeMap<&str, &str>) -> Vec<String> {
+/// The account's environment as `NAME=value`, which sudo drops and the runner restores.
+pub fn variables_for_root(variables: BTreeMap<&str, &str>) -> Vec<String> {
     variables
         .iter()
         .filter(|(name, _)| !PERSONAL.contains(name))
