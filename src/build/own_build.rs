@@ -48,13 +48,24 @@ impl Inputs<'_> {
     }
 
     fn cmake_options(&self) -> Vec<String> {
-        let kind = if self.configuration == Configuration::Debug { "Debug" } else { "Release" };
+        let has_preset = self.settings.options.iter().any(|option| option.starts_with("--preset"));
+        let mut options = Vec::new();
+        // A variable on the command line would override the preset's.
+        if !has_preset {
+            let kind = if self.configuration == Configuration::Debug { "Debug" } else { "Release" };
+            options.push(format!("-DCMAKE_BUILD_TYPE={kind}"));
+        }
         let numbers = self.architectures().join(";").replace("sm_", "");
+        let preset_decides = has_preset && self.settings.architectures.is_empty();
+        if !numbers.is_empty() && !preset_decides {
+            options.push(format!("-DCMAKE_CUDA_ARCHITECTURES={numbers}"));
+        }
         let libraries = self.libraries().collect::<Vec<_>>().join(" ");
-        let values = [("BUILD_TYPE", kind), ("CUDA_ARCHITECTURES", &numbers), ("CUDA_STANDARD_LIBRARIES", &libraries)];
-        let set =
-            values.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("-DCMAKE_{name}={value}"));
-        set.chain(self.settings.options.clone()).collect()
+        if !libraries.is_empty() {
+            options.push(format!("-DCMAKE_CUDA_STANDARD_LIBRARIES={libraries}"));
+        }
+        options.extend(self.settings.options.clone());
+        options
     }
 
     /// What `compiler.sh` reads.
