@@ -38,6 +38,7 @@ pub struct Token<'a> {
 }
 
 impl Token<'_> {
+    #[cfg(feature = "gui")]
     pub fn is_name(&self) -> bool {
         self.kind == Kind::Name
     }
