@@ -8,7 +8,7 @@ use rfd::{AsyncFileDialog, FileHandle};
 
 use crate::output::export::Format;
 use crate::output::saved::EXTENSION;
-use crate::workbench::dialog::{Dialog, PathUse};
+use crate::workbench::dialogs::{Dialog, PathUse};
 use crate::workbench::{Action, Workbench};
 
 /// Nobody cancels this fast: the system has no file dialog to offer.
@@ -21,10 +21,10 @@ fn free_name(folder: &Path, stem: &str, extension: &str) -> String {
 }
 
 /// The answer comes later, as an action of its own.
-pub fn ask(workbench: &Workbench, purpose: PathUse) -> Option<Action> {
-    let folder = workbench.project.as_ref().map(|project| project.folder.clone()).unwrap_or_default();
+pub fn ask(workbench: &mut Workbench, purpose: PathUse) {
+    let folder = workbench.files().folder();
     let name = match purpose {
-        PathUse::OpenFile | PathUse::OpenFolder | PathUse::ChooseFolder => String::new(),
+        PathUse::OpenFile | PathUse::OpenFolder | PathUse::NewProjectLocation => String::new(),
         PathUse::SaveRun => free_name(&folder, "run", EXTENSION),
         PathUse::Export(Format::Text | Format::Raw) => free_name(&folder, "kernel-output", "txt"),
         PathUse::Export(Format::Csv) => free_name(&folder, "kernel-output", "csv"),
@@ -35,15 +35,14 @@ pub fn ask(workbench: &Workbench, purpose: PathUse) -> Option<Action> {
         PathUse::OpenFile => {
             Box::pin(dialog.add_filter("CUDA sources and saved runs", &["cu", "cpp", EXTENSION]).pick_file())
         }
-        PathUse::OpenFolder | PathUse::ChooseFolder => Box::pin(dialog.pick_folder()),
+        PathUse::OpenFolder | PathUse::NewProjectLocation => Box::pin(dialog.pick_folder()),
         PathUse::SaveRun | PathUse::Export(_) => Box::pin(dialog.set_file_name(&name).save_file()),
     };
     workbench.act_later(move || match pollster::block_on(answer) {
-        Some(file) => Some(purpose.action(file.path().into())),
+        Some(file) => Some(Action::with_path(purpose, file.path().into())),
         // The form that asked stays open, and has a field for the path.
-        None if purpose == PathUse::ChooseFolder => None,
+        None if purpose == PathUse::NewProjectLocation => None,
         None => (asked.elapsed() < NEVER_OPENED)
-            .then(|| Action::SetDialog(Some(Dialog::TypePath(purpose, folder.join(name).display().to_string())))),
+            .then(|| Action::ShowDialog(Dialog::TypePath(purpose, folder.join(name).display().to_string()))),
     });
-    None
 }

@@ -16,7 +16,7 @@ impl FocusKeeper {
     /// Before anything is drawn.
     pub fn update(&mut self, context: &Context, workbench: &mut Workbench) {
         let focused = context.memory(|memory| memory.focused());
-        let shown = workbench.documents.active().map(|document| document.name.clone());
+        let shown = workbench.documents().active().map(|document| document.name.clone());
         let pointer = context.input(|input| {
             input.pointer.interact_pos().filter(|_| input.pointer.any_pressed() || input.pointer.any_released())
         });
@@ -24,14 +24,14 @@ impl FocusKeeper {
         let is_in_its_menu = self.frames_to_wait.is_some() && egui::Popup::is_any_open(context);
         match self.frames_to_wait {
             _ if is_in_toolbar || is_in_its_menu => self.frames_to_wait = Some(1),
-            _ if workbench.dialog.is_some() || workbench.question.is_some() => self.frames_to_wait = Some(1),
+            _ if workbench.is_asking() => self.frames_to_wait = Some(1),
             None => self.before = (focused, shown),
             Some(0) => {
                 self.frames_to_wait = None;
                 match self.before.0.filter(|_| self.before.1 == shown) {
                     _ if focused.is_some() => {}
                     Some(id) => context.memory_mut(|memory| memory.request_focus(id)),
-                    None => workbench.documents.active_mut().into_iter().for_each(|it| it.wants_reveal = Some(true)),
+                    None => workbench.editor_mut().take_focus(),
                 }
             }
             Some(frames) => {

@@ -8,7 +8,7 @@ use crate::workbench::{Action, Workbench};
 
 pub fn show(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
     let name: String =
-        workbench.project.as_ref().map_or("Kernelpad".into(), |project| project.name()).chars().take(22).collect();
+        workbench.files().project().map_or("Kernelpad".into(), |project| project.name()).chars().take(22).collect();
     let button = Button::new(RichText::new(format!("≡  {name}")).font(theme::strong(13.0))).frame_when_inactive(false);
     ui.add_space(-10.0);
     let (response, _) = egui::containers::menu::MenuButton::from_button(button).ui(ui, |ui| {

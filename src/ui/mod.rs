@@ -1,34 +1,22 @@
 //! The window. Panels read the workbench and return actions; only text being typed is changed in place.
 
-mod bottom;
 mod commands;
-mod debugger;
 mod desktop;
 mod dialogs;
 mod editor;
-mod file_commands;
 mod file_dialogs;
 mod focus;
-mod health;
-mod list;
-mod map;
 mod menu;
 mod notice;
-mod output;
-mod palette;
-mod project;
-mod search;
+mod panels;
 mod sidebar;
 mod status;
-mod studies;
 mod tabs;
 mod theme;
 mod toolbar;
-mod tree;
 mod widgets;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use egui::{CentralPanel, Context, Frame, Margin, Panel, Theme, Ui, ViewportCommand};
 
@@ -36,7 +24,8 @@ use crate::config::Folders;
 use crate::config::files::Settings;
 use crate::config::workspace::{Layout, Workspace};
 use crate::finding::{Code, Failure, Result};
-use crate::workbench::{Action, InspectorTab, Workbench};
+use crate::workbench::tabs::Dock;
+use crate::workbench::{Action, Request, Workbench};
 use commands::Command;
 
 const NARROWEST_EDITOR: f32 = 360.0;
@@ -46,19 +35,17 @@ const SMALLEST_WINDOW: egui::Vec2 = egui::vec2(1000.0, 600.0);
 pub struct Window {
     /// Until the first frame, which brings the context that the rest needs.
     start: Option<(Folders, Option<PathBuf>)>,
-    panels: Option<Panels>,
+    screen: Option<Screen>,
 }
 
-struct Panels {
+/// The workbench, and what each part of the window keeps between frames.
+struct Screen {
     workbench: Workbench,
     sidebar: sidebar::Sidebar,
     tabs: tabs::Tabs,
     focus: focus::FocusKeeper,
     editor: editor::Editor,
-    bottom: bottom::Bottom,
-    output: output::OutputPanel,
-    debugger: debugger::DebuggerPanel,
-    studies: studies::StudyPanels,
+    panels: panels::Panels,
     dialogs: dialogs::Dialogs,
     title: String,
 }
@@ -96,7 +83,9 @@ fn measured(context: &Context, before: Layout, panels: [f32; 3]) -> Layout {
 impl eframe::App for Window {
     /// Also called while the window is hidden, so that a run is never held up.
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
-        self.panels.iter_mut().for_each(|panels| panels.attend(context));
+        if let Some(screen) = &mut self.screen {
+            screen.attend(context);
+        }
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
@@ -107,46 +96,53 @@ impl eframe::App for Window {
 impl Window {
     /// Opens on `path`: a folder, a source file or a saved run.
     pub fn new(folders: Folders, path: Option<PathBuf>) -> Self {
-        Self { start: Some((folders, path)), panels: None }
+        Self { start: Some((folders, path)), screen: None }
     }
 
     /// One frame.
     pub fn show(&mut self, ui: &mut Ui) {
-        self.panels.iter_mut().for_each(|panels| panels.attend(ui.ctx()));
+        if let Some(screen) = &mut self.screen {
+            screen.attend(ui.ctx());
+        }
         self.draw(ui);
     }
 
+    /// Whether nothing will change before the user or another program does something.
+    pub fn is_idle(&self) -> bool {
+        self.screen.as_ref().is_some_and(|screen| screen.workbench.is_idle())
+    }
+
     fn draw(&mut self, ui: &mut Ui) {
-        if let Some(panels) = &mut self.panels {
-            panels.show(ui);
+        if let Some(screen) = &mut self.screen {
+            screen.show(ui);
         } else if let Some((folders, path)) = self.start.take() {
             theme::install(ui.ctx());
             ui.ctx().options_mut(|options| options.zoom_with_keyboard = false);
             let context = ui.ctx().clone();
-            self.panels = Some(Panels::new(Workbench::new(folders, path, Arc::new(move || context.request_repaint()))));
+            self.screen = Some(Screen::new(Workbench::new(folders, path, move || context.request_repaint())));
             ui.ctx().request_repaint();
         }
-        if let Some(panels) = &self.panels {
-            ui.ctx().set_theme(if panels.workbench.workspace.light_theme { Theme::Light } else { Theme::Dark });
-            let layout = panels.workbench.workspace.layout;
+        if let Some(screen) = &self.screen {
+            ui.ctx().set_theme(if screen.workbench.preferences().workspace().light_theme {
+                Theme::Light
+            } else {
+                Theme::Dark
+            });
+            let layout = screen.workbench.preferences().workspace().layout;
             ui.ctx().set_zoom_factor(f32::from(layout.zoomed(layout.zoom).zoom) / 100.0);
         }
     }
 }
 
-impl Panels {
+impl Screen {
     fn new(workbench: Workbench) -> Self {
-        let output = output::OutputPanel::new(&workbench.wake);
         Self {
-            debugger: debugger::DebuggerPanel::new(&workbench.wake),
-            studies: studies::StudyPanels::new(&workbench.wake),
+            panels: panels::Panels::new(workbench.workers()),
             workbench,
             sidebar: Default::default(),
             tabs: Default::default(),
             focus: Default::default(),
             editor: Default::default(),
-            bottom: Default::default(),
-            output,
             dialogs: Default::default(),
             title: String::new(),
         }
@@ -155,9 +151,9 @@ impl Panels {
     /// What cannot wait until the window is seen. A minimised one can be closed too.
     fn attend(&mut self, context: &Context) {
         self.workbench.catch_up();
-        if context.input(|input| input.viewport().close_requested()) && !self.workbench.should_quit {
+        if context.input(|input| input.viewport().close_requested()) && !self.workbench.should_quit() {
             self.workbench.act(Action::Quit);
-            if !self.workbench.should_quit {
+            if !self.workbench.should_quit() {
                 for command in [ViewportCommand::CancelClose, ViewportCommand::Minimized(false), ViewportCommand::Focus]
                 {
                     context.send_viewport_cmd(command);
@@ -169,10 +165,12 @@ impl Panels {
     fn show(&mut self, ui: &mut Ui) {
         self.focus.update(ui.ctx(), &mut self.workbench);
         let mut actions = self.window_events(ui);
-        let (workbench, palette) = (&mut self.workbench, theme::palette(ui));
-        let (panel, well) = (Frame::new().fill(palette.panel), Frame::new().fill(palette.well));
+        let workbench = &mut self.workbench;
+        let panel = Frame::new().fill(theme::palette(ui).panel);
+        let well = Frame::new().fill(theme::palette(ui).well);
         let bar = |height| panel.inner_margin(Margin::symmetric(theme::MARGIN, height));
-        let (width, layout) = (ui.available_width(), workbench.workspace.layout);
+        let width = ui.available_width();
+        let layout = workbench.preferences().workspace().layout;
 
         Panel::top("toolbar")
             .exact_size(toolbar::HEIGHT)
@@ -183,7 +181,7 @@ impl Panels {
             .exact_size(26.0)
             .resizable(false)
             .frame(bar(2))
-            .show(ui, |ui| status::show(ui, workbench));
+            .show(ui, |ui| status::show(ui, workbench, &mut actions));
         let sidebar = Panel::left("sidebar")
             .default_size(layout.sidebar.into())
             .size_range(150.0..=(width * 0.3).max(150.0))
@@ -195,23 +193,14 @@ impl Panels {
             .default_size(layout.inspector.map_or(width * 0.37, f32::from))
             .size_range(widest.min(380.0)..=widest)
             .frame(panel)
-            .show(ui, |ui| {
-                ui.take_available_space();
-                tabs::of_inspector(ui, workbench, &mut actions);
-                match workbench.inspector_tab {
-                    InspectorTab::KernelOutput => self.output.show(ui, workbench, &mut actions),
-                    InspectorTab::Doctor => health::doctor::show(ui, workbench, &mut actions),
-                    InspectorTab::Study(study) => self.studies.show(ui, study, workbench, &mut actions),
-                    InspectorTab::Debugger => self.debugger.show(ui, workbench, &mut actions),
-                }
-            });
+            .show(ui, |ui| self.panels.show(ui, Dock::Right, workbench, &mut actions));
         let tallest = (ui.available_height() * 0.75).max(90.0);
         let bottom = Panel::bottom("bottom")
             .resizable(true)
             .default_size(layout.bottom.into())
             .size_range(90.0..=tallest)
             .frame(well)
-            .show(ui, |ui| self.bottom.show(ui, workbench, &mut actions));
+            .show(ui, |ui| self.panels.show(ui, Dock::Bottom, workbench, &mut actions));
         CentralPanel::default().frame(well).show(ui, |ui| {
             self.tabs.show(ui, workbench, &mut actions);
             notice::show(ui, workbench, &mut actions);
@@ -220,18 +209,35 @@ impl Panels {
         self.dialogs.show(ui, workbench, &mut actions);
 
         let sizes = [sidebar.response.rect.width(), inspector.response.rect.width(), bottom.response.rect.height()];
-        workbench.keep_layout(measured(ui.ctx(), layout, sizes));
+        let new_layout = measured(ui.ctx(), layout, sizes);
+        if new_layout != layout {
+            workbench.act(Action::SetLayout(new_layout));
+        }
+        self.finish_frame(ui, actions);
+    }
 
+    fn finish_frame(&mut self, ui: &Ui, actions: Vec<Action>) {
+        let workbench = &mut self.workbench;
         for action in actions {
             workbench.act(action);
             ui.ctx().request_repaint();
         }
         workbench.follow_up();
-        if workbench.should_quit {
+        for request in workbench.take_requests() {
+            match request {
+                Request::CopyText(text) => ui.ctx().copy_text(text),
+                Request::AskForPath(purpose) => file_dialogs::ask(workbench, purpose),
+                Request::ResetPanels => {
+                    self.panels = panels::Panels::new(workbench.workers());
+                    self.sidebar = Default::default();
+                }
+            }
+        }
+        if workbench.should_quit() {
             ui.ctx().send_viewport_cmd(ViewportCommand::Close);
         }
         let title =
-            workbench.project.as_ref().map_or("Kernelpad".into(), |project| format!("{} — Kernelpad", project.name()));
+            workbench.files().project().map_or("Kernelpad".into(), |project| format!("{} — Kernelpad", project.name()));
         if title != self.title {
             ui.ctx().send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;
@@ -239,11 +245,12 @@ impl Panels {
     }
 
     fn window_events(&self, ui: &Ui) -> Vec<Action> {
-        let (workbench, mut actions) = (&self.workbench, Vec::new());
+        let workbench = &self.workbench;
+        let mut actions = Vec::new();
         if ui.input(|input| input.events.contains(&egui::Event::WindowFocused(true))) {
             actions.push(Action::Refresh);
         }
-        if workbench.dialog.is_none() && workbench.question.is_none() {
+        if !workbench.is_asking() {
             actions.extend(Command::pressed(ui, workbench));
             actions.extend(desktop::dropping::receive(ui));
         }

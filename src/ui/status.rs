@@ -4,16 +4,16 @@ use egui::{RichText, Ui};
 
 use super::theme::{self, palette};
 use super::widgets::{self, from_right};
-use crate::workbench::{Tone, Workbench};
+use crate::workbench::{Action, Status, Tone, Workbench};
 
-pub fn show(ui: &mut Ui, workbench: &Workbench) {
+pub fn show(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
     let palette = palette(ui);
     let small = |text: &str, colour| {
         egui::Label::new(RichText::new(widgets::shortened(text)).font(theme::small()).color(colour)).truncate()
     };
     from_right(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 18.0;
-        if let Some(document) = workbench.documents.active() {
+        if let Some(document) = workbench.documents().active() {
             let (buffer, bom) = (&document.buffer, if document.encoding.has_bom() { " with BOM" } else { "" });
             ui.add(small(
                 &format!(
@@ -28,16 +28,16 @@ pub fn show(ui: &mut Ui, workbench: &Workbench) {
                 palette.muted,
             ));
         }
-        if workbench.workspace.layout.zoom != 100 {
-            ui.add(small(&format!("Zoom {}%", workbench.workspace.layout.zoom), palette.muted));
+        if workbench.preferences().workspace().layout.zoom != 100 {
+            ui.add(small(&format!("Zoom {}%", workbench.preferences().workspace().layout.zoom), palette.muted));
         }
-        if workbench.project_settings().run_on_save {
+        if workbench.preferences().project().run_on_save {
             ui.add(small("Runs on save", palette.accent_text));
         }
-        if let Some(survey) = &workbench.repository.survey {
+        if let Some(survey) = workbench.files().survey() {
             ui.add(small(&format!("git: {:.40}", survey.branch), palette.muted));
         }
-        let monitor = &workbench.health.monitor;
+        let monitor = workbench.target_tools().monitor();
         if let Some(state) = monitor.latest().filter(|state| monitor.is_sampling() || !state.is_unknown()) {
             let summary = if state.is_unknown() { "GPU state unknown".into() } else { state.summary() };
             let (when, colour) = if monitor.is_sampling() { ("", palette.muted) } else { ("Earlier: ", palette.faint) };
@@ -53,9 +53,16 @@ pub fn show(ui: &mut Ui, workbench: &Workbench) {
                 Tone::Good => palette.accent_text,
                 Tone::Bad => palette.error,
             };
-            ui.add(small(&workbench.status.1, colour(workbench.status.0)));
-            if let Some((tone, text)) = workbench.ahead.status() {
-                ui.add(small(text, if tone == Tone::Bad { palette.error } else { palette.muted }));
+            ui.add(small(&workbench.status().text, colour(workbench.status().tone)));
+            if let Some(Status { tone, text }) = workbench.runs().ahead().status() {
+                ui.add(small(&text, if tone == Tone::Bad { palette.error } else { palette.muted }));
+            }
+            for task in workbench.tasks().background() {
+                ui.add(small(&task.status, palette.muted));
+                ui.add_space(-14.0);
+                if widgets::quiet(ui, "×", &format!("Cancel the task on {}", task.target)).clicked() {
+                    actions.push(Action::StopTask(task.id));
+                }
             }
         });
     });

@@ -1,11 +1,11 @@
-//! The tabs of the open files, and those of the panel on the right.
+//! The tabs of the open files.
 
 use egui::{ScrollArea, Ui, UiBuilder};
 
 use super::widgets;
-use crate::workbench::studies::Study;
-use crate::workbench::tree::split;
-use crate::workbench::{Action, InspectorTab, Workbench};
+use crate::workbench::files::tree::split;
+use crate::workbench::project::ProjectAction;
+use crate::workbench::{Action, Workbench};
 
 #[derive(Default)]
 pub struct Tabs {
@@ -22,12 +22,12 @@ fn title<'a>(name: &'a str, all: &[&str]) -> &'a str {
 
 impl Tabs {
     pub fn show(&mut self, ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
-        let (active, width) = (workbench.documents.active().map(|document| &document.name), ui.available_width());
-        let names: Vec<_> = workbench.documents.open.iter().map(|document| document.name.as_str()).collect();
+        let (active, width) = (workbench.documents().active().map(|document| &document.name), ui.available_width());
+        let names: Vec<_> = workbench.documents().iter().map(|document| document.name.as_str()).collect();
         widgets::tab_bar(ui, |ui| {
             ui.style_mut().always_scroll_the_only_direction = true;
             ScrollArea::horizontal().id_salt("tabs").animated(false).show(ui, |ui| {
-                for document in &workbench.documents.open {
+                for document in workbench.documents().iter() {
                     let (name, is_active) = (&document.name, Some(&document.name) == active);
                     let state = if document.is_deleted() { " (deleted)" } else { "" };
                     let tab = widgets::tab(ui, &format!("{}{state}", title(name, &names)), is_active, 16.0);
@@ -47,24 +47,12 @@ impl Tabs {
                     if widgets::quiet(&mut corner, symbol, &format!("Close {name}")).clicked() || tab.middle_clicked() {
                         actions.push(Action::CloseFile(name.clone()));
                     } else if tab.on_hover_text(name).clicked() {
-                        actions.push(Action::Show { file: name.clone(), line: None });
+                        actions.push(ProjectAction::Show(name.clone()).into());
                     }
                 }
             });
         });
     }
-}
-
-pub fn of_inspector(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
-    let tabs = [
-        (InspectorTab::KernelOutput, "Kernel output"),
-        (InspectorTab::Debugger, "Debugger"),
-        (InspectorTab::Study(Study::Check), "Check"),
-        (InspectorTab::Study(Study::Profile), "Profile"),
-        (InspectorTab::Study(Study::Assembly), "Assembly"),
-        (InspectorTab::Doctor, "Doctor"),
-    ];
-    actions.extend(widgets::tabs(ui, &tabs, workbench.inspector_tab).map(Action::ShowInspector));
 }
 
 #[cfg(test)]

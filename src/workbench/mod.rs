@@ -1,272 +1,370 @@
 //! The window's state and the actions on it. It knows nothing of egui.
+//!
+//! Each area owns its state and has its own actions. From the top down: [`project`] holds [`runs`], [`debugger`],
+//! [`editor`] and [`files`], each of which uses only those after it; [`targets`] stands beside it; and all are given
+//! [`shared`], which has the status bar, the dialog, the preferences and the table of tasks.
 
-mod across;
 mod action;
-pub mod ahead;
-mod breakpoints;
-pub mod debugging;
-mod deferred;
-pub mod dialog;
-pub mod documents;
-pub mod editing;
-pub mod filing;
-pub mod health;
-pub mod inspector;
-pub mod latest;
-mod listing;
-pub mod palette;
-mod projects;
-mod recovery;
-pub mod repository;
-mod run_on_save;
-pub mod search;
-pub mod setup;
-pub mod studies;
+pub mod debugger;
+pub mod dialogs;
+pub mod editor;
+pub mod files;
+pub mod place;
+pub mod preferences;
+pub mod project;
+pub mod runs;
+mod shared;
+pub mod tabs;
 pub mod targets;
-mod tasks;
-mod texts;
-pub mod tree;
-pub mod view;
-mod watcher;
+mod task_handle;
+pub mod tasks;
+#[cfg(test)]
+mod tests;
+pub mod work;
+pub mod workers;
+mod writer;
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use crossbeam_channel::{Receiver, Sender, bounded};
+use std::path::{Path, PathBuf};
 
 pub use action::Action;
-use debugging::Debugging;
-use dialog::Dialog;
-use documents::Documents;
-use inspector::Inspector;
-pub use tasks::{BuildResults, Task, Work};
+use debugger::Debugger;
+use dialogs::{Dialog, Leaving, PathUse};
+use editor::Editor;
+use editor::documents::Documents;
+use files::Files;
+use preferences::Preferences;
+use project::OpenProject;
+use project::creating::{Creator, samples};
+use project::search::Search;
+use project::transfers::is_saved_run;
+use runs::Runs;
+use shared::Shared;
+pub use shared::{Status, Tone};
+use tabs::ShownTabs;
+use targets::{TargetAction, TargetTools};
+use tasks::Tasks;
+use workers::{Pending, Workers, take_all_finished};
 
 use crate::config::Folders;
-use crate::config::breakpoint::Breakpoint;
-use crate::config::files::Settings;
+use crate::config::target::Target;
 use crate::config::targets::Targets;
-use crate::config::workspace::{ProjectSettings, Workspace};
-use crate::debug::Report;
 use crate::finding::{Finding, Result};
-use crate::host::ssh::{Answer, Question};
-use crate::job::Event;
 use crate::project::Project;
-use crate::remote::Sessions;
 
-/// Asks the front end for another frame. Any thread may call it.
-pub type Wake = Arc<dyn Fn() + Send + Sync>;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum BottomTab {
-    Console,
-    Problems,
-    BuildLog,
-    Gdb,
-    Monitor,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum InspectorTab {
-    KernelOutput,
-    Debugger,
-    Study(studies::Study),
-    Doctor,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tone {
-    Neutral,
-    Good,
-    Bad,
-}
-
-type Continuation = Box<dyn FnOnce(&mut Workbench) -> Result<()> + Send>;
-
-enum Message {
-    /// From the task with this number.
-    Event(u64, Event),
-    Report(u64, Report),
-    /// The rest of something that was done off the window's thread.
-    Continue(Continuation),
+/// Something that only the front end can do.
+pub enum Request {
+    CopyText(String),
+    AskForPath(PathUse),
+    /// Another project is open, so what the panels keep of the last one is to go.
+    ResetPanels,
 }
 
 pub struct Workbench {
-    sessions: Arc<Sessions>,
-    pub wake: Wake,
-    sender: Sender<Message>,
-    messages: Receiver<Message>,
-    pub targets: Targets,
-    pub workspace: Workspace,
-    pub project: Option<Project>,
-    pub files: Vec<String>,
-    pub tree: tree::Tree,
-    lister: listing::Lister,
-    pub search: search::Search,
-    run_on_save: run_on_save::RunOnSave,
-    deferred: deferred::Deferred,
-    recovery: recovery::Recovery,
-    pub repository: repository::Repository,
-    pub setup: setup::Setup,
-    pub studies: studies::Studies,
-    pub editing: editing::Editing,
-    /// The last file with a `main` that was shown.
-    program: Option<String>,
-    pub documents: Documents,
-    pub task: Option<Task>,
-    tasks_started: u64,
-    pub build: BuildResults,
-    pub ahead: ahead::Ahead,
-    pub inspector: Inspector,
-    pub breakpoints: Vec<Breakpoint>,
-    pub debugging: Debugging,
-    pub health: health::Health,
-    pub inspector_tab: InspectorTab,
-    pub bottom_tab: BottomTab,
-    pub status: (Tone, String),
-    /// Stays until it is dismissed or the next task starts.
-    pub notice: Option<Finding>,
-    pub dialog: Option<Dialog>,
-    pub question: Option<(Question, Sender<Answer>)>,
-    pub should_quit: bool,
+    project: OpenProject,
+    target_tools: TargetTools,
+    creator: Creator,
+    shared: Shared,
+    /// Actions that the user is still choosing, as in a file dialog.
+    choosing: Vec<Pending<Option<Action>>>,
+    requests: Vec<Request>,
+    should_quit: bool,
+}
+
+/// What panels see. They change only text that is being typed, and do all else through an [`Action`].
+impl Workbench {
+    pub fn files(&self) -> &Files {
+        &self.project.files
+    }
+
+    pub fn editor(&self) -> &Editor {
+        &self.project.editor
+    }
+
+    pub fn editor_mut(&mut self) -> &mut Editor {
+        &mut self.project.editor
+    }
+
+    pub fn documents(&self) -> &Documents {
+        self.project.editor.documents()
+    }
+
+    pub fn search(&self) -> &Search {
+        &self.project.search
+    }
+
+    pub fn search_mut(&mut self) -> &mut Search {
+        &mut self.project.search
+    }
+
+    pub fn runs(&self) -> &Runs {
+        &self.project.runs
+    }
+
+    pub fn debugger(&self) -> &Debugger {
+        &self.project.debugger
+    }
+
+    pub fn last_fix(&self) -> Option<&String> {
+        self.project.last_fix.as_ref()
+    }
+
+    pub fn targets(&self) -> &Targets {
+        &self.shared.targets
+    }
+
+    pub fn target_tools(&self) -> &TargetTools {
+        &self.target_tools
+    }
+
+    pub fn is_connected(&self, target: &Target) -> bool {
+        self.shared.sessions.live(target).is_some()
+    }
+
+    pub fn preferences(&self) -> &Preferences {
+        &self.shared.preferences
+    }
+
+    pub fn tasks(&self) -> &Tasks {
+        &self.shared.tasks
+    }
+
+    pub fn tabs(&self) -> &ShownTabs {
+        &self.shared.tabs
+    }
+
+    pub fn status(&self) -> &Status {
+        &self.shared.status
+    }
+
+    pub fn notice(&self) -> Option<&Finding> {
+        self.shared.notice.as_ref()
+    }
+
+    pub fn dialog(&self) -> Option<&Dialog> {
+        self.shared.dialog.as_ref()
+    }
+
+    pub fn dialog_mut(&mut self) -> &mut Option<Dialog> {
+        &mut self.shared.dialog
+    }
+
+    /// Whether a dialog or a task's question has the keyboard.
+    pub fn is_asking(&self) -> bool {
+        self.shared.dialog.is_some() || self.shared.tasks.prompt().is_some()
+    }
+
+    pub fn workers(&self) -> &Workers {
+        &self.shared.workers
+    }
+
+    /// Whether nothing will change before the user or another program does something.
+    pub fn is_idle(&self) -> bool {
+        self.shared.workers.is_idle() || self.shared.tasks.prompt().is_some()
+    }
+
+    pub fn should_quit(&self) -> bool {
+        self.should_quit
+    }
 }
 
 impl Workbench {
-    pub fn new(folders: Folders, path: Option<PathBuf>, wake: Wake) -> Self {
-        let (sender, messages) = bounded(64);
+    /// `wake` asks the front end for another frame. Any thread may call it.
+    pub fn new(folders: Folders, path: Option<PathBuf>, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        let mut shared = Shared::new(folders, wake);
+        let preferences = shared.preferences.load();
+        shared.report(preferences);
+        let targets = shared.reload_targets();
         let mut workbench = Self {
-            sessions: Arc::new(Sessions::new(folders)),
-            inspector: Inspector::new(wake.clone()),
-            repository: repository::Repository::new(wake.clone()),
-            deferred: deferred::Deferred::new(wake.clone()),
-            wake,
-            tree: Default::default(),
-            lister: Default::default(),
-            search: Default::default(),
-            run_on_save: Default::default(),
-            recovery: Default::default(),
-            sender,
-            messages,
-            targets: Targets::default(),
-            workspace: Workspace::default(),
-            project: None,
-            files: Vec::new(),
-            setup: Default::default(),
-            studies: Default::default(),
-            editing: Default::default(),
-            program: None,
-            documents: Documents::default(),
-            task: None,
-            tasks_started: 0,
-            build: BuildResults::default(),
-            ahead: Default::default(),
-            breakpoints: Vec::new(),
-            debugging: Debugging::default(),
-            health: Default::default(),
-            inspector_tab: InspectorTab::KernelOutput,
-            bottom_tab: BottomTab::Console,
-            status: (Tone::Neutral, "Ready".into()),
-            notice: None,
-            dialog: None,
-            question: None,
+            project: OpenProject::empty(&shared.workers),
+            target_tools: TargetTools::default(),
+            creator: Creator::default(),
+            shared,
+            choosing: Vec::new(),
+            requests: Vec::new(),
             should_quit: false,
         };
-        workbench.attempt(|it| Workspace::load(&it.sessions.folders.own).map(|workspace| it.workspace = workspace));
-        workbench.attempt(|it| it.open_at_start(path));
-        workbench.attempt(Self::reload_targets);
+        let opened = workbench.open_at_start(path);
+        workbench.shared.report(opened);
+        workbench.shared.report(targets);
         workbench
     }
 
-    /// Shows the failure, if there is one.
-    fn attempt(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) {
-        if let Err(failure) = change(self) {
-            self.notice = Some(failure.into());
-        }
+    pub fn act(&mut self, action: impl Into<Action>) {
+        // Panels type into the editor's buffer directly.
+        self.project.follow_editor(&mut self.shared);
+        let outcome = self.perform(action.into());
+        self.shared.report(outcome);
+        self.project.follow_editor(&mut self.shared);
+        self.shared.tasks.remove_abandoned();
+    }
+
+    /// Does the action that `choose` comes up with on another thread, as a file dialog does.
+    pub fn act_later(&mut self, choose: impl FnOnce() -> Option<Action> + Send + 'static) {
+        self.choosing.push(self.shared.workers.start("file dialog", move |_| Ok(choose())));
     }
 
     /// Takes in what other threads have sent, for as long as a frame can spare.
     pub fn catch_up(&mut self) {
-        self.follow_edits();
-        let started = std::time::Instant::now();
-        while let Ok(message) = self.messages.try_recv() {
-            match message {
-                Message::Event(task, event) if task == self.tasks_started => self.take_event(event),
-                Message::Report(task, report) if task == self.tasks_started => {
-                    self.attempt(|it| it.take_report(report))
-                }
-                Message::Event(..) | Message::Report(..) => {}
-                Message::Continue(rest) => self.attempt(rest),
-            }
-            if started.elapsed().as_millis() >= 3 {
-                (self.wake)();
-                break;
+        self.project.catch_up(&mut self.shared);
+        self.target_tools.catch_up(&mut self.shared);
+        if let Some(imported) = self.creator.catch_up(&mut self.shared) {
+            self.act(Action::Open(imported));
+            self.shared.set_status(Tone::Good, "Imported");
+        }
+        for chosen in take_all_finished(&mut self.choosing) {
+            match chosen {
+                Ok(Some(action)) => self.act(action),
+                Ok(None) => {}
+                Err(failure) => self.shared.report(Err(failure)),
             }
         }
-        if let Ok(failure) = self.deferred.failures.try_recv() {
-            self.notice = Some(failure.into());
-        }
+        self.shared.report_worker_failures();
         self.follow_up();
-        self.inspector.refresh();
     }
 
-    /// Starts whatever the typing, actions and messages so far call for.
+    /// Starts whatever the typing, actions and events so far call for.
     pub fn follow_up(&mut self) {
-        self.compare_with_commit();
-        self.keep_drafts();
-        self.keep_tabs();
-        self.answer_palette();
-        self.ask_about_conflicts();
-        self.attempt(Self::run_if_due);
-        self.build_ahead_if_due();
-        self.follow_monitor();
+        self.project.follow_up(&mut self.shared);
+        self.shared.tasks.remove_abandoned();
+        self.target_tools.follow_up(&self.shared);
     }
 
-    /// Runs `work` on another thread, then `rest` on this one.
-    fn in_background<T: Send + 'static>(
-        &self,
-        work: impl FnOnce() -> T + Send + 'static,
-        rest: impl FnOnce(&mut Self, T) -> Result<()> + Send + 'static,
-    ) {
-        let post = self.poster();
-        std::thread::spawn(move || {
-            let result = work();
-            post(Message::Continue(Box::new(|workbench| rest(workbench, result))));
-        });
+    /// Starts the searching and indexing that the latest edits call for. The editor calls it before it draws.
+    pub fn follow_text(&mut self) {
+        let outcome = self.project.editor.follow_text(&self.project.files, &mut self.shared);
+        self.shared.report(outcome);
     }
 
-    /// For other threads. It waits while the window is behind.
-    fn poster(&self) -> impl Fn(Message) + Send + Sync + use<> {
-        let (sender, wake) = (self.sender.clone(), self.wake.clone());
-        move |message| sender.send(message).map_or((), |()| wake())
+    pub fn take_requests(&mut self) -> Vec<Request> {
+        std::mem::take(&mut self.requests)
     }
 
-    /// Does the action that `choose` comes up with, on another thread, as a file dialog does.
-    pub fn act_later(&self, choose: impl FnOnce() -> Option<Action> + Send + 'static) {
-        self.in_background(choose, |workbench, action| action.map_or(Ok(()), |action| workbench.perform(action)));
+    fn perform(&mut self, action: Action) -> Result<()> {
+        let shared = &mut self.shared;
+        match action {
+            Action::Open(path) => self.open(path)?,
+            Action::OpenSamples => self.open(samples(self.shared.folders())?)?,
+            Action::OpenRecording => self.open(self.shared.sessions.recording()?)?,
+            Action::CloseFile(file) => self.leave_unless_unsaved(Leaving::CloseFile(file))?,
+            Action::Refresh => {
+                self.project.look_at_disk()?;
+                shared.reload_targets()?;
+            }
+            Action::Quit => self.leave_unless_unsaved(Leaving::Quit)?,
+            Action::Proceed { save } => self.proceed(save)?,
+
+            Action::Project(action) => self.project.act(action, shared)?,
+            Action::NewProject(action) => {
+                if let Some(folder) = self.creator.act(action, self.project.files.project(), shared) {
+                    self.open(folder)?;
+                }
+            }
+            Action::Target(action) => {
+                // The doctor should not compete with a build ahead, and another target needs one of its own.
+                match action {
+                    TargetAction::Examine => self.project.runs.ahead.stop(shared),
+                    _ => self.project.runs.ahead.note_change(),
+                }
+                self.target_tools.act(action, self.project.files.project(), shared)?;
+            }
+
+            Action::StopTask(task) => {
+                if shared.tasks.is_foreground(task) {
+                    self.project.runs.forget_queued();
+                }
+                shared.stop_task(task);
+            }
+            Action::Answer(answer) => shared.tasks.answer(answer),
+
+            Action::ShowTab(tab) => shared.tabs.show(tab),
+            Action::ShowDialog(dialog) => shared.show_dialog(dialog),
+            Action::CloseDialog => shared.close_dialog(),
+            Action::DismissNotice => shared.notice = None,
+            Action::ToggleTheme => {
+                let is_light = !shared.preferences.workspace().light_theme;
+                shared.preferences.change(move |workspace| workspace.light_theme = is_light);
+            }
+            Action::SetLayout(layout) => {
+                shared.preferences.change_often("layout", move |stored| stored.layout = layout)
+            }
+            Action::CopyDiagnostics => {
+                self.requests.push(Request::CopyText(crate::log::diagnostics(&shared.folders().own).to_string()));
+                shared.set_status(Tone::Neutral, "Copied the diagnostics");
+            }
+            Action::AskForPath(purpose) => self.requests.push(Request::AskForPath(purpose)),
+        }
+        Ok(())
     }
 
-    /// Takes effect even where it cannot be stored.
-    fn remember(&mut self, change: impl Fn(&mut Workspace)) {
-        let before = self.workspace.clone();
-        change(&mut self.workspace);
-        if self.workspace != before {
-            let store = |stored: &mut Workspace| {
-                change(stored);
-                Ok(())
-            };
-            self.attempt(|it| Workspace::update(&it.sessions.folders.own, store).map(drop));
+    fn open_at_start(&mut self, path: Option<PathBuf>) -> Result<()> {
+        let saved_run = path.clone().filter(|path| is_saved_run(path));
+        let last_project = self.shared.preferences.workspace().last_project.clone().filter(|path| path.exists());
+        match path.filter(|path| !is_saved_run(path)).or(last_project) {
+            Some(project) => self.open(project)?,
+            None => self.open(samples(self.shared.folders())?)?,
+        }
+        match saved_run {
+            Some(run) => self.open(run),
+            None => Ok(()),
         }
     }
 
-    fn project_key(&self) -> String {
-        self.project.as_ref().map(|project| project.path().to_string_lossy().into_owned()).unwrap_or_default()
+    fn open(&mut self, path: PathBuf) -> Result<()> {
+        self.shared.close_dialog();
+        if self.project.try_to_show(&path, &mut self.shared)? {
+            return Ok(());
+        }
+        self.leave_unless_unsaved(Leaving::OpenProject(path))
     }
 
-    pub fn project_settings(&self) -> ProjectSettings {
-        self.workspace.projects.get(&self.project_key()).cloned().unwrap_or_default()
+    /// Goes on at once, or asks first if that would lose edits.
+    fn leave_unless_unsaved(&mut self, leaving: Leaving) -> Result<()> {
+        let modified = self.documents().iter().filter(|document| document.is_modified());
+        let mut at_risk: Vec<_> = modified.map(|document| document.name.clone()).collect();
+        if let Leaving::CloseFile(closing) = &leaving {
+            at_risk.retain(|name| name == closing);
+        }
+        if at_risk.is_empty() {
+            return self.leave(leaving);
+        }
+        self.shared.show_dialog(Dialog::Unsaved(at_risk, leaving));
+        Ok(())
     }
 
-    fn remember_for_project(&mut self, change: impl Fn(&mut ProjectSettings)) {
-        let key = self.project_key();
-        self.remember(|workspace| change(workspace.projects.entry(key.clone()).or_default()));
+    fn proceed(&mut self, save: bool) -> Result<()> {
+        let Some(Dialog::Unsaved(names, leaving)) = self.shared.dialog.take() else { return Ok(()) };
+        for name in &names {
+            if save && !self.project.editor.save(Some(name), &mut self.shared)? {
+                return Ok(());
+            }
+        }
+        self.leave(leaving)
+    }
+
+    fn leave(&mut self, leaving: Leaving) -> Result<()> {
+        match leaving {
+            Leaving::CloseFile(name) => self.project.close_file(&name)?,
+            Leaving::OpenProject(path) => self.open_project(&path)?,
+            Leaving::Quit => {
+                self.close_project();
+                self.should_quit = true;
+            }
+        }
+        Ok(())
+    }
+
+    fn open_project(&mut self, path: &Path) -> Result<()> {
+        let project = Project::open(path)?;
+        self.close_project();
+        self.shared.set_ready();
+        self.shared.notice = None;
+        self.project = OpenProject::open(project, &mut self.shared);
+        self.requests.push(Request::ResetPanels);
+        Ok(())
+    }
+
+    fn close_project(&mut self) {
+        let empty = OpenProject::empty(&self.shared.workers);
+        std::mem::replace(&mut self.project, empty).close(&mut self.shared);
     }
 }

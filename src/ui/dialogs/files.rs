@@ -3,8 +3,9 @@ use egui::Ui;
 use super::{buttons, close, explain, failure, focus_first};
 use crate::ui::widgets;
 use crate::workbench::Action;
-use crate::workbench::filing::{Filing, NameForm, Naming, template};
-use crate::workbench::tree::{Entry, split};
+use crate::workbench::dialogs::name::{NameForm, Naming};
+use crate::workbench::files::tree::split;
+use crate::workbench::project::file_actions::{FileAction, template};
 
 pub fn name(ui: &mut Ui, form: &mut NameForm) -> Option<Action> {
     let (title, verb, example) = match &form.purpose {
@@ -35,16 +36,12 @@ pub fn name(ui: &mut Ui, form: &mut NameForm) -> Option<Action> {
         );
     }
     form.failure.iter().for_each(|mistake| failure(ui, mistake));
-    let apply = || Action::File(Filing::ApplyName);
+    let apply = || FileAction::ApplyName.into();
     buttons(ui, [(verb, apply()), ("Cancel", close())]).or(widgets::entered(&field).then(apply))
 }
 
-pub fn move_to_bin(ui: &mut Ui, entry: &Entry) -> Option<Action> {
-    let what = if entry.is_folder { "Everything in it goes too, hidden and ignored files included. " } else { "" };
-    explain(
-        ui,
-        &format!("Move {} to the bin?", entry.name),
-        &format!("{what}You can restore it from the system's bin."),
-    );
-    buttons(ui, [("Move to the bin", Action::File(Filing::MoveToBin(entry.name.clone()))), ("Cancel", close())])
+pub fn move_to_bin(ui: &mut Ui, name: &str, is_folder: bool) -> Option<Action> {
+    let what = if is_folder { "Everything in it goes too, hidden and ignored files included. " } else { "" };
+    explain(ui, &format!("Move {name} to the bin?"), &format!("{what}You can restore it from the system's bin."));
+    buttons(ui, [("Move to the bin", FileAction::MoveToBin(name.into()).into()), ("Cancel", close())])
 }

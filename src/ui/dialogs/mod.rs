@@ -1,6 +1,8 @@
 //! Modal dialogs. Escape cancels each.
 
 mod files;
+mod palette;
+mod project;
 mod question;
 mod target;
 
@@ -13,44 +15,63 @@ use super::widgets::{self, from_right, muted, primary};
 use crate::config::files::typed_path_from;
 use crate::finding::Failure;
 use crate::host::ssh::Answer;
-use crate::workbench::debugging::Debug;
-use crate::workbench::dialog::{BreakpointForm, Dialog, PathUse};
-use crate::workbench::targets::TargetChange;
+use crate::workbench::debugger::DebugAction;
+use crate::workbench::dialogs::breakpoint::BreakpointForm;
+use crate::workbench::dialogs::{Dialog, PathUse};
+use crate::workbench::project::ProjectAction;
+use crate::workbench::targets::TargetAction;
+use crate::workbench::tasks::{Prompt, TaskId};
 use crate::workbench::{Action, Workbench};
 
 #[derive(Default)]
 pub struct Dialogs {
     secret: crate::config::secrets::Secret,
-    palette: super::palette::PaletteBox,
+    palette: palette::PaletteBox,
+    /// The task that `secret` is being typed for.
+    asking: Option<TaskId>,
 }
 
 impl Dialogs {
     pub fn show(&mut self, ui: &Ui, workbench: &mut Workbench, actions: &mut Vec<Action>) {
-        if let Some((question, _)) = &workbench.question {
+        let asking = workbench.tasks().prompt().map(|prompt| prompt.task);
+        if asking != self.asking {
+            self.asking = asking;
+            self.secret = Default::default();
+        }
+        if let Some(Prompt { question, .. }) = workbench.tasks().prompt() {
             let cancelled = || Action::Answer(Answer::Refuse);
             return actions.extend(modal(ui, "question", cancelled, |ui| {
                 question::show(ui, question, &mut self.secret).map(Action::Answer)
             }));
         }
-        let is_busy = workbench.task.is_some();
         self.palette.show(ui, workbench, actions);
-        let folder = workbench.project.as_ref().map_or(Path::new(""), |project| &project.folder);
-        let Some(dialog) = workbench.dialog.as_mut().filter(|it| !matches!(it, Dialog::Palette(_))) else { return };
+        let is_busy = match workbench.dialog() {
+            None | Some(Dialog::Palette(_)) => return,
+            Some(Dialog::Target(form)) => form.replacing.as_ref().is_some_and(|name| workbench.tasks().is_any_on(name)),
+            Some(_) => false,
+        };
+        let folder = workbench.files().folder();
+        let Some(dialog) = workbench.dialog_mut() else { return };
         actions.extend(modal(ui, "dialog", close, |ui| match dialog {
             Dialog::Target(form) => target::show(ui, form, is_busy),
-            Dialog::Setup(form) => super::project::show(ui, form),
+            Dialog::RunSettings(form) => project::run_settings(ui, form),
+            Dialog::Manifest(form) => project::settings::show(ui, form),
+            Dialog::NewProject(form) => project::new_project(ui, form),
+            Dialog::Several(form) => project::several(ui, form),
+            Dialog::ChooseProgram(names, work) => project::choose_program(ui, names, *work),
+            Dialog::Fetch(files) => project::fetch(ui, files),
             Dialog::Palette(_) => None,
             Dialog::Name(form) => files::name(ui, form),
-            Dialog::MoveToBin(entry) => files::move_to_bin(ui, entry),
+            Dialog::MoveToBin { name, is_folder } => files::move_to_bin(ui, name, *is_folder),
             Dialog::Breakpoint(form) => breakpoint(ui, form),
-            Dialog::TypePath(purpose, typed) => type_path(ui, *purpose, typed, folder),
+            Dialog::TypePath(purpose, typed) => type_path(ui, *purpose, typed, &folder),
             Dialog::RemoveTarget(name) => {
                 explain(
                     ui,
                     &format!("Remove {name}?"),
                     "Its settings are forgotten. Nothing on the target is deleted.",
                 );
-                buttons(ui, [("Remove", Action::Target(TargetChange::Remove(name.clone()))), ("Cancel", close())])
+                buttons(ui, [("Remove", TargetAction::Remove(name.clone()).into()), ("Cancel", close())])
             }
             Dialog::Unsaved(names, _) => {
                 explain(ui, "Save your changes?", &format!("Not saved yet: {}.", names.join(", ")));
@@ -69,15 +90,15 @@ impl Dialogs {
                     &format!("{file} has changed on disk"),
                     "You have edited it here too. If you load the other version, Undo brings yours back.",
                 );
-                let resolve = |keep_mine| Action::Resolve { file: file.clone(), keep_mine };
+                let resolve = |keep_mine| ProjectAction::ResolveConflict { file: file.clone(), keep_mine }.into();
                 buttons(ui, [("Load the other", resolve(false)), ("Overwrite it", resolve(true)), ("Cancel", close())])
             }
         }));
     }
 }
 
-pub(super) fn close() -> Action {
-    Action::SetDialog(None)
+fn close() -> Action {
+    Action::CloseDialog
 }
 
 fn modal(
@@ -96,13 +117,13 @@ fn modal(
     shown.inner.or_else(|| ui.input(|input| input.key_pressed(egui::Key::Escape)).then(cancelled))
 }
 
-pub(super) fn explain(ui: &mut Ui, title: &str, text: &str) {
+fn explain(ui: &mut Ui, title: &str, text: &str) {
     ui.heading(title);
     muted(ui, text);
 }
 
 /// The first is the usual choice, unless it only cancels.
-pub(super) fn buttons<T>(ui: &mut Ui, choices: impl IntoIterator<Item = (&'static str, T)>) -> Option<T> {
+fn buttons<T>(ui: &mut Ui, choices: impl IntoIterator<Item = (&'static str, T)>) -> Option<T> {
     ui.add_space(4.0);
     let row = |ui: &mut Ui| {
         let clicked = |(index, (title, value))| {
@@ -115,7 +136,7 @@ pub(super) fn buttons<T>(ui: &mut Ui, choices: impl IntoIterator<Item = (&'stati
     ui.horizontal(|ui| from_right(ui, row)).inner
 }
 
-pub(super) fn labelled(ui: &mut Ui, label: &str, field: TextEdit) -> Response {
+fn labelled(ui: &mut Ui, label: &str, field: TextEdit) -> Response {
     let row = ui.horizontal(|ui| {
         let size = egui::vec2(104.0, 28.0);
         let label = ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(egui::Align::Center), |ui| {
@@ -128,7 +149,7 @@ pub(super) fn labelled(ui: &mut Ui, label: &str, field: TextEdit) -> Response {
 }
 
 /// Puts the keyboard in a field unless the user has put it somewhere in the dialog.
-pub(super) fn focus_first(response: &Response) {
+fn focus_first(response: &Response) {
     let focused = response.ctx.memory(|memory| memory.focused());
     if !response.lost_focus()
         && focused.and_then(|id| response.ctx.read_response(id)).is_none_or(|other| other.layer_id != response.layer_id)
@@ -137,7 +158,7 @@ pub(super) fn focus_first(response: &Response) {
     }
 }
 
-pub(super) fn failure(ui: &mut Ui, failure: &Failure) {
+fn failure(ui: &mut Ui, failure: &Failure) {
     widgets::card(ui, &failure.clone().into(), |_| ());
 }
 
@@ -156,7 +177,7 @@ fn breakpoint(ui: &mut Ui, form: &mut BreakpointForm) -> Option<Action> {
     focus_first(&fields[0]);
     match form.result() {
         Ok(breakpoint) => {
-            let save = || Action::Debug(Debug::SaveBreakpoint(breakpoint.clone()));
+            let save = || DebugAction::SaveBreakpoint(breakpoint.clone()).into();
             buttons(ui, [("Set", save()), ("Cancel", close())]).or(fields.iter().any(widgets::entered).then(save))
         }
         Err(mistake) => {
@@ -183,7 +204,7 @@ fn type_path(ui: &mut Ui, purpose: PathUse, typed: &mut String, folder: &Path) -
     };
     let is_entered = widgets::entered(&field) && !would_replace;
     match buttons(ui, [(verb, true), ("Cancel", false)]).or(is_entered.then_some(true))? {
-        true => path.map(|path| purpose.action(path)),
+        true => path.map(|path| Action::with_path(purpose, path)),
         false => Some(close()),
     }
 }

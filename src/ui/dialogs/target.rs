@@ -1,13 +1,16 @@
 use egui::{RichText, ScrollArea, TextEdit, Ui};
 
 use super::{buttons, close, explain, failure, focus_first, labelled};
+use crate::config::openssh::ConfiguredHost;
 use crate::config::target::Privileged;
 use crate::finding::Severity;
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{self, entered, field, muted};
 use crate::workbench::Action;
-use crate::workbench::targets::form::{Fields, Importable, Page};
-use crate::workbench::targets::{TargetChange, TargetForm};
+use crate::workbench::dialogs::Choice;
+use crate::workbench::dialogs::target::Page;
+use crate::workbench::dialogs::target::{Fields, TargetForm};
+use crate::workbench::targets::TargetAction;
 
 /// That of the tallest page, so that the dialog keeps still.
 const PAGE_HEIGHT: f32 = 262.0;
@@ -44,7 +47,7 @@ pub fn show(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Action>
     match &form.outcome {
         Some(Ok(found)) => {
             ui.colored_label(palette(ui).accent_text, format!("✓ Connected: {found}"));
-            let install = Action::Target(TargetChange::InstallKey(form.fields.name.trim().into()));
+            let install = TargetAction::InstallKey(form.fields.name.trim().into()).into();
             if form.offers_key {
                 muted(ui, "It asked for a password. With a key installed, it needs none.");
             }
@@ -54,19 +57,19 @@ pub fn show(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Action>
             );
         }
         Some(Err(mistake)) => failure(ui, mistake),
-        None if is_busy && form.is_connecting => {
+        None if let Some(task) = form.connecting => {
             muted(ui, "Connecting…");
-            return buttons(ui, [("Stop connecting", Action::Stop)]);
+            return buttons(ui, [("Stop connecting", Action::StopTask(task))]);
         }
         None => {}
     }
     let choices = [("Save and connect", save(true)), ("Save", save(false)), ("Cancel", close())];
-    // Connecting would end the running task.
+    // Connecting would replace the connection that a task is using.
     buttons(ui, choices.into_iter().skip(is_busy.into())).or(page.inner)
 }
 
 fn save(connect: bool) -> Action {
-    Action::Target(TargetChange::Save { connect })
+    TargetAction::Save { connect }.into()
 }
 
 fn connection(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Action> {
@@ -96,7 +99,7 @@ fn connection(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Actio
             address.request_focus();
         }
         (form.replacing.is_none() && ui.button("Import from ~/.ssh/config…").clicked())
-            .then_some(Action::Target(TargetChange::ListHosts))
+            .then_some(TargetAction::ListHosts.into())
     });
     shortcuts.inner.or((entered(&address) && !is_busy).then(|| save(true)))
 }
@@ -126,7 +129,7 @@ fn launching(ui: &mut Ui, fields: &mut Fields) {
         {
             let mut is_set = fields.sudo.contains(&purpose);
             if ui.checkbox(&mut is_set, title).changed() {
-                fields.sudo.retain(|it| *it != purpose);
+                fields.sudo.retain(|other| *other != purpose);
                 fields.sudo.extend(is_set.then_some(purpose));
             }
         }
@@ -143,7 +146,7 @@ fn cluster(ui: &mut Ui, fields: &mut Fields) {
     });
 }
 
-fn import(ui: &mut Ui, hosts: &mut [Importable]) -> Option<Action> {
+fn import(ui: &mut Ui, hosts: &mut [Choice<ConfiguredHost>]) -> Option<Action> {
     let about = if hosts.is_empty() {
         "It names no host that is not a target already."
     } else {
@@ -152,9 +155,9 @@ fn import(ui: &mut Ui, hosts: &mut [Importable]) -> Option<Action> {
     explain(ui, "Import from ~/.ssh/config", about);
     ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for Importable { host, is_wanted } in hosts.iter_mut() {
+        for Choice { item: host, is_chosen } in hosts.iter_mut() {
             ui.horizontal(|ui| {
-                ui.add_enabled(host.target.is_ok(), egui::Checkbox::new(is_wanted, host.name.as_str()));
+                ui.add_enabled(host.target.is_ok(), egui::Checkbox::new(is_chosen, host.name.as_str()));
                 let note = match &host.target {
                     Ok(target) if target.system_ssh => "through ssh",
                     Ok(target) => &target.address,
@@ -162,7 +165,7 @@ fn import(ui: &mut Ui, hosts: &mut [Importable]) -> Option<Action> {
                 };
                 ui.add(egui::Label::new(RichText::new(note).color(palette(ui).muted)).truncate());
             });
-            if *is_wanted {
+            if *is_chosen {
                 for remark in &host.remarks {
                     let colour =
                         if remark.severity == Severity::Warning { palette(ui).warning } else { palette(ui).muted };
@@ -174,6 +177,6 @@ fn import(ui: &mut Ui, hosts: &mut [Importable]) -> Option<Action> {
             }
         }
     });
-    let choices = [("Import", Action::Target(TargetChange::Import)), ("Cancel", Action::Target(TargetChange::Add))];
-    buttons(ui, choices.into_iter().skip(hosts.iter().all(|host| !host.is_wanted).into()))
+    let choices = [("Import", TargetAction::ImportHosts.into()), ("Cancel", TargetAction::Add.into())];
+    buttons(ui, choices.into_iter().skip(hosts.iter().all(|host| !host.is_chosen).into()))
 }

@@ -6,19 +6,23 @@ use egui::{Button, Frame, Id, Key, Margin, Rect, Response, RichText, Role, TextE
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets;
 use crate::words::{counted, grouped};
-use crate::workbench::editing::Edit;
-use crate::workbench::editing::find::{Find, FindStep};
-use crate::workbench::{Action, Workbench};
+use crate::workbench::Workbench;
+use crate::workbench::editor::edit::Edit;
+use crate::workbench::editor::find::{Find, FindStep};
 
 /// What the count and the buttons take, to the right of the fields.
 const BESIDE_FIELDS: f32 = 290.0;
 
 /// Its steps happen at once, so that they keep their order among typed text.
 pub fn show(ui: &mut Ui, workbench: &mut Workbench) {
-    let Some(document) = workbench.documents.active().filter(|_| workbench.editing.find.is_open) else { return };
-    let (find, mut steps) = (&mut workbench.editing.find, Vec::new());
+    let Some(selection) = workbench.documents().active().map(|document| document.buffer.selection()) else { return };
+    let find = workbench.editor_mut().find_mut();
+    if !find.is_open() {
+        return;
+    }
+    let mut steps = Vec::new();
     let tally = match find.result() {
-        Some(Ok(matches)) if !find.query.text.is_empty() => match matches.index_of(&document.buffer.selection()) {
+        Some(Ok(matches)) if !find.query.text.is_empty() => match matches.index_of(&selection) {
             _ if matches.ranges.is_empty() => "No matches".into(),
             Some(index) => format!("{} of {}", grouped(index as u64 + 1), grouped(matches.ranges.len() as u64)),
             None => counted(matches.ranges.len() as u64, "match"),
@@ -41,7 +45,7 @@ pub fn show(ui: &mut Ui, workbench: &mut Workbench) {
     ui.painter().hline(bar.x_range(), bar.bottom() - 0.5, palette(ui).line());
     ui.add_space(-ui.spacing().item_spacing.y);
     for step in steps {
-        workbench.act(Action::Edit(Edit::Find(step)));
+        workbench.act(Edit::Find(step));
         ui.ctx().request_repaint();
     }
 }

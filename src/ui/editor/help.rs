@@ -6,8 +6,8 @@ use super::marks::{Marks, Problem};
 use crate::text::name_at;
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::shortened;
-use crate::workbench::debugging::Debug;
-use crate::workbench::editing::names::Help;
+use crate::workbench::debugger::DebugAction;
+use crate::workbench::editor::names::Help;
 use crate::workbench::{Action, Workbench};
 
 const WIDEST: f32 = 520.0;
@@ -52,24 +52,26 @@ impl Hover {
         expression: Option<String>,
     ) -> Option<Action> {
         let shown_for = self.shown_for.take();
-        if let Some(expression) = expression.filter(|_| workbench.debugging.context.is_some()) {
-            match workbench.debugging.peek.as_ref().filter(|peek| peek.0 == expression) {
-                None => return Some(Action::Debug(Debug::Peek(expression))),
-                Some((_, Some(value))) => {
-                    tooltip(ui, "peek").show(|ui| ui.monospace(shortened(&format!("{expression} = {value}"))));
-                    return None;
-                }
-                Some((_, None)) => {}
+        if let Some(expression) = expression
+            && let Some(session) = workbench.debugger().session()
+            && session.context.is_some()
+        {
+            let Some(hovered) = session.hovered.as_ref().filter(|hovered| hovered.expression == expression) else {
+                return Some(DebugAction::Hover(expression).into());
+            };
+            if let Some(value) = &hovered.value {
+                tooltip(ui, "value").show(|ui| ui.monospace(shortened(&format!("{expression} = {value}"))));
+                return None;
             }
         }
 
-        let (document, due) = (workbench.documents.active()?, self.pointer_moved_at? + DELAY);
+        let (document, due) = (workbench.documents().active()?, self.pointer_moved_at? + DELAY);
         let rope = document.buffer.rope();
         let in_line = marks.get(&rope.char_to_line(position)).into_iter().flat_map(|mark| &mark.problems);
         let problems: Vec<_> = in_line.filter(|problem| problem.range.contains(&position)).collect();
         let name = name_at(rope, position);
-        let help = workbench.editing.names.help(&document.name, &String::from(rope.slice(name.clone())));
-        let help = help.filter(|_| name.contains(&position));
+        let help = workbench.editor().names().help(&document.name, &String::from(rope.slice(name.clone())));
+        let help = if name.contains(&position) { help } else { None };
         let subject = help.as_ref().map(|_| name.start).or(problems.first().map(|problem| problem.range.start))?;
         let wait = due - ui.input(|input| input.time);
         if wait > 0.0 && shown_for != Some(subject) {
@@ -90,7 +92,9 @@ fn explain(ui: &mut Ui, problems: &[&Problem], help: Option<&Help>) {
         ui.label(RichText::new(message).color(palette(ui).severity(problem.severity)));
         note(ui, &problem.fix);
     }
-    help.inspect(|help| describe(ui, help));
+    if let Some(help) = help {
+        describe(ui, help);
+    }
 }
 
 pub fn describe(ui: &mut Ui, help: &Help) {

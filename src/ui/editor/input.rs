@@ -3,9 +3,9 @@
 use egui::{Event, ImeEvent, Key, Modifiers, Ui};
 
 use crate::text::Motion;
-use crate::workbench::editing::Edit;
-use crate::workbench::editing::completion::Completion;
-use crate::workbench::{Action, Workbench};
+use crate::workbench::Workbench;
+use crate::workbench::editor::completion::Completion;
+use crate::workbench::editor::edit::Edit;
 
 #[derive(Default)]
 pub struct Input {
@@ -20,13 +20,13 @@ impl Input {
     pub fn apply_events(&mut self, ui: &Ui, workbench: &mut Workbench, page: isize) {
         for event in ui.input(|input| input.events.clone()) {
             if let Some(edit) = self.edit_for(ui, event, workbench, page) {
-                workbench.act(Action::Edit(edit));
+                workbench.act(edit);
             }
         }
     }
 
     fn edit_for(&mut self, ui: &Ui, event: Event, workbench: &mut Workbench, page: isize) -> Option<Edit> {
-        let buffer = &mut workbench.documents.active_mut()?.buffer;
+        let buffer = &mut workbench.editor_mut().active_mut()?.buffer;
         let selects_nothing = || buffer.selections().iter().all(|selection| selection.is_empty());
         match event {
             Event::Text(text) => Some(Edit::Type(text)),
@@ -54,7 +54,12 @@ impl Input {
                 None
             }
             Event::Key { key, pressed: true, modifiers, .. } if self.composing.is_empty() => {
-                match workbench.editing.completion.as_mut().filter(|it| modifiers.is_none() && is_for(it, key)) {
+                match workbench
+                    .editor_mut()
+                    .completion_mut()
+                    .as_mut()
+                    .filter(|open| modifiers.is_none() && is_for(open, key))
+                {
                     Some(completion) if matches!(key, Key::Tab | Key::Enter) => {
                         Some(Edit::Complete(completion.selected))
                     }

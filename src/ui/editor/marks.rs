@@ -15,9 +15,11 @@ use crate::syntax::LONGEST_LINE;
 use crate::syntax::lexer::is_word_character;
 use crate::text::line_length;
 use crate::words::{counted, grouped};
-use crate::workbench::documents::Document;
-use crate::workbench::studies::Study;
-use crate::workbench::{InspectorTab, Workbench};
+use crate::workbench::Workbench;
+use crate::workbench::debugger::session::Session;
+use crate::workbench::editor::document::Document;
+use crate::workbench::tabs::Tab;
+use crate::workbench::work::Study;
 
 #[derive(Default)]
 pub struct Mark {
@@ -53,27 +55,41 @@ pub type Marks = HashMap<usize, Mark>;
 
 pub fn collect(workbench: &Workbench, in_view: Range<usize>) -> Marks {
     let mut marks = Marks::new();
-    let Some(document) = workbench.documents.active() else { return marks };
-    for problem in workbench.build.problems.iter().filter(|problem| problem.file.as_ref() == Some(&document.name)) {
-        if let Some(line) = document.line_of_problem(problem).filter(|line| in_view.contains(line)) {
-            let (severity, message, fix) = (problem.severity, problem.message.clone(), problem.fix.clone());
-            let (range, problems) =
-                (culprit(document.buffer.rope(), line, &message), &mut marks.entry(line).or_default().problems);
-            problems.insert(
-                problems.partition_point(|it| it.severity <= severity),
-                Problem { severity, message, fix, range },
-            );
-        }
-    }
-    if workbench.inspector_tab == InspectorTab::Study(Study::Assembly) {
-        let sites = workbench.studies.shown_code().iter().filter_map(|it| it.site.as_ref());
-        for line in sites.filter(|site| *site.file == *document.name).map(|site| site.line).collect::<HashSet<_>>() {
-            marks.entry(document.line_of(line)).or_default().compiled_as = Some(line);
-        }
-    }
+    let Some(document) = workbench.documents().active() else { return marks };
+    mark_problems(&mut marks, workbench, document, &in_view);
+    mark_compiled_lines(&mut marks, workbench, document);
     mark_printfs(&mut marks, workbench, document);
     mark_debugger(&mut marks, workbench, document);
     marks
+}
+
+fn mark_problems(marks: &mut Marks, workbench: &Workbench, document: &Document, in_view: &Range<usize>) {
+    let build = workbench.runs().build();
+    for problem in build.problems().iter().filter(|problem| problem.file.as_ref() == Some(&document.name)) {
+        let Some(reported_line) = problem.line else { continue };
+        let line = document.line_now(build.numbering_of(problem), reported_line);
+        if !in_view.contains(&line) {
+            continue;
+        }
+        let range = culprit(document.buffer.rope(), line, &problem.message);
+        let problems = &mut marks.entry(line).or_default().problems;
+        let index = problems.partition_point(|earlier| earlier.severity <= problem.severity);
+        let message = problem.message.clone();
+        problems.insert(index, Problem { severity: problem.severity, message, fix: problem.fix.clone(), range });
+    }
+}
+
+fn mark_compiled_lines(marks: &mut Marks, workbench: &Workbench, document: &Document) {
+    if !workbench.tabs().is_shown(Tab::ASSEMBLY) {
+        return;
+    }
+    let studies = workbench.runs().studies();
+    let numbering = &studies.about(Study::Assembly).numbering;
+    let sites = studies.shown_code().iter().filter_map(|instruction| instruction.site.as_ref());
+    let lines: HashSet<_> = sites.filter(|site| *site.file == *document.name).map(|site| site.line).collect();
+    for line in lines {
+        marks.entry(document.line_now(numbering, line)).or_default().compiled_as = Some(line);
+    }
 }
 
 /// What a message quotes, if that is in the line once, or else all the line's code. nvcc names no column.
@@ -85,7 +101,8 @@ fn culprit(rope: &Rope, line: usize, message: &str) -> Range<usize> {
         let mut places = text.match_indices(name).map(|(at, _)| at..at + name.len()).filter(|place| {
             !text[..place.start].ends_with(is_word_character) && !text[place.end..].starts_with(is_word_character)
         });
-        places.next().filter(|_| places.next().is_none())
+        let first = places.next();
+        if places.next().is_none() { first } else { None }
     };
     let quoted = QUOTED.captures_iter(message).find_map(|found| only_place(&found[1]));
     let bytes = quoted.unwrap_or(text.len() - text.trim_start().len()..text.len());
@@ -93,16 +110,18 @@ fn culprit(rope: &Rope, line: usize, message: &str) -> Range<usize> {
 }
 
 fn mark_debugger(marks: &mut Marks, workbench: &Workbench, document: &Document) {
-    for breakpoint in workbench.breakpoints.iter().filter(|it| it.file == document.name) {
+    let debugger = workbench.debugger();
+    for breakpoint in debugger.breakpoints().iter().filter(|breakpoint| breakpoint.file == document.name) {
         marks.entry(breakpoint.line.saturating_sub(1) as usize).or_default().breakpoint = Some(BreakpointMark {
-            is_unbound: matches!(workbench.binding_of(breakpoint), Some(Binding::Unbound(_))),
+            is_unbound: matches!(debugger.binding_of(breakpoint, workbench.documents()), Some(Binding::Unbound(_))),
             is_conditional: !breakpoint.full_condition().is_empty(),
-            description: workbench.describe_breakpoint(breakpoint),
+            description: debugger.describe(breakpoint, workbench.documents()),
         });
     }
-    let Some(context) = &workbench.debugging.context else { return };
-    let line_of =
-        |site: Option<&Site>| site.filter(|site| *site.file == *document.name).map(|site| document.line_of(site.line));
+    let Some(Session { context: Some(context), numbering, .. }) = debugger.session() else { return };
+    let line_of = |site: Option<&Site>| {
+        site.filter(|site| *site.file == *document.name).map(|site| document.line_now(numbering, site.line))
+    };
     let mut standing = HashMap::<usize, u128>::new();
     for range in context.kernel.iter().flat_map(|kernel| &kernel.residents) {
         if let Some(line) = line_of(range.site.as_ref()) {
@@ -119,14 +138,15 @@ fn mark_debugger(marks: &mut Marks, workbench: &Workbench, document: &Document) 
 }
 
 fn mark_printfs(marks: &mut Marks, workbench: &Workbench, document: &Document) {
-    let Some(view) = &workbench.inspector.view else { return };
-    let selected = workbench.inspector.entry.map(|entry| view.line(entry).site);
+    let history = workbench.runs().history();
+    let (Some(run), Some(view)) = (history.shown(), history.view()) else { return };
+    let selected = history.entry().map(|entry| view.line(entry).site);
     for (site, reach) in view.reach.iter().filter(|(site, _)| *site.file == *document.name) {
         let in_shown = view
             .launch
             .as_ref()
             .and_then(|launch| Some((reach.by_launch.get(&launch.number)?, launch.shape.threads())));
-        let mark = marks.entry(document.line_of(site.line)).or_default();
+        let mark = marks.entry(document.line_now(&run.numbering, site.line)).or_default();
         mark.badge = Some(match in_shown {
             Some((&threads, all)) => format!("{} of {}", grouped(threads), counted(all, "thread")),
             None => {

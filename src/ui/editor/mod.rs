@@ -1,6 +1,5 @@
 //! The file that is shown.
 
-pub mod commands;
 mod find_bar;
 mod help;
 mod input;
@@ -17,9 +16,9 @@ use egui::Ui;
 
 use super::commands::Command;
 use super::widgets;
-use crate::workbench::debugging::Debug;
-use crate::workbench::editing::Edit;
-use crate::workbench::inspector::Inspect;
+use crate::workbench::debugger::DebugAction;
+use crate::workbench::editor::edit::Edit;
+use crate::workbench::runs::history::Inspect;
 use crate::workbench::{Action, Workbench};
 use pointer::Pointing;
 use text_area::TextArea;
@@ -32,30 +31,29 @@ pub struct Editor {
 
 impl Editor {
     pub fn show(&mut self, ui: &mut Ui, workbench: &mut Workbench, actions: &mut Vec<Action>) {
-        if workbench.documents.active().is_none() {
+        if workbench.documents().active().is_none() {
             widgets::empty(ui, "No file is open", "Pick one on the left, or open another project.");
-            return ui
-                .vertical_centered(|ui| {
-                    actions.extend(
-                        [Command::OpenFile, Command::OpenFolder].iter().filter_map(|it| it.plain_button(ui, workbench)),
-                    )
-                })
-                .inner;
+            ui.vertical_centered(|ui| {
+                for command in [Command::OpenFile, Command::OpenFolder] {
+                    actions.extend(command.plain_button(ui, workbench));
+                }
+            });
+            return;
         }
         self.hover.notice_input(ui);
         self.text_area.take_keys(ui, workbench);
         find_bar::show(ui, workbench);
         workbench.follow_text();
         let shown = self.text_area.show(ui, workbench, actions);
-        let Some(((pointing, marks), document)) = shown.zip(workbench.documents.active()) else { return };
+        let Some(((pointing, marks), document)) = shown.zip(workbench.documents().active()) else { return };
         let file = document.name.clone();
         actions.extend(match pointing {
             Pointing::Click(line) => {
-                marks.get(&line).and_then(|mark| mark.site.clone()).map(|site| Action::Inspect(Inspect::Site(site)))
+                marks.get(&line).and_then(|mark| mark.site.clone()).map(|site| Inspect::Site(site).into())
             }
-            Pointing::Follow => Some(Action::Edit(Edit::GoToDefinition)),
-            Pointing::GutterClick(line) => Some(Action::Debug(Debug::ToggleBreakpoint(file, line as u32 + 1))),
-            Pointing::GutterMenu(line) => Some(Action::Debug(Debug::EditBreakpoint(file, line as u32 + 1))),
+            Pointing::Follow => Some(Edit::GoToDefinition.into()),
+            Pointing::GutterClick(line) => Some(DebugAction::ToggleBreakpoint(file, line as u32 + 1).into()),
+            Pointing::GutterMenu(line) => Some(DebugAction::EditBreakpoint(file, line as u32 + 1).into()),
             Pointing::Hover { position, expression } => self.hover.show(ui, workbench, &marks, position, expression),
         });
     }

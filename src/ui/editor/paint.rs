@@ -13,7 +13,7 @@ use crate::syntax::Spans;
 use crate::text::Buffer;
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::text_in;
-use crate::workbench::repository::{ChangedLines, LineChange};
+use crate::workbench::editor::changes::{ChangedLines, LineChange};
 
 pub struct Scene<'a> {
     pub page: &'a Page,

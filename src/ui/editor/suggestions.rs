@@ -6,8 +6,8 @@ use super::help;
 use super::page::Page;
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets;
-use crate::workbench::editing::Edit;
-use crate::workbench::editing::completion::Completion;
+use crate::workbench::editor::completion::Completion;
+use crate::workbench::editor::edit::Edit;
 use crate::workbench::{Action, Workbench};
 
 const WIDTH: f32 = 420.0;
@@ -17,7 +17,7 @@ const ROWS: usize = 8;
 const TALLEST: f32 = 300.0;
 
 pub fn show(ui: &Ui, page: &Page, workbench: &Workbench) -> Option<Action> {
-    let completion = workbench.editing.completion.as_ref()?;
+    let completion = workbench.editor().completion()?;
     let start =
         Some(page.caret(ui, completion.start)).filter(|start| page.view.y_range().contains(start.center().y))?;
     let left = start.left().max(page.text_left) - f32::from(theme::MARGIN) - 1.0;
@@ -30,7 +30,7 @@ pub fn show(ui: &Ui, page: &Page, workbench: &Workbench) -> Option<Action> {
     let shown = area.pivot(pivot).fixed_pos(pos2(left, y)).show(ui.ctx(), |ui| {
         Frame::popup(ui.style()).inner_margin(Margin::symmetric(0, 4)).show(ui, |ui| list(ui, completion)).inner
     });
-    shown.inner.map(|index| Action::Edit(Edit::Complete(index)))
+    shown.inner.map(|index| Edit::Complete(index).into())
 }
 
 /// Gives the row that was clicked.

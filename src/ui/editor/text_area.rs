@@ -11,7 +11,8 @@ use super::{reader, suggestions};
 use crate::syntax::brackets;
 use crate::text::{Buffer, Version};
 use crate::ui::theme;
-use crate::workbench::editing::BRACKET_REACH;
+use crate::workbench::editor::document::Reveal;
+use crate::workbench::editor::edit::BRACKET_REACH;
 use crate::workbench::{Action, Workbench};
 
 const TOP_MARGIN: f32 = 6.0;
@@ -32,7 +33,7 @@ fn id() -> Id {
 
 impl TextArea {
     pub fn take_keys(&mut self, ui: &Ui, workbench: &mut Workbench) {
-        if workbench.documents.active().is_some_and(|document| document.wants_reveal == Some(true)) {
+        if workbench.documents().active().is_some_and(|document| document.wants_reveal == Some(Reveal::Focus)) {
             ui.memory_mut(|memory| memory.request_focus(id()));
         }
         // Tab types, so the keyboard needs another way out.
@@ -43,7 +44,7 @@ impl TextArea {
             self.input.apply_events(ui, workbench, ((ui.available_height() / LINE_HEIGHT) as isize - 1).max(1));
         } else {
             self.input.composing.clear();
-            workbench.editing.completion = None;
+            *workbench.editor_mut().completion_mut() = None;
         }
     }
 
@@ -53,7 +54,7 @@ impl TextArea {
         workbench: &mut Workbench,
         actions: &mut Vec<Action>,
     ) -> Option<(Pointing, Marks)> {
-        let document = workbench.documents.active_mut()?;
+        let document = workbench.editor_mut().active_mut()?;
         if self.widest.0 != document.name {
             self.widest = (document.name.clone(), 0.0);
         }
@@ -69,11 +70,11 @@ impl TextArea {
                 .interact(view.with_min_x(page.text_left - 8.0), id(), Sense::click_and_drag())
                 .on_hover_cursor(CursorIcon::Text);
             // Only now, since making the response gives the keyboard up after a click elsewhere.
-            if wants_reveal == Some(true) {
+            if wants_reveal == Some(Reveal::Focus) {
                 response.request_focus();
             }
             let marks = marks::collect(workbench, page.lines_in_view());
-            let buffer = &mut workbench.documents.active_mut()?.buffer;
+            let buffer = &mut workbench.editor_mut().active_mut()?.buffer;
             let pointing = pointer::in_gutter(ui, &page, &marks)
                 .or(pointer::in_text(ui, &response, &page, buffer))
                 .or_else(|| pointer::hovered(ui, &response, &page));
@@ -98,7 +99,7 @@ impl TextArea {
     /// Gives the width of the widest line in view.
     fn draw(&mut self, ui: &Ui, page: &Page, workbench: &mut Workbench, marks: &Marks) -> Option<f32> {
         let mut spans = Vec::new();
-        if let Some((highlighter, rope)) = workbench.documents.active_mut()?.current_highlighter() {
+        if let Some((highlighter, rope)) = workbench.editor_mut().active_mut()?.current_highlighter() {
             // After a far jump, the lines above are read in frames that no key waits for.
             if ui.input(|input| input.events.is_empty()) {
                 highlighter.catch_up(rope, page.lines_in_view().start);
@@ -108,14 +109,14 @@ impl TextArea {
                 ui.ctx().request_repaint();
             }
         }
-        let (buffer, has_focus) = (&workbench.documents.active()?.buffer, has_keys(ui, workbench));
+        let (buffer, has_focus) = (&workbench.documents().active()?.buffer, has_keys(ui, workbench));
         let scene = Scene {
             page,
             buffer,
             marks,
-            changes: workbench.changed_lines(),
-            matches: workbench.editing.find.ranges(),
-            brackets: self.brackets_at_cursor(buffer).filter(|_| has_focus),
+            changes: workbench.editor().changed_lines(),
+            matches: workbench.editor().find().ranges(),
+            brackets: if has_focus { self.brackets_at_cursor(buffer) } else { None },
             has_focus,
             composing: &self.input.composing,
         };
@@ -132,7 +133,7 @@ impl TextArea {
 }
 
 fn has_keys(ui: &Ui, workbench: &Workbench) -> bool {
-    workbench.dialog.is_none() && workbench.question.is_none() && ui.memory(|memory| memory.has_focus(id()))
+    !workbench.is_asking() && ui.memory(|memory| memory.has_focus(id()))
 }
 
 fn reveal(ui: &Ui, page: &Page, caret: Rect, is_dragging: bool) {

@@ -1,27 +1,32 @@
-//! Adding, changing and testing targets.
+//! Adding, changing, testing and watching targets. None of it belongs to a project.
 
-pub mod form;
+pub mod doctor;
+pub mod monitor;
+mod saved;
 
-use form::Importable;
-pub use form::TargetForm;
+use doctor::Report;
+use monitor::Monitor;
 
-use super::dialog::Dialog;
-use super::{Tone, Workbench};
-use crate::cancel::Cancel;
-use crate::config::files::Settings;
-use crate::config::openssh;
+use super::dialogs::target::TargetForm;
+use super::dialogs::{Choice, Dialog};
+use super::shared::{Shared, Status, Tone};
+use super::tabs::Tab;
+use super::task_handle::{TaskContext, TaskHandle, take_outcomes};
+use super::tasks::Role;
+use super::workers::{Pending, take_finished};
+use crate::config::openssh::{self, ConfiguredHost};
 use crate::config::target::Target;
-use crate::config::targets::Targets;
-use crate::finding::{Code, Result, Severity};
-use crate::job::Job;
+use crate::finding::{Code, Result};
+use crate::project::Project;
 use crate::remote::{keys, terminal};
 
-pub enum TargetChange {
+/// Each `String` is a target's name.
+pub enum TargetAction {
     Choose(String),
     Add,
-    /// Each of these takes a target's name.
     Edit(String),
     Duplicate(String),
+    /// Saves the open form.
     Save {
         connect: bool,
     },
@@ -29,182 +34,188 @@ pub enum TargetChange {
     Test(String),
     InstallKey(String),
     OpenTerminal(String),
-    /// Offers the hosts of `~/.ssh/config`, and saves those picked.
+    /// Offers the hosts of `~/.ssh/config`.
     ListHosts,
-    Import,
+    /// Saves the hosts that were picked from those.
+    ImportHosts,
+    /// Has the doctor look at the chosen target.
+    Examine,
+    /// Shows the monitor, and connects if need be, which the monitor never does by itself.
+    Watch,
 }
 
-impl Workbench {
-    pub(super) fn change_target(&mut self, change: TargetChange) -> Result<()> {
-        match change {
-            TargetChange::Choose(name) => self.change_targets(|targets| targets.choose(&name))?,
-            TargetChange::Add => self.edit_target(None, None),
-            TargetChange::Edit(name) => self.edit_target(Some(self.targets.named(&name)?), Some(name)),
-            TargetChange::Duplicate(name) => {
-                self.edit_target(Some(self.targets.duplicate(&self.targets.named(&name)?)), None)
+#[derive(Default)]
+pub struct TargetTools {
+    /// Connection tests. Each ends with a description of the machine.
+    tests: Vec<TaskHandle<String>>,
+    /// Tasks that end with only a word in the status bar.
+    errands: Vec<TaskHandle<Status>>,
+    listing_hosts: Option<Pending<Vec<ConfiguredHost>>>,
+    report: Option<Report>,
+    monitor: Monitor,
+}
+
+impl TargetTools {
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    /// Returns the doctor's last report, if it is about this target.
+    pub fn report_on(&self, target: &str) -> Option<&Report> {
+        self.report.as_ref().filter(|report| report.target() == target)
+    }
+
+    /// A terminal starts in the copy of `project`.
+    pub(super) fn act(&mut self, action: TargetAction, project: Option<&Project>, shared: &mut Shared) -> Result<()> {
+        match action {
+            TargetAction::Choose(name) => saved::choose(name, shared)?,
+            TargetAction::Add => show_form(Target::default(), None, shared),
+            TargetAction::Edit(name) => show_form(shared.targets.named(&name)?, Some(name), shared),
+            TargetAction::Duplicate(name) => {
+                show_form(shared.targets.duplicate(&shared.targets.named(&name)?), None, shared);
             }
-            TargetChange::Save { connect } => self.save_target(connect),
-            TargetChange::Remove(name) => self.remove_target(&name)?,
-            TargetChange::Test(name) => self.test_target(self.targets.named(&name)?),
-            TargetChange::InstallKey(name) => self.install_key(self.targets.named(&name)?),
-            TargetChange::OpenTerminal(name) => self.open_terminal(self.targets.named(&name)?),
-            TargetChange::ListHosts => self.list_hosts(),
-            TargetChange::Import => self.import_hosts()?,
+            TargetAction::Save { connect } => self.save(connect, shared),
+            TargetAction::Remove(name) => {
+                shared.close_dialog();
+                saved::remove(&name, shared)?;
+            }
+            TargetAction::Test(name) => self.tests.push(start_test(shared.targets.named(&name)?, shared)),
+            TargetAction::InstallKey(name) => {
+                shared.close_dialog();
+                self.start_errand("install key", shared.targets.named(&name)?, shared, move |task| {
+                    let key = keys::install(task.sessions, task.target, task.job)?;
+                    Ok(Status { tone: Tone::Good, text: format!("{name} now takes the key {}", key.display()) })
+                });
+            }
+            TargetAction::OpenTerminal(name) => {
+                let project = project.cloned();
+                self.start_errand("open terminal", shared.targets.named(&name)?, shared, move |task| {
+                    let words = terminal::words(task.sessions, task.target, project.as_ref(), task.job)?;
+                    terminal::open(&words, &task.sessions.folders)?;
+                    Ok(Status { tone: Tone::Neutral, text: format!("Opened a terminal on {name}") })
+                });
+            }
+            TargetAction::ListHosts => {
+                let folders = shared.folders().clone();
+                self.listing_hosts =
+                    Some(shared.workers.start("list hosts", move |_| openssh::configured_hosts(&folders)));
+            }
+            TargetAction::ImportHosts => {
+                if let Some(Dialog::Target(form)) = shared.dialog.take() {
+                    saved::import(form.importable.unwrap_or_default(), shared)?;
+                }
+            }
+            TargetAction::Examine => {
+                self.report = Some(Report::start(shared));
+                shared.tabs.show(Tab::DOCTOR);
+            }
+            TargetAction::Watch => self.watch(shared),
         }
         Ok(())
     }
 
-    fn list_hosts(&mut self) {
-        let folders = self.sessions.folders.clone();
-        self.in_background(
-            move || openssh::configured_hosts(&folders),
-            |workbench, hosts| {
-                let Some(Dialog::Target(form)) = &mut workbench.dialog else { return Ok(()) };
-                match hosts {
-                    Ok(mut hosts) => {
-                        hosts.retain(|host| !workbench.targets.has_saved(&host.name));
-                        form.importable =
-                            Some(hosts.into_iter().map(|host| Importable { host, is_wanted: false }).collect());
-                    }
-                    Err(failure) => form.outcome = Some(Err(failure)),
-                }
-                Ok(())
-            },
-        );
-    }
-
-    fn import_hosts(&mut self) -> Result<()> {
-        let Some(Dialog::Target(form)) = self.dialog.take() else { return Ok(()) };
-        let mut wanted = Vec::new();
-        let mut others = Vec::new();
-        for Importable { host, is_wanted } in form.importable.into_iter().flatten() {
-            if is_wanted {
-                wanted.extend(host.target);
-                // The notes were shown beside the host. A warning may have a fix to offer.
-                let warning = host.remarks.into_iter().find(|remark| remark.severity == Severity::Warning);
-                self.notice = warning.or(self.notice.take());
-            } else {
-                others.extend(host.target);
-            }
+    pub(super) fn catch_up(&mut self, shared: &mut Shared) {
+        self.take_tests(shared);
+        for outcome in take_outcomes(&mut self.errands, shared) {
+            // Installing a key changes the target's settings.
+            let reloaded = outcome.and_then(|status| {
+                shared.status = status;
+                shared.reload_targets()
+            });
+            shared.report(reloaded);
         }
-        self.change_targets(|targets| {
-            targets.import(wanted, &others)?.first().map_or(Ok(()), |first| targets.choose(&first.name))
-        })
+        if let Some(hosts) = take_finished(&mut self.listing_hosts) {
+            offer_hosts(hosts, shared);
+        }
+        if let Some(report) = &mut self.report {
+            report.catch_up(shared);
+        }
+        self.monitor.catch_up(shared);
     }
 
-    fn install_key(&mut self, target: Target) {
-        let (sessions, name) = (self.sessions.clone(), target.name.clone());
-        self.dialog = None;
-        self.spawn_task(
-            name.clone(),
-            move |job| keys::install(&sessions, &target, job),
-            move |workbench, key| {
-                workbench.status = (Tone::Good, format!("{name} now takes the key {}", key?.display()));
-                workbench.reload_targets()
-            },
-        );
+    pub(super) fn follow_up(&mut self, shared: &Shared) {
+        self.monitor.follow_up(shared);
     }
 
-    /// Beside a running task, if the target is connected already.
-    fn open_terminal(&mut self, target: Target) {
-        let (sessions, project, name) = (self.sessions.clone(), self.project.clone(), target.name.clone());
-        let is_connected = self.is_connected(&target);
-        let open = move |job: &Job| {
-            terminal::open(&terminal::words(&sessions, &target, project.as_ref(), job)?, &sessions.folders)
-        };
-        if is_connected {
-            self.in_background(move || open(&Job::new(Cancel::default(), drop)), |_, opened| opened);
-        } else {
-            self.spawn_task(name, open, |workbench, opened| {
-                opened.map(|()| workbench.status = (Tone::Neutral, "Ready".into()))
+    fn start_errand(
+        &mut self,
+        name: &str,
+        target: Target,
+        shared: &mut Shared,
+        run: impl FnOnce(&TaskContext) -> Result<Status> + Send + 'static,
+    ) {
+        self.errands.push(TaskHandle::start(shared, name, Role::Side, target, run));
+    }
+
+    fn watch(&mut self, shared: &mut Shared) {
+        shared.tabs.show(Tab::MONITOR);
+        self.monitor.pause();
+        let target = shared.targets.current();
+        if !shared.tasks.is_any_on(&target.name) && shared.sessions.live(&target).is_none() {
+            self.start_errand("connect", target, shared, |task| {
+                task.session()?;
+                Ok(Status { tone: Tone::Good, text: "Connected".into() })
             });
         }
     }
 
-    pub fn is_connected(&self, target: &Target) -> bool {
-        self.sessions.live(target).is_some()
-    }
-
-    pub fn build_label(&self) -> String {
-        let name = self.targets.current().name;
-        let is_jetson = self.workspace.machines.get(&name).is_some_and(|known| known.is_jetson);
-        format!("Build on {}", if is_jetson { "Jetson" } else { &name })
-    }
-
-    pub(super) fn reload_targets(&mut self) -> Result<()> {
-        self.targets = Targets::load(&self.sessions.folders.own)?;
-        Ok(())
-    }
-
-    pub(super) fn change_targets(&mut self, change: impl FnOnce(&mut Targets) -> Result<()>) -> Result<()> {
-        self.targets = Targets::update(&self.sessions.folders.own, change)?;
-        Ok(())
-    }
-
-    pub(super) fn edit_target(&mut self, target: Option<Target>, replacing: Option<String>) {
-        self.dialog = Some(Dialog::Target(Box::new(TargetForm::new(target.unwrap_or_default(), replacing))));
-    }
-
     /// With `connect` the form stays until the target answers, so that a mistake can be mended in place.
-    pub(super) fn save_target(&mut self, connect: bool) {
-        let Some(Dialog::Target(mut form)) = self.dialog.take() else { return };
-        let saved = form.target().and_then(|mut target| {
-            if form.replacing.is_none() {
-                target.system_ssh |= openssh::is_redirected(&self.sessions.folders, &target);
-            }
-            self.change_targets(|targets| {
-                targets.save(target.clone(), form.replacing.as_deref()).and_then(|()| targets.choose(&target.name))
-            })?;
-            Ok(target)
-        });
-        match saved {
+    fn save(&mut self, connect: bool, shared: &mut Shared) {
+        let Some(Dialog::Target(mut form)) = shared.dialog.take() else { return };
+        match saved::save(&form, shared) {
             Err(failure) => form.outcome = Some(Err(failure)),
+            Ok(_) if !connect => return,
             Ok(target) => {
-                form.replacing.inspect(|name| self.forget_machine(name));
-                if !connect {
-                    return;
-                }
                 // A pasted ssh line is now shown in its parts.
                 *form = TargetForm::new(target.clone(), Some(target.name.clone()));
-                form.is_connecting = true;
-                self.test_target(target);
+                let test = start_test(target, shared);
+                form.connecting = Some(test.id());
+                self.tests.push(test);
             }
         }
-        self.dialog = Some(Dialog::Target(form));
+        shared.show_dialog(Dialog::Target(form));
     }
 
-    pub(super) fn remove_target(&mut self, name: &str) -> Result<()> {
-        self.dialog = None;
-        self.forget_machine(name);
-        self.change_targets(|targets| targets.remove(name))
-    }
-
-    fn forget_machine(&mut self, name: &str) {
-        self.sessions.close(name);
-        self.remember(|workspace| drop(workspace.machines.remove(name)));
-    }
-
-    pub(super) fn test_target(&mut self, target: Target) {
-        let sessions = self.sessions.clone();
-        self.spawn_task(
-            target.name.clone(),
-            move |job| sessions.connect(&target, job),
-            |workbench, session| {
-                let outcome =
-                    session.map(|session| format!("{}, with {}", session.machine.summary(), session.machine.nvcc));
-                if let Ok(found) = &outcome {
-                    workbench.status = (Tone::Good, format!("Connected: {found}"));
-                }
-                match &mut workbench.dialog {
-                    Some(Dialog::Target(form)) => {
-                        form.offers_key =
-                            workbench.notice.take_if(|notice| notice.code == Code::PasswordLogin).is_some();
+    /// A test's outcome goes to the form that waits for it, or else to the status bar and the notice.
+    fn take_tests(&mut self, shared: &mut Shared) {
+        self.tests.retain(|test| {
+            let Some(outcome) = test.outcome(shared) else { return true };
+            if let Ok(machine) = &outcome {
+                shared.set_status(Tone::Good, format!("Connected: {machine}"));
+            }
+            match &mut shared.dialog {
+                Some(Dialog::Target(form)) if form.connecting == Some(test.id()) => {
+                    form.connecting = None;
+                    form.offers_key = shared.notice.take_if(|notice| notice.code == Code::PasswordLogin).is_some();
+                    if !outcome.as_ref().is_err_and(|failure| failure.is_cancelled()) {
                         form.outcome = Some(outcome);
                     }
-                    _ => drop(outcome?),
                 }
-                Ok(())
-            },
-        );
+                _ => shared.report(outcome.map(drop)),
+            }
+            false
+        });
+    }
+}
+
+fn show_form(target: Target, replacing: Option<String>, shared: &mut Shared) {
+    shared.show_dialog(Dialog::Target(Box::new(TargetForm::new(target, replacing))));
+}
+
+fn start_test(target: Target, shared: &mut Shared) -> TaskHandle<String> {
+    TaskHandle::start(shared, "test connection", Role::Side, target, |task| {
+        let session = task.sessions.connect(task.target, task.job)?;
+        Ok(format!("{}, with {}", session.machine.summary(), session.machine.nvcc))
+    })
+}
+
+fn offer_hosts(hosts: Result<Vec<ConfiguredHost>>, shared: &mut Shared) {
+    let Some(Dialog::Target(form)) = &mut shared.dialog else { return };
+    match hosts {
+        Ok(hosts) => {
+            let new = hosts.into_iter().filter(|host| !shared.targets.has_saved(&host.name));
+            form.importable = Some(new.map(|host| Choice { item: host, is_chosen: false }).collect());
+        }
+        Err(failure) => form.outcome = Some(Err(failure)),
     }
 }

@@ -1,11 +1,16 @@
 //! Drives the real window, with no display.
 
+use std::time::{Duration, Instant};
+
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, HarnessBuilder, Node};
 use kernelpad::{Folders, Window};
 
 use super::{Computer, PATIENCE};
+
+/// A wait gives up once the window has had nothing under way, and has not changed, for this long.
+const LONGEST_IDLE: Duration = Duration::from_secs(6);
 
 impl Computer {
     /// The running test again, in a process with this computer's home and bin, where [`Self::of_parent`] is `Some`.
@@ -64,11 +69,20 @@ impl Screen {
 
     #[track_caller]
     pub fn wait_until(&mut self, what: &str, is_so: impl Fn(&Self) -> bool) {
-        let started = std::time::Instant::now();
+        let started = Instant::now();
+        let mut last_change = started;
+        let mut last_texts = Vec::new();
         self.0.step();
         while !is_so(self) {
-            assert!(started.elapsed() < PATIENCE, "waited in vain for {what} in {:#?}", self.texts());
-            std::thread::sleep(std::time::Duration::from_millis(2));
+            if !self.0.state().is_idle() {
+                last_change = Instant::now();
+            } else if self.texts() != last_texts {
+                last_change = Instant::now();
+                last_texts = self.texts();
+            }
+            let has_hope = last_change.elapsed() < LONGEST_IDLE && started.elapsed() < PATIENCE;
+            assert!(has_hope, "waited in vain for {what} in {:#?}", self.texts());
+            std::thread::sleep(Duration::from_millis(2));
             self.0.step();
         }
     }

@@ -77,6 +77,15 @@ fn the_monitor_connects_only_when_asked_and_samples_only_while_shown() {
 }
 
 #[test]
+fn the_help_menu_copies_the_diagnostics() {
+    let computer = Computer::new();
+    let mut screen = Screen::open(&computer, None);
+    screen.click("Menu");
+    screen.click("Help menu");
+    assert!(screen.copied_by("Copy diagnostics").contains("Last failures: none"));
+}
+
+#[test]
 fn a_run_shows_the_state_it_was_saved_with() {
     let computer = Computer::new();
     Screen::open(&computer, Some(&in_repo("tests/fixtures/formats/run-1-state.kprun")))

@@ -104,6 +104,22 @@ fn a_failed_launch_is_shown_with_its_cause_and_line() {
 }
 
 #[test]
+fn a_notice_offers_to_edit_the_target_that_failed() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let mut screen = Screen::open(&computer, None);
+    screen.click("Options of box");
+    screen.click("Duplicate…");
+    screen.click("CUDA");
+    screen.fill("CUDA toolkit", "/nowhere");
+    screen.click("Save");
+    screen.click("Target box");
+    screen.click("Options of box-2");
+    screen.click("Test the connection");
+    screen.wait_for("no nvcc in /nowhere");
+    assert!(screen.has("Build on box") && screen.has("Edit box-2…") && !screen.has("Edit box…"));
+}
+
+#[test]
 fn targets_are_copied_mended_and_removed() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     let mut screen = Screen::open(&computer, None);

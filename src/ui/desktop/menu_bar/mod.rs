@@ -7,8 +7,8 @@ use egui::{Context, Event, Key, KeyboardShortcut, ModifierNames, Modifiers, Ui, 
 use muda::{AboutMetadata, Menu, MenuEvent, MenuId, MenuItem, PredefinedMenuItem as System, Submenu};
 
 use crate::ui::Window;
+use crate::ui::commands::edit::EditCommand;
 use crate::ui::commands::{self, Command};
-use crate::ui::editor::commands::EditCommand;
 use crate::workbench::Workbench;
 
 const COMMAND: Modifiers = Modifiers::COMMAND.plus(Modifiers::MAC_CMD);
@@ -56,7 +56,7 @@ impl Meaning {
 
 /// An open dialog blocks all but Quit, as it does the window's own menu and not its close button.
 fn is_enabled(command: Command, workbench: &Workbench) -> bool {
-    let is_free = workbench.dialog.is_none() && workbench.question.is_none();
+    let is_free = !workbench.is_asking();
     command == Command::Quit || (is_free && command.is_enabled(workbench))
 }
 
@@ -103,7 +103,8 @@ fn sections(items: &mut Vec<(MenuItem, Meaning)>) -> muda::Result<Vec<Submenu>> 
     let placed = [Command::Quit, Command::Edit(EditCommand::Undo), Command::Edit(EditCommand::Redo)];
     for (title, groups) in commands::menu() {
         let section = sections.push_mut(Submenu::new(title, true));
-        for group in TEXT_ITEMS.iter().filter(|_| title == "Edit") {
+        let text_items: &[_] = if title == "Edit" { &TEXT_ITEMS } else { &[] };
+        for group in text_items {
             let meaning = |modifiers, key| Meaning::Text(KeyboardShortcut::new(modifiers, key));
             add(section, group.iter().map(|&(title, modifiers, key)| (title, meaning(modifiers, key))).collect())?;
         }
@@ -137,12 +138,14 @@ impl WithMenuBar {
     }
 
     fn perform_chosen(&mut self, context: &Context) {
-        let Some(workbench) = self.window.panels.as_mut().map(|panels| &mut panels.workbench) else { return };
+        let Some(workbench) = self.window.screen.as_mut().map(|screen| &mut screen.workbench) else { return };
         for id in self.chosen.try_iter() {
             match self.items.iter().find(|(item, _)| *item.id() == id) {
                 Some(&(_, Meaning::Text(shortcut))) => send_to_field(context, shortcut),
                 Some(&(_, Meaning::Command(command))) if is_enabled(command, workbench) => {
-                    command.action(workbench).into_iter().for_each(|action| workbench.act(action));
+                    if let Some(action) = command.action(workbench) {
+                        workbench.act(action);
+                    }
                 }
                 _ => {}
             }
@@ -150,7 +153,7 @@ impl WithMenuBar {
     }
 
     fn follow_workbench(&self) {
-        let Some(workbench) = self.window.panels.as_ref().map(|panels| &panels.workbench) else { return };
+        let Some(workbench) = self.window.screen.as_ref().map(|screen| &screen.workbench) else { return };
         for (item, meaning) in &self.items {
             let &Meaning::Command(command) = meaning else { continue };
             let (title, enabled) = (command.title(workbench), is_enabled(command, workbench));

@@ -52,11 +52,11 @@ impl Mac {
     }
 
     fn workbench(&self) -> &Workbench {
-        &self.harness.state().window.panels.as_ref().unwrap().workbench
+        &self.harness.state().window.screen.as_ref().unwrap().workbench
     }
 
     fn text(&self) -> String {
-        self.workbench().documents.active().unwrap().buffer.rope().to_string()
+        self.workbench().documents().active().unwrap().buffer.rope().to_string()
     }
 }
 
@@ -75,8 +75,8 @@ fn every_command_has_one_item_that_follows_the_workbench() {
 fn quit_asks_about_unsaved_files_and_the_question_blocks_other_items() {
     let mut mac = Mac::after_typing();
     mac.choose("Quit Kernelpad");
-    assert!(matches!(mac.workbench().dialog, Some(crate::workbench::dialog::Dialog::Unsaved(..))));
-    assert!(!mac.workbench().should_quit && !mac.item("Save").is_enabled());
+    assert!(matches!(mac.workbench().dialog(), Some(crate::workbench::dialogs::Dialog::Unsaved(..))));
+    assert!(!mac.workbench().should_quit() && !mac.item("Save").is_enabled());
     mac.choose("Delete line");
     assert_eq!(mac.text(), "new old");
 }

@@ -1,0 +1,279 @@
+//! The one list that feeds menus, buttons and shortcuts.
+
+pub mod edit;
+pub mod file;
+pub mod project;
+
+use egui::{Button, Key, KeyboardShortcut, Modifiers, Ui};
+
+use crate::debug::Resume;
+use crate::workbench::debugger::DebugAction;
+use crate::workbench::dialogs::{Dialog, PathUse};
+use crate::workbench::project::ProjectAction;
+use crate::workbench::runs::RunAction;
+use crate::workbench::targets::TargetAction;
+use crate::workbench::targets::doctor::Report;
+use crate::workbench::work::{Study, Work};
+use crate::workbench::{Action, Workbench};
+use edit::EditCommand;
+use file::FileCommand;
+use project::ProjectCommand;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Command {
+    OpenFile,
+    OpenFolder,
+    OpenPath,
+    OpenSamples,
+    Save,
+    SaveAll,
+    CloseFile,
+    Build,
+    Run,
+    Stop,
+    StartDebugging,
+    Pause,
+    StepOver,
+    StepInto,
+    StepOut,
+    RunToCursor,
+    Restart,
+    ToggleBreakpoint,
+    File(FileCommand),
+    Edit(EditCommand),
+    Project(ProjectCommand),
+    AddTarget,
+    Study(Study),
+    Examine,
+    Watch,
+    ToggleTheme,
+    CopyDiagnostics,
+    Quit,
+}
+
+use Command::*;
+
+/// Every command: the sections of the main menu, each in groups.
+pub fn menu() -> Vec<(&'static str, Vec<Vec<Command>>)> {
+    use FileCommand::*;
+    let file = vec![
+        vec![File(NewFile), File(NewFolder)],
+        vec![OpenFile, OpenFolder, OpenPath, OpenSamples],
+        vec![Save, SaveAll, File(ConvertToUtf8)],
+        vec![File(Rename), File(MoveToBin), CloseFile],
+        vec![Quit],
+    ];
+    let go = [&[GoToFile, GoToLine, GoToSymbol][..], &[SearchProject, FocusFiles], &[NextTab, PreviousTab]];
+    let steps = vec![StepOver, StepInto, StepOut, RunToCursor];
+    let zoom = [ZoomIn, ZoomOut, ActualSize].map(File).into();
+    vec![
+        ("File", file),
+        ("Edit", vec![EditCommand::ALL.iter().copied().map(Edit).collect()]),
+        ("Go", go.map(|group| group.iter().copied().map(File).collect()).into()),
+        ("Project", vec![ProjectCommand::ALL.iter().copied().map(Project).collect()]),
+        (
+            "Run",
+            vec![
+                vec![Build, Run, Stop],
+                [Study::Check, Study::Profile, Study::Assembly].map(Command::Study).into(),
+                vec![File(RunOnSave), File(BuildAhead), AddTarget],
+                vec![Examine, Watch],
+            ],
+        ),
+        ("Debug", vec![vec![StartDebugging, Pause, Restart], steps, vec![ToggleBreakpoint]]),
+        ("View", vec![vec![File(ShowCommands)], zoom, vec![ToggleTheme]]),
+        ("Help", vec![vec![CopyDiagnostics]]),
+    ]
+}
+
+/// Each with its section.
+pub fn all() -> impl Iterator<Item = (&'static str, Command)> {
+    menu().into_iter().flat_map(|(section, groups)| groups.into_iter().flatten().map(move |command| (section, command)))
+}
+
+fn build_title(workbench: &Workbench) -> String {
+    let name = workbench.targets().current().name;
+    let is_jetson = workbench.preferences().workspace().machines.get(&name).is_some_and(|known| known.is_jetson);
+    format!("Build on {}", if is_jetson { "Jetson" } else { &name })
+}
+
+impl Command {
+    pub fn title(self, workbench: &Workbench) -> String {
+        match self {
+            OpenFile => "Open file…",
+            OpenFolder => "Open folder…",
+            OpenPath => "Open by path…",
+            OpenSamples => "Open the samples",
+            Save => "Save",
+            SaveAll => "Save all",
+            CloseFile => "Close file",
+            Build => return build_title(workbench),
+            Run => "Run",
+            Command::Study(Study::Check) => "Check for errors",
+            Command::Study(Study::Profile) => "Profile the kernels",
+            Command::Study(Study::Assembly) => "Show the assembly",
+            Stop => "Stop",
+            StartDebugging if workbench.debugger().is_active() => "Continue",
+            StartDebugging => "Debug",
+            Pause => "Pause",
+            StepOver => "Step over",
+            StepInto => "Step into",
+            StepOut => "Step out",
+            RunToCursor => "Run to cursor",
+            Restart => "Restart",
+            ToggleBreakpoint => "Toggle breakpoint",
+            Edit(command) => command.title(),
+            Project(command) => command.title(),
+            File(command) => command.title(workbench),
+            AddTarget => "Add a target…",
+            Examine => "Check the target",
+            Watch => "Watch the GPU",
+            ToggleTheme if workbench.preferences().workspace().light_theme => "Dark theme",
+            ToggleTheme => "Light theme",
+            CopyDiagnostics => "Copy diagnostics",
+            Quit => "Quit",
+        }
+        .into()
+    }
+
+    pub fn shortcut(self) -> Option<KeyboardShortcut> {
+        let (command, shift) = (Modifiers::COMMAND, Modifiers::SHIFT);
+        let (modifiers, key) = match self {
+            OpenFile => (command, Key::O),
+            OpenFolder => (command | shift, Key::O),
+            OpenPath => (command, Key::L),
+            Save => (command, Key::S),
+            SaveAll => (command | shift, Key::S),
+            CloseFile => (command, Key::W),
+            Build => (command, Key::B),
+            Run => (command, Key::R),
+            Stop => (shift, Key::F5),
+            StartDebugging => (Modifiers::NONE, Key::F5),
+            Pause => (Modifiers::NONE, Key::F6),
+            StepOver => (Modifiers::NONE, Key::F10),
+            StepInto => (Modifiers::NONE, Key::F11),
+            StepOut => (shift, Key::F11),
+            RunToCursor => (command, Key::F10),
+            Restart => (command | shift, Key::F5),
+            ToggleBreakpoint => (Modifiers::NONE, Key::F9),
+            Quit => (command, Key::Q),
+            Edit(command) => return command.shortcut(),
+            Project(command) => return command.shortcut(),
+            File(command) => return command.shortcut(),
+            OpenSamples | Command::Study(_) | AddTarget | Examine | Watch | ToggleTheme | CopyDiagnostics => {
+                return None;
+            }
+        };
+        Some(KeyboardShortcut::new(modifiers, key))
+    }
+
+    pub fn is_enabled(self, workbench: &Workbench) -> bool {
+        match self {
+            StartDebugging if !workbench.debugger().is_active() => Run.is_enabled(workbench),
+            StartDebugging | StepOver | StepInto | StepOut | RunToCursor => workbench.debugger().context().is_some(),
+            Pause => workbench.debugger().is_active() && workbench.debugger().context().is_none(),
+            Restart => workbench.debugger().is_active(),
+            Save | SaveAll | CloseFile | ToggleBreakpoint => workbench.documents().active().is_some(),
+            Build | Run | Command::Study(_) => !workbench.runs().is_busy() && workbench.files().project().is_some(),
+            Examine => !workbench
+                .target_tools()
+                .report_on(&workbench.targets().current().name)
+                .is_some_and(Report::is_examining),
+            Stop => workbench.tasks().foreground().is_some(),
+            Edit(command) => command.is_enabled(workbench),
+            Project(command) => command.is_enabled(workbench),
+            File(command) => command.action(workbench).is_some(),
+            _ => true,
+        }
+    }
+
+    pub fn action(self, workbench: &Workbench) -> Option<Action> {
+        Some(match self {
+            OpenFile => Action::AskForPath(PathUse::OpenFile),
+            OpenFolder => Action::AskForPath(PathUse::OpenFolder),
+            OpenPath => Action::ShowDialog(Dialog::TypePath(PathUse::OpenFile, String::new())),
+            OpenSamples => Action::OpenSamples,
+            Save => ProjectAction::Save.into(),
+            SaveAll => ProjectAction::SaveAll.into(),
+            CloseFile => Action::CloseFile(workbench.documents().active()?.name.clone()),
+            Build => RunAction::Start(Work::Build).into(),
+            Run => RunAction::Start(Work::Run).into(),
+            Command::Study(study) => RunAction::Start(Work::Study(study)).into(),
+            Stop => Action::StopTask(workbench.tasks().foreground()?.id),
+            StartDebugging if workbench.debugger().is_active() => DebugAction::Resume(Resume::Continue).into(),
+            StartDebugging => RunAction::Start(Work::Debug).into(),
+            Pause => DebugAction::Pause.into(),
+            StepOver => DebugAction::Resume(Resume::Over).into(),
+            StepInto => DebugAction::Resume(Resume::Into).into(),
+            StepOut => DebugAction::Resume(Resume::Out).into(),
+            RunToCursor => DebugAction::RunToCursor.into(),
+            Restart => RunAction::RestartDebugging.into(),
+            ToggleBreakpoint => {
+                let document = workbench.documents().active()?;
+                DebugAction::ToggleBreakpoint(document.name.clone(), document.buffer.cursor_line() as u32 + 1).into()
+            }
+            Edit(command) => command.action(),
+            Project(command) => command.action(),
+            File(command) => return command.action(workbench),
+            AddTarget => TargetAction::Add.into(),
+            Examine => TargetAction::Examine.into(),
+            Watch => TargetAction::Watch.into(),
+            ToggleTheme => Action::ToggleTheme,
+            CopyDiagnostics => Action::CopyDiagnostics,
+            Quit => Action::Quit,
+        })
+    }
+
+    pub fn keys(self, ui: &Ui) -> String {
+        self.shortcut().map(|shortcut| ui.ctx().format_shortcut(&shortcut)).unwrap_or_default()
+    }
+
+    pub fn menu_item(self, ui: &mut Ui, workbench: &Workbench) -> Option<Action> {
+        let button = Button::new(self.title(workbench)).shortcut_text(self.keys(ui));
+        ui.add_enabled(self.is_enabled(workbench), button).clicked().then(|| self.action(workbench))?
+    }
+
+    /// `dress` makes the button from the title.
+    pub fn button(
+        self,
+        ui: &mut Ui,
+        workbench: &Workbench,
+        dress: impl FnOnce(&Ui, &str) -> Button<'static>,
+    ) -> Option<Action> {
+        let title = self.title(workbench);
+        let response = super::widgets::named(ui.add_enabled(self.is_enabled(workbench), dress(ui, &title)), &title);
+        let keys = self.keys(ui);
+        (if keys.is_empty() { response } else { response.on_hover_text(keys) })
+            .clicked()
+            .then(|| self.action(workbench))?
+    }
+
+    pub fn plain_button(self, ui: &mut Ui, workbench: &Workbench) -> Option<Action> {
+        self.button(ui, workbench, |_, title| Button::new(title))
+    }
+
+    pub fn pressed(ui: &Ui, workbench: &Workbench) -> Option<Action> {
+        let mut bound: Vec<_> = all().filter_map(|(_, command)| Some((command, command.shortcut()?))).collect();
+        // Plus is Shift and = on many keyboards.
+        bound.push((File(FileCommand::ZoomIn), KeyboardShortcut::new(Modifiers::COMMAND, Key::Equals)));
+        // egui lets a shortcut match with Shift or Alt held too. Those that need Shift go first, and AltGr, which
+        // reports as Ctrl and Alt, must type its character.
+        bound.sort_by_key(|(_, shortcut)| !shortcut.modifiers.shift);
+        let has_alt =
+            |event: &egui::Event| matches!(event, egui::Event::Key { pressed: true, modifiers, .. } if modifiers.alt);
+        let is_alt_held = ui.input(|input| input.events.iter().any(has_alt));
+        bound.retain(|(_, shortcut)| shortcut.modifiers.alt == is_alt_held);
+        let (command, _) =
+            bound.into_iter().find(|(_, shortcut)| ui.input_mut(|input| input.consume_shortcut(shortcut)))?;
+        command.is_enabled(workbench).then(|| command.action(workbench))?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_two_commands_share_a_shortcut() {
+        let shortcuts: Vec<_> = super::all().filter_map(|(_, command)| command.shortcut()).collect();
+        assert_eq!(shortcuts.iter().collect::<std::collections::HashSet<_>>().len(), shortcuts.len());
+    }
+}

@@ -1,4 +1,0 @@
-//! The Doctor and Monitor panels.
-
-pub mod doctor;
-pub mod monitor;

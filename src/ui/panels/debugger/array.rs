@@ -1,0 +1,201 @@
+//! An array as a table, a plot or an image.
+
+use std::sync::Arc;
+
+use egui::{Color32, ColorImage, DragValue, Rect, Sense, TextureHandle, TextureOptions, Ui, pos2, vec2};
+
+use super::panes::LocationField;
+use crate::debug::{Context, MOST_ELEMENTS};
+use crate::ui::theme::{self, palette};
+use crate::ui::widgets::list::{List, Rows};
+use crate::ui::widgets::map::number_text;
+use crate::ui::widgets::{self, choice, from_right, muted, padded, row_background, text_in};
+use crate::words::counted;
+use crate::workbench::debugger::{DebugAction, Debugger};
+
+/// Every graphics card takes a texture with sides this long.
+const LONGEST_SIDE: usize = 2048;
+const PLOT_COLUMNS: usize = 1024;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Form {
+    #[default]
+    Table,
+    Plot,
+    Image,
+}
+
+/// What is worked out once for each array and width.
+struct Prepared {
+    values: Arc<Vec<f64>>,
+    width: usize,
+    range: (f64, f64),
+    /// The lowest and highest finite value of each stretch.
+    envelope: Vec<Option<(f64, f64)>>,
+    image: TextureHandle,
+}
+
+#[derive(Default)]
+pub struct ArrayPane {
+    location: LocationField,
+    count: Option<usize>,
+    width: Option<usize>,
+    form: Form,
+    table: List,
+    prepared: Option<Prepared>,
+}
+
+fn range_of(values: &[f64]) -> Option<(f64, f64)> {
+    values
+        .iter()
+        .filter(|value| value.is_finite())
+        .map(|&value| (value, value))
+        .reduce(|(low, high), (value, _)| (low.min(value), high.max(value)))
+}
+
+impl Prepared {
+    fn new(ui: &Ui, values: &Arc<Vec<f64>>, width: usize) -> Self {
+        let (range, height) = (range_of(values).unwrap_or_default(), values.len().div_ceil(width));
+        let mut pixels: Vec<_> = values.iter().map(|&value| theme::heat_of(value, range)).collect();
+        pixels.resize(width * height, Color32::TRANSPARENT);
+        let image = ui.ctx().load_texture("array", ColorImage::new([width, height], pixels), TextureOptions::NEAREST);
+        Self {
+            envelope: values.chunks(values.len().div_ceil(PLOT_COLUMNS)).map(range_of).collect(),
+            values: values.clone(),
+            width,
+            range,
+            image,
+        }
+    }
+}
+
+impl ArrayPane {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        debugger: &Debugger,
+        values: &Arc<Vec<f64>>,
+        context: &Context,
+        asked: &mut Vec<DebugAction>,
+    ) {
+        let (location, asked_count) = debugger.array();
+        let mut count = self.count.unwrap_or(if asked_count == 0 { 256 } else { asked_count });
+        let mut width = self
+            .width
+            .unwrap_or(values.len().isqrt().next_power_of_two())
+            .clamp(values.len().div_ceil(LONGEST_SIDE).clamp(1, LONGEST_SIDE), LONGEST_SIDE);
+        padded(ui, |ui| {
+            let entered = self.location.show(ui, location, context, "An array or a pointer");
+            ui.horizontal(|ui| {
+                let label = muted(ui, "Elements").id;
+                let counter = ui.add(DragValue::new(&mut count).range(1..=MOST_ELEMENTS)).labelled_by(label);
+                self.count = (counter.dragged() || counter.has_focus()).then_some(count);
+                let changed = (self.count.is_none() && count != asked_count && !location.expression.is_empty())
+                    .then(|| location.clone());
+                asked.extend(entered.or(changed).map(|location| DebugAction::ShowArray(location, count)));
+                if self.form == Form::Image {
+                    let label = muted(ui, "Width").id;
+                    self.width = ui
+                        .add(DragValue::new(&mut width).range(1..=LONGEST_SIDE))
+                        .labelled_by(label)
+                        .changed()
+                        .then_some(width)
+                        .or(self.width);
+                }
+                let forms = [(Form::Table, "Table"), (Form::Plot, "Plot"), (Form::Image, "Image")]
+                    .map(|(form, name)| (form, name.to_owned()));
+                self.form = from_right(ui, |ui| choice(ui, "", &self.form, forms)).unwrap_or(self.form);
+            });
+        });
+        if values.is_empty() {
+            return drop(padded(ui, |ui| muted(ui, "Name an array or a pointer, and press Enter.")));
+        }
+        let width = width.max(values.len().div_ceil(LONGEST_SIDE));
+        self.prepared.take_if(|prepared| !Arc::ptr_eq(&prepared.values, values) || prepared.width != width);
+        let prepared = self.prepared.get_or_insert_with(|| Prepared::new(ui, values, width));
+        let (low, high) = prepared.range;
+        padded(ui, |ui| {
+            muted(
+                ui,
+                format!("{} from {} to {}", counted(values.len() as u64, "value"), number_text(low), number_text(high)),
+            )
+        });
+        match self.form {
+            Form::Table => table(ui, &mut self.table, values),
+            Form::Plot => padded(ui, |ui| plot(ui, prepared)),
+            Form::Image => padded(ui, |ui| image(ui, prepared)),
+        }
+    }
+}
+
+fn table(ui: &mut Ui, list: &mut List, values: &[f64]) {
+    let columns = if ui.available_width() > 760.0 { 8 } else { 4 };
+    list.show(
+        ui,
+        Rows {
+            name: "Array values",
+            count: values.len().div_ceil(columns),
+            selected: None,
+            height: ui.available_height(),
+        },
+        |ui, row, index| {
+            let texts: Vec<_> =
+                values[index * columns..].iter().take(columns).map(|&value| number_text(value)).collect();
+            let rect = row_background(ui, row, &format!("[{}] {}", index * columns, texts.join(" ")), false);
+            text_in(ui, rect, &format!("[{}]", index * columns), theme::code(), palette(ui).muted);
+            for (column, text) in texts.iter().enumerate() {
+                text_in(
+                    ui,
+                    rect.with_min_x(rect.left() + 80.0 + column as f32 * (rect.width() - 80.0) / columns as f32),
+                    text,
+                    theme::code(),
+                    palette(ui).text,
+                );
+            }
+        },
+    );
+}
+
+/// Names the value at `index` beside the pointer.
+fn tell(response: egui::Response, values: &[f64], index: Option<usize>) {
+    if let Some((index, value)) = index.and_then(|index| Some((index, values.get(index)?))) {
+        // Beyond this, the last digits of an integer have been rounded away.
+        let text = if value.abs() < 9e15 { value.to_string() } else { number_text(*value) };
+        response.on_hover_text_at_pointer(format!("[{index}] = {text}"));
+    }
+}
+
+fn plot(ui: &mut Ui, prepared: &Prepared) {
+    let (frame, response) = ui.allocate_exact_size(ui.available_size() - vec2(0.0, 10.0), Sense::hover());
+    ui.painter().rect_filled(frame, theme::RADIUS, palette(ui).well);
+    let (rect, last) = (frame.shrink(10.0), prepared.envelope.len().max(2) - 1);
+    let point = |column: usize, value| {
+        rect.lerp_inside(vec2(column as f32 / last as f32, 1.0 - theme::share_of(value, prepared.range) as f32))
+    };
+    let mut before = None;
+    for (column, stretch) in prepared.envelope.iter().enumerate() {
+        let Some((low, high)) = stretch.map(|(low, high)| (point(column, low), point(column, high))) else {
+            ui.painter().vline(point(column, 0.0).x, rect.y_range(), (1.0, theme::NOT_A_NUMBER));
+            before = None;
+            continue;
+        };
+        ui.painter().line_segment([before.replace(high).unwrap_or(low), low], (1.3, palette(ui).accent));
+        ui.painter().rect_filled(Rect::from_two_pos(low, high).expand(0.8), 0.0, palette(ui).accent);
+    }
+    let index = response.hover_pos().map(|pointer| {
+        ((pointer.x - rect.left()) / rect.width() * (prepared.values.len() - 1) as f32).round() as usize
+    });
+    tell(widgets::named(response, "Array plot"), &prepared.values, index);
+}
+
+fn image(ui: &mut Ui, prepared: &Prepared) {
+    let size = prepared.image.resolution_vec2();
+    let scale = ((ui.available_size() - vec2(0.0, 10.0)) / size).min_elem().max(0.01);
+    let (rect, response) = ui.allocate_exact_size(size * scale, Sense::hover());
+    ui.painter().image(prepared.image.id(), rect, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
+    let index = response
+        .hover_pos()
+        .map(|pointer| (pointer - rect.min) / scale)
+        .map(|pixel| pixel.y as usize * prepared.width + pixel.x as usize);
+    tell(widgets::named(response, "Array image"), &prepared.values, index);
+}

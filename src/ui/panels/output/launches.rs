@@ -1,0 +1,63 @@
+use egui::Ui;
+
+use crate::output::record::Record;
+use crate::ui::theme::{self, ROW_HEIGHT, palette};
+use crate::ui::widgets::list::{List, Rows};
+use crate::ui::widgets::{compact, from_right, heading, padded, row_background, text_in};
+use crate::words::{counted, grouped};
+use crate::workbench::Action;
+use crate::workbench::runs::history::{History, Inspect};
+
+pub fn show(ui: &mut Ui, list: &mut List, history: &History, record: &Record, actions: &mut Vec<Action>) {
+    let store = &record.store;
+    let (palette, count) = (palette(ui), store.launch_count());
+    padded(ui, |ui| {
+        compact(ui, egui::vec2(8.0, 2.0));
+        ui.horizontal(|ui| {
+            heading(ui, &if count > 1 { format!("Launches ({})", grouped(count as u64)) } else { "Launches".into() });
+            from_right(ui, |ui| {
+                let is_raw = history.query().launch.is_none();
+                let toggle = ui
+                    .selectable_label(is_raw, egui::RichText::new("Raw stream").font(theme::small()))
+                    .on_hover_text("The lines of all launches, as they arrived");
+                actions.extend(toggle.clicked().then_some(Inspect::Launch(is_raw.then_some(1)).into()));
+            });
+        })
+    });
+    let pairs = history.view().and_then(|view| view.comparison.as_ref()).map(|comparison| &comparison.pairs);
+    let selected = history.query().launch.map(|number| number as usize - 1);
+    let rows = Rows { name: "Launch list", count, selected, height: (count as f32).min(3.5) * ROW_HEIGHT };
+    let picked = list.show(ui, rows, |ui, row, index| {
+        let Some(stored) = store.launch(index as u32 + 1) else { return };
+        let launch = &stored.launch;
+        let (outcome, colour) = match (&launch.error, pairs.and_then(|pairs| pairs.get(index))) {
+            (Some(_), _) => ("failed".into(), palette.error),
+            _ if record.findings.iter().any(|finding| finding.launch == Some(launch.number)) => {
+                (format!("crashed after {}", counted(stored.lines, "line")), palette.error)
+            }
+            (_, Some(pair)) if pair.other.is_none() => ("only in this run".into(), palette.error),
+            (_, Some(pair)) if pair.differs() => {
+                (format!("differs in {}", counted(pair.differing_threads, "thread")), palette.error)
+            }
+            _ => (counted(stored.lines, "line"), palette.muted),
+        };
+        let rect = row_background(
+            ui,
+            row,
+            &format!("{} {}{} {outcome}", launch.number, launch.name(), launch.shape),
+            selected == Some(index),
+        );
+        let end = text_in(ui, rect, &format!("{:<3}", launch.number), theme::code(), palette.muted);
+        let end = text_in(
+            ui,
+            rect.with_min_x(end + 4.0).with_max_x(rect.center().x + 30.0),
+            launch.name(),
+            theme::code(),
+            palette.text,
+        );
+        let end =
+            text_in(ui, rect.with_min_x(end + 6.0), &launch.shape.to_string(), theme::code(), palette.accent_text);
+        text_in(ui, rect.with_min_x(end + 12.0), &outcome, theme::body(), colour);
+    });
+    actions.extend(picked.map(|index| Inspect::Launch(Some(index as u32 + 1)).into()));
+}

@@ -1,0 +1,217 @@
+//! The Kernel output panel: runs, launches, the map and the table.
+
+mod launches;
+mod table;
+
+use egui::{RichText, ScrollArea, Ui};
+
+use super::Panel;
+use crate::output::cells::{Cells, Colouring};
+use crate::ui::theme;
+use crate::ui::widgets::list::List;
+use crate::ui::widgets::map::{self, GridMap};
+use crate::ui::widgets::{self, choice, empty, from_right, muted, padded};
+use crate::words::{counted, grouped};
+use crate::workbench::dialogs::PathUse;
+use crate::workbench::runs::history::{Inspect, Run};
+use crate::workbench::runs::view::{Query, View};
+use crate::workbench::workers::Workers;
+use crate::workbench::{Action, Workbench};
+
+pub struct OutputPanel {
+    launches: List,
+    map: GridMap,
+    table: List,
+    /// The run and the query whose lines the table was last showing.
+    listed: Option<(u64, Query)>,
+}
+
+impl OutputPanel {
+    pub fn new(workers: &Workers) -> Self {
+        Self { launches: List::default(), map: GridMap::new(workers), table: List::default(), listed: None }
+    }
+}
+
+impl Panel for OutputPanel {
+    fn show(&mut self, ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
+        let history = workbench.runs().history();
+        let Some(run) = history.shown() else {
+            let on_preview = " With no GPU here, it runs as a preview on this computer's CPU.";
+            let more = if workbench.targets().current().is_preview() { on_preview } else { "" };
+            let advice = format!("Click Run. Each printf in a kernel appears here, under its block and thread.{more}");
+            return empty(ui, "See what every thread prints", &advice);
+        };
+        ui.spacing_mut().item_spacing.y = 4.0;
+        ui.add_space(10.0);
+        padded(ui, |ui| run_row(ui, workbench, run, actions));
+        origin(ui, run);
+        if let Some(state) = &run.record.state {
+            let colour = if state.is_low_power() { theme::palette(ui).warning } else { theme::palette(ui).muted };
+            let text = RichText::new(widgets::shortened(&format!("As it began: {}", state.summary())));
+            padded(ui, |ui| ui.add(egui::Label::new(text.font(theme::small()).color(colour)).truncate()));
+        }
+        findings(ui, workbench, run, actions);
+        if run.record.store.launch_count() == 0 {
+            let advice = match run.record.ending {
+                Some(_) if workbench.preferences().project().plain => {
+                    "The probe is off in Run settings, so kernel output is in the Console."
+                }
+                Some(_) => "What the host printed is in the Console.",
+                None => "Launches appear here as the program makes them.",
+            };
+            return empty(ui, "No launch was seen", advice);
+        }
+        launches::show(ui, &mut self.launches, history, &run.record, actions);
+        let Some(view) = history.view() else { return };
+        if let Some(cells) = &view.cells {
+            padded(ui, |ui| {
+                ui.spacing_mut().item_spacing.y = 8.0;
+                ui.horizontal(|ui| map_heading(ui, view, cells, history.query().colouring, actions));
+                let tallest = (ui.available_height() - 320.0).max(ui.available_height() * 0.3).min(520.0);
+                let picked = self.map.show(ui, cells, history.thread(), tallest, |id| cells.meaning_of(id));
+                actions.extend(picked.map(|id| Inspect::Thread(id).into()));
+                map::legend(ui, cells);
+                ui.add(egui::Label::new(RichText::new(caption(cells)).color(theme::palette(ui).muted)).truncate());
+            });
+        }
+        let listed = (view.run, Query { colouring: Colouring::default(), ..view.query.clone() });
+        if self.listed.replace(listed.clone()) != Some(listed) {
+            self.table.rewind();
+        }
+        table::show(ui, &mut self.table, workbench, view, actions);
+    }
+}
+
+/// Says so where the run is not a GPU's at this moment.
+fn origin(ui: &mut Ui, run: &Run) {
+    let about = &run.record.about;
+    let text = if about.is_preview() {
+        "CPU preview: threads take turns, so races and speed do not show.".into()
+    } else if run.file.is_some() {
+        format!("A recording, made on {}.", about.machine)
+    } else {
+        return;
+    };
+    padded(ui, |ui| {
+        ui.label(RichText::new(widgets::shortened(&text)).font(theme::small()).color(theme::palette(ui).warning))
+    });
+}
+
+fn run_row(ui: &mut Ui, workbench: &Workbench, shown: &Run, actions: &mut Vec<Action>) {
+    let history = workbench.runs().history();
+    let newest_first = || history.runs().iter().rev();
+    ui.horizontal(|ui| {
+        from_right(ui, |ui| {
+            widgets::menu(ui, if history.compared().is_some() { "Comparing" } else { "Compare" }, |ui| {
+                if history.compared().is_some() && ui.button("Stop comparing").clicked() {
+                    actions.push(Inspect::CompareWith(None).into());
+                }
+                for other in newest_first().filter(|run| run.number != shown.number) {
+                    let is_compared = history.query().compare_with == Some(other.number);
+                    actions.extend(
+                        ui.selectable_label(is_compared, format!("With {}", other.title()))
+                            .clicked()
+                            .then_some(Inspect::CompareWith(Some(other.number)).into()),
+                    );
+                }
+                if history.runs().len() == 1 {
+                    muted(ui, "Run again, or open a saved run, to have two to compare.");
+                }
+            });
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+                widgets::menu(ui, &shown.title(), |ui| {
+                    for run in newest_first() {
+                        let entry = ui
+                            .selectable_label(run.number == shown.number, run.title())
+                            .on_hover_text(&run.record.about.machine);
+                        actions.extend(entry.clicked().then_some(Inspect::Run(run.number).into()));
+                    }
+                    ui.separator();
+                    if ui.button("Save this run…").clicked() {
+                        actions.push(Action::AskForPath(PathUse::SaveRun));
+                    }
+                    if ui.button("Open a saved run…").clicked() {
+                        actions.push(Action::AskForPath(PathUse::OpenFile));
+                    }
+                });
+            });
+        });
+    });
+    if let Some((comparison, other)) = history.view().and_then(|view| view.comparison.as_ref()).zip(history.compared())
+    {
+        let (threads, launches) = comparison.extent;
+        muted(
+            ui,
+            match launches {
+                0 if history.shown().into_iter().chain([other]).any(|run| run.record.lacks_kernel_lines()) => {
+                    format!("No line differs from {}, but one of the runs may lack some.", other.title())
+                }
+                0 => format!("Every thread printed the same as in {}.", other.title()),
+                _ => format!(
+                    "Differs from {} in {} of {}.",
+                    other.title(),
+                    counted(threads, "thread"),
+                    counted(launches, "launch")
+                ),
+            },
+        );
+    }
+}
+
+pub fn findings(ui: &mut Ui, workbench: &Workbench, run: &Run, actions: &mut Vec<Action>) {
+    let record = &run.record;
+    let overflow = record.overflow();
+    if record.findings.is_empty() && overflow.is_none() {
+        return;
+    }
+    ScrollArea::vertical().id_salt("findings").max_height(ui.available_height() * 0.35).show(ui, |ui| {
+        for finding in record.findings.iter().chain(&overflow) {
+            padded(ui, |ui| {
+                widgets::card(ui, finding, |ui| {
+                    if finding.file.is_some() || finding.remedy.is_some() {
+                        ui.horizontal(|ui| {
+                            actions.extend(crate::ui::notice::buttons(ui, workbench, finding, &run.numbering))
+                        });
+                    }
+                });
+            });
+        }
+    });
+}
+
+fn map_heading(ui: &mut Ui, view: &View, cells: &Cells, current: Colouring, actions: &mut Vec<Action>) {
+    ui.label(
+        RichText::new(format!(
+            "{} of {} printed",
+            grouped(view.printing_threads),
+            counted(cells.shape.threads(), "thread")
+        ))
+        .font(theme::strong(13.0)),
+    );
+    if view.comparison.is_some() {
+        return;
+    }
+    let fixed = [(Colouring::Printed, "printed"), (Colouring::Count, "count"), (Colouring::SourceLine, "source line")]
+        .map(|(colouring, name)| (colouring, name.to_owned()));
+    let numbers =
+        view.number_names.iter().enumerate().map(|(nth, lead)| {
+            (Colouring::Number(nth), format!("number {} — {} #", nth + 1, widgets::shortened(lead)))
+        });
+    from_right(ui, |ui| {
+        actions.extend(
+            choice(ui, "Colour: ", &current, fixed.into_iter().chain(numbers))
+                .map(|colouring| Inspect::Colouring(colouring).into()),
+        );
+    });
+}
+
+fn caption(cells: &Cells) -> String {
+    let shape = cells.shape;
+    let silent = match (cells.first_missing.first(), cells.missing_count()) {
+        (Some(&only), 1) => format!(". Silent: {}", shape.describe(only)),
+        (Some(&first), _) if !cells.list.is_empty() => format!(". First silent: {}", shape.describe(first)),
+        _ => String::new(),
+    };
+    format!("grid ({}) × block ({}){silent}", shape.grid, shape.block)
+}

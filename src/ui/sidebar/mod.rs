@@ -1,0 +1,111 @@
+//! Targets and files.
+
+mod search;
+mod tree;
+
+use egui::{Rect, Sense, Ui, pos2, vec2};
+
+use super::theme::{self, palette};
+use super::widgets::{self, from_right, heading, padded, row_background, text_in};
+use crate::config::target::Target;
+use crate::workbench::dialogs::Dialog;
+use crate::workbench::targets::TargetAction;
+use crate::workbench::{Action, Workbench};
+use search::SearchPanel;
+use tree::FileTree;
+
+#[derive(Default)]
+pub struct Sidebar {
+    tree: FileTree,
+    search: SearchPanel,
+}
+
+impl Sidebar {
+    pub fn show(&mut self, ui: &mut Ui, workbench: &mut Workbench, actions: &mut Vec<Action>) {
+        ui.take_available_space();
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ui.add_space(6.0);
+        if workbench.search().is_shown() {
+            return self.search.show(ui, workbench, actions);
+        }
+        padded(ui, |ui| {
+            ui.horizontal(|ui| {
+                heading(ui, "Targets");
+                actions.extend(
+                    from_right(ui, |ui| widgets::quiet(ui, "+", "Add a target"))
+                        .clicked()
+                        .then_some(TargetAction::Add.into()),
+                );
+            })
+        });
+        egui::ScrollArea::vertical().max_height(ui.available_height() * 0.45).show(ui, |ui| {
+            workbench.targets().all().for_each(|target| target_row(ui, workbench, target, actions));
+        });
+        if workbench.targets().saved.is_empty() {
+            let adds = padded(ui, |ui| ui.button("Add your Jetson…").clicked());
+            actions.extend(adds.then_some(TargetAction::Add.into()));
+        }
+
+        ui.add_space(8.0);
+        self.tree.show(ui, workbench, actions);
+    }
+}
+
+fn target_row(ui: &mut Ui, workbench: &Workbench, target: Target, actions: &mut Vec<Action>) {
+    let palette = palette(ui);
+    let summary =
+        workbench.preferences().workspace().machines.get(&target.name).map_or(target.place(), |known| &known.summary);
+    let font = egui::FontId::proportional(11.0);
+    let width = ui.painter().layout_no_wrap(summary.into(), font.clone(), palette.muted).size().x;
+    // The device gets a line of its own, rather than pushing the toolkit and the architecture out of sight.
+    let split = summary.split_once(" · ").filter(|_| width > ui.available_width() - 34.0);
+    let details = split.map_or(vec![summary], |(device, rest)| vec![device, rest]);
+    let row = ui.allocate_response(vec2(ui.available_width(), 26.0 + 16.0 * details.len() as f32), Sense::click());
+    let rect = row_background(ui, &row, &format!("Target {}", target.name), workbench.targets().current() == target);
+    let (upper, lower) =
+        rect.shrink2(vec2(0.0, 4.0)).with_min_x(rect.left() + 15.0).split_top_bottom_at_y(rect.top() + 22.0);
+    ui.painter().circle_filled(
+        pos2(rect.left() + 4.0, upper.center().y),
+        4.0,
+        if workbench.is_connected(&target) { palette.accent } else { palette.faint },
+    );
+    text_in(ui, upper.with_max_x(upper.right() - 22.0), &target.name, theme::body(), palette.text);
+    for (index, detail) in details.into_iter().enumerate() {
+        let line = Rect::from_min_size(lower.min + vec2(0.0, 16.0 * index as f32), vec2(lower.width() + 10.0, 16.0));
+        text_in(ui, line, detail, font.clone(), palette.muted);
+    }
+    actions.extend(row.clicked().then(|| TargetAction::Choose(target.name.clone()).into()));
+
+    if target.is_preview() {
+        return;
+    }
+    let mut corner = ui.new_child(egui::UiBuilder::new().max_rect(upper.with_min_x(upper.right() - 22.0)));
+    let more = widgets::quiet(&mut corner, "…", &format!("Options of {}", target.name));
+    let name = || target.name.clone();
+    // These replace the connection, which another task on this target may be using.
+    let is_free = !workbench.tasks().is_any_on(&target.name);
+    let is_saved = !target.is_built_in();
+    let mut entries = |ui: &mut Ui| {
+        let change = Action::Target;
+        let all = [
+            ("Test the connection", true, is_free, change(TargetAction::Test(name()))),
+            (
+                "Open a terminal on it",
+                true,
+                is_free || workbench.is_connected(&target),
+                change(TargetAction::OpenTerminal(name())),
+            ),
+            ("Install a key", is_saved, is_free, change(TargetAction::InstallKey(name()))),
+            ("Edit…", is_saved, true, change(TargetAction::Edit(name()))),
+            ("Duplicate…", is_saved, true, change(TargetAction::Duplicate(name()))),
+            ("Remove…", is_saved, true, Action::ShowDialog(Dialog::RemoveTarget(name()))),
+        ];
+        widgets::menu_body(ui, |ui| {
+            for (title, _, is_enabled, action) in all.into_iter().filter(|entry| entry.1) {
+                actions.extend(ui.add_enabled(is_enabled, egui::Button::new(title)).clicked().then_some(action));
+            }
+        });
+    };
+    egui::Popup::menu(&more).show(&mut entries);
+    row.on_hover_text(summary).context_menu(entries);
+}

@@ -1,0 +1,113 @@
+//! Draws the map as an image where threads are too small and too many for shapes.
+
+use std::sync::Arc;
+
+use egui::{Color32, ColorImage, Painter, Rect, TextureHandle, TextureOptions, pos2, vec2};
+
+use super::{Camera, paint};
+use crate::output::ThreadId;
+use crate::output::cells::{Cells, Kind};
+use crate::ui::theme::Palette;
+use crate::workbench::workers::{Responder, Workers};
+
+#[derive(Clone)]
+struct Order {
+    camera: Camera,
+    cells: Arc<Cells>,
+    palette: &'static Palette,
+    pixels_per_point: f32,
+}
+
+impl PartialEq for Order {
+    fn eq(&self, other: &Self) -> bool {
+        (self.camera, self.pixels_per_point) == (other.camera, other.pixels_per_point)
+            && Arc::ptr_eq(&self.cells, &other.cells)
+            && self.palette.panel == other.palette.panel
+    }
+}
+
+pub struct Raster {
+    worker: Responder<Order, (Camera, ColorImage)>,
+    ordered: Option<Order>,
+    image: Option<(Camera, TextureHandle)>,
+}
+
+impl Raster {
+    pub fn new(workers: &Workers) -> Self {
+        Self {
+            worker: Responder::new(workers, "draw map", |order: Order| (order.camera, render(&order))),
+            ordered: None,
+            image: None,
+        }
+    }
+
+    /// Until the image for this camera is ready, the last one is stretched into place.
+    pub fn draw(&mut self, painter: &Painter, camera: &Camera, cells: &Arc<Cells>, palette: &'static Palette) {
+        if let Some((camera, image)) = self.worker.answer() {
+            self.image = Some((camera, painter.ctx().load_texture("grid map", image, TextureOptions::NEAREST)));
+        }
+        let order =
+            Order { camera: *camera, cells: cells.clone(), palette, pixels_per_point: painter.pixels_per_point() };
+        if !self.worker.is_busy() && self.ordered.as_ref() != Some(&order) {
+            self.worker.ask(self.ordered.insert(order).clone());
+        }
+        if let Some((then, texture)) = self.image.as_ref().filter(|(then, _)| then.layout == camera.layout) {
+            let place = Rect::from_min_max(camera.on_screen(then.corner), camera.on_screen(then.on_map(then.rect.max)));
+            painter.image(texture.id(), place, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
+        }
+    }
+}
+
+/// Where threads share a pixel the rarer kind wins, so that neither silence nor a NaN is lost.
+fn render(Order { camera, cells, palette, pixels_per_point }: &Order) -> ColorImage {
+    let size = [0, 1].map(|axis| ((camera.rect.size()[axis] * pixels_per_point) as usize).max(1));
+    let mut pixels = vec![Color32::TRANSPARENT; size[0] * size[1]];
+    let silent = palette.well.lerp_to_gamma(palette.faint, 0.2);
+    for (index, pixel) in pixels.iter_mut().enumerate() {
+        let point = camera.on_map(
+            camera.rect.min + vec2((index % size[0]) as f32 + 0.5, (index / size[0]) as f32 + 0.5) / *pixels_per_point,
+        );
+        if camera.layout.thread_at(point).is_some() || (camera.scale < 1.0 && camera.layout.block_at(point).is_some()) {
+            *pixel = silent;
+        }
+    }
+
+    let scale = camera.scale * f64::from(*pixels_per_point);
+    // Every block is laid out alike, and cells come block by block.
+    let place = |id| camera.layout.corner(id).map(|side| side * scale);
+    let origin = place(ThreadId { block: 0, thread: 0 });
+    let offsets: Vec<_> =
+        (0..cells.shape.block.volume() as u16).map(|thread| place(ThreadId { block: 0, thread })).collect();
+    let (mut block, mut shift) = (None, [0.0; 2]);
+    let mut fill = |id: ThreadId, least: i64, colour: &dyn Fn(Color32) -> Color32| {
+        if block.replace(id.block) != Some(id.block) {
+            let corner = place(ThreadId { thread: 0, ..id });
+            shift = [0, 1].map(|axis| corner[axis] - origin[axis] - camera.corner[axis] * scale + 0.5);
+        }
+        let [across, down] = [0, 1].map(|axis| {
+            let start = offsets[usize::from(id.thread)][axis] + shift[axis];
+            let end = ((start + scale) as i64).max(start as i64 + least);
+            start as usize..end.clamp(0, size[axis] as i64) as usize
+        });
+        for y in down.filter(|_| !across.is_empty()) {
+            let row = &mut pixels[y * size[0]..][across.clone()];
+            row.fill(colour(row[0]));
+        }
+    };
+    let blank = paint::blank(palette);
+    for cell in &cells.list {
+        // What a filter keeps shows through what it does not.
+        let is_weak =
+            |there| there == silent || there == Color32::TRANSPARENT || (there == blank && cell.kind != Kind::Blank);
+        fill(cell.id(), 1, &|there| {
+            if scale >= 1.0 || is_weak(there) { paint::colour(cell, cells, palette) } else { there }
+        });
+    }
+    if (1..cells.list.len() as u128).contains(&cells.missing_count()) {
+        cells.missing().for_each(|id| fill(id, 1, &|_| silent));
+    }
+    for cell in cells.list.iter().filter(|cell| paint::is_exceptional(cell)) {
+        fill(cell.id(), 3, &|_| paint::colour(cell, cells, palette));
+    }
+    ColorImage::new(size, pixels)
+}

@@ -1,0 +1,64 @@
+//! What the dialogs hold while they are open. The area that opens one also acts on it.
+
+pub mod breakpoint;
+pub mod manifest;
+pub mod name;
+pub mod new_project;
+pub mod palette;
+pub mod run_settings;
+pub mod several;
+pub mod target;
+
+use std::path::PathBuf;
+
+use super::work::Work;
+use crate::output::export::Format;
+use crate::remote::download::Written;
+
+pub enum Dialog {
+    Target(Box<target::TargetForm>),
+    RemoveTarget(String),
+    RunSettings(Box<run_settings::RunForm>),
+    Manifest(Box<manifest::ManifestForm>),
+    NewProject(Box<new_project::NewProjectForm>),
+    Several(several::SeveralForm),
+    /// Asks which of these programs the work is for.
+    ChooseProgram(Vec<String>, Work),
+    Fetch(Vec<Choice<Written>>),
+    Breakpoint(breakpoint::BreakpointForm),
+    /// For when the system offers no file dialog, or the user prefers typing.
+    TypePath(PathUse, String),
+    /// Asks what to do with these unsaved files.
+    Unsaved(Vec<String>, Leaving),
+    /// This file changed both here and on disk.
+    Conflict(String),
+    Name(name::NameForm),
+    MoveToBin {
+        name: String,
+        is_folder: bool,
+    },
+    Palette(Box<palette::Palette>),
+}
+
+/// An item with a checkbox.
+pub struct Choice<T> {
+    pub item: T,
+    pub is_chosen: bool,
+}
+
+/// A step that would lose unsaved edits.
+pub enum Leaving {
+    CloseFile(String),
+    OpenProject(PathBuf),
+    Quit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PathUse {
+    OpenFile,
+    OpenFolder,
+    /// Where a new project goes.
+    NewProjectLocation,
+    SaveRun,
+    Export(Format),
+}

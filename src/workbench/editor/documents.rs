@@ -1,0 +1,86 @@
+//! The open files, in the order of their tabs.
+
+use std::path::Path;
+
+use super::document::Document;
+use super::numbering::Numbering;
+use crate::config::drafts::Draft;
+use crate::finding::Result;
+use crate::workbench::files::disk::stamp_of;
+
+#[derive(Default)]
+pub struct Documents {
+    open: Vec<Document>,
+    active: usize,
+}
+
+impl Documents {
+    pub fn iter(&self) -> std::slice::Iter<'_, Document> {
+        self.open.iter()
+    }
+
+    pub(super) fn iter_mut(&mut self) -> std::slice::IterMut<'_, Document> {
+        self.open.iter_mut()
+    }
+
+    pub fn active(&self) -> Option<&Document> {
+        self.open.get(self.active)
+    }
+
+    pub(super) fn active_mut(&mut self) -> Option<&mut Document> {
+        self.open.get_mut(self.active)
+    }
+
+    pub fn active_name(&self) -> Option<String> {
+        self.active().map(|document| document.name.clone())
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Document> {
+        self.open.iter().find(|document| document.name == name)
+    }
+
+    /// Returns the tab so many after the active one, going round at the ends.
+    pub fn neighbour(&self, step: isize) -> Option<&Document> {
+        let index = (self.active as isize + step).checked_rem_euclid(self.open.len() as isize)?;
+        self.open.get(index as usize)
+    }
+
+    /// How the lines are numbered now.
+    pub fn numbering(&self) -> Numbering {
+        Numbering::new(self.iter().map(|document| (document.id(), document.buffer.moment())))
+    }
+
+    /// How the lines are numbered without the unsaved edits.
+    pub fn saved_numbering(&self) -> Numbering {
+        Numbering::new(self.iter().map(|document| (document.id(), document.saved_moment())))
+    }
+
+    /// Opens the file if need be, and makes it the active one.
+    pub(super) fn activate(&mut self, folder: &Path, name: &str) -> Result<&mut Document> {
+        if let Some(index) = self.open.iter().position(|document| document.name == name) {
+            self.active = index;
+        } else {
+            self.open.push(Document::open(name, folder.join(name))?);
+            self.active = self.open.len() - 1;
+        }
+        Ok(&mut self.open[self.active])
+    }
+
+    pub(super) fn recover(&mut self, folder: &Path, draft: &Draft) {
+        if self.activate(folder, &draft.file).is_err() {
+            let path = folder.join(&draft.file);
+            let on_disk = stamp_of(&path);
+            self.active = self.open.len();
+            self.open.push(Document::new(&draft.file, path, "", draft.encoding, on_disk));
+        }
+        self.open[self.active].recover(draft);
+    }
+
+    pub(super) fn close(&mut self, name: &str) {
+        let Some(index) = self.open.iter().position(|document| document.name == name) else { return };
+        self.open.remove(index);
+        if index < self.active || self.active == self.open.len() {
+            self.active = self.active.saturating_sub(1);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The changes that keys and commands make to the shown file's text.
+
+use super::find::FindStep;
+use super::languages::{comment_marker, language_of};
+use crate::syntax::{Language, brackets};
+use crate::text::{Buffer, Motion};
+
+/// How many characters are searched for a bracket's partner while typing.
+pub const BRACKET_REACH: usize = 30_000;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Edit {
+    Undo,
+    Redo,
+    Type(String),
+    Paste(String),
+    /// Whole lines, which go above the cursor's.
+    PasteLines(String),
+    Move(Motion),
+    Select(Motion),
+    SelectAll,
+    Delete(Motion),
+    BreakLine,
+    Indent,
+    Outdent,
+    ToggleComment,
+    MoveLines {
+        is_down: bool,
+    },
+    DuplicateLines,
+    DeleteLines,
+    AddCursor {
+        is_below: bool,
+    },
+    AddNextOccurrence,
+    SelectOccurrences,
+    GoToBracket,
+    GoToDefinition,
+    Suggest,
+    /// Takes the suggestion with this index.
+    Complete(usize),
+    /// Closes the suggestions, or else leaves one cursor, or else closes the find bar, or else drops the selection.
+    Escape,
+    Find(FindStep),
+}
+
+impl Edit {
+    /// Does the edits that need only the text. [`super::Editor::edit`] does the others.
+    pub(super) fn apply(&self, file: &str, buffer: &mut Buffer) {
+        let language = language_of(file);
+        let unit = |buffer: &Buffer| if language == Some(Language::Make) { "\t" } else { buffer.indent_unit() };
+        match self {
+            Self::Undo => buffer.undo(),
+            Self::Redo => buffer.redo(),
+            Self::Type(text) => {
+                buffer.insert(text);
+                if text == "}" && language == Some(Language::Cuda) {
+                    let reach = BRACKET_REACH / buffer.selections().len().isqrt();
+                    buffer.align_closing_braces(|rope, at| brackets::partner(rope, at, reach));
+                }
+            }
+            Self::Paste(text) => buffer.paste(text),
+            Self::PasteLines(text) => buffer.paste_lines(text),
+            Self::Move(motion) => buffer.go(*motion, false),
+            Self::Select(motion) => buffer.go(*motion, true),
+            Self::SelectAll => buffer.select(0..buffer.rope().len_chars()),
+            Self::Delete(motion) => buffer.delete(*motion, unit(buffer)),
+            Self::BreakLine => buffer.break_line(unit(buffer)),
+            Self::Indent => buffer.indent(unit(buffer)),
+            Self::Outdent => buffer.outdent(unit(buffer)),
+            Self::ToggleComment => buffer.toggle_comment(comment_marker(file)),
+            Self::MoveLines { is_down } => buffer.move_lines(*is_down),
+            Self::DuplicateLines => buffer.duplicate_lines(),
+            Self::DeleteLines => buffer.delete_lines(),
+            Self::AddCursor { is_below } => buffer.add_cursor(*is_below),
+            Self::AddNextOccurrence => buffer.add_next_occurrence(),
+            Self::GoToBracket => {
+                if let Some([_, partner]) = brackets::pair_at(buffer.rope(), buffer.cursor(), usize::MAX) {
+                    buffer.place(partner, false);
+                }
+            }
+            Self::SelectOccurrences
+            | Self::GoToDefinition
+            | Self::Suggest
+            | Self::Complete(_)
+            | Self::Escape
+            | Self::Find(_) => {}
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! The open files, and what helps in editing them.
+
+pub mod changes;
+pub mod completion;
+pub mod document;
+pub mod documents;
+pub mod edit;
+pub mod find;
+mod languages;
+pub mod names;
+pub mod numbering;
+mod recovery;
+mod saving;
+mod typing;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use changes::{ChangedLines, Changes};
+use completion::Completion;
+use document::{Document, Reveal};
+use documents::Documents;
+use find::Find;
+use names::Names;
+use numbering::Numbering;
+use recovery::Recovery;
+
+use super::files::Files;
+use super::files::disk::Stamp;
+use super::files::tree::{is_within, renamed};
+use super::place::Place;
+use super::shared::Shared;
+use super::workers::Workers;
+use crate::cuda::source::Source;
+use crate::finding::Result;
+use crate::output::Site;
+use crate::project::is_compiled;
+
+pub struct Editor {
+    folder: PathBuf,
+    documents: Documents,
+    find: Find,
+    completion: Option<Completion>,
+    names: Names,
+    changes: Changes,
+    recovery: Recovery,
+    /// The last file with a `main` that was shown.
+    last_program: Option<String>,
+    /// What this window wrote, which must not be taken for another editor's save.
+    own_writes: HashSet<Stamp>,
+    news: EditorNews,
+}
+
+/// What has happened in the editor that the rest of the project follows.
+#[derive(Default)]
+pub(super) struct EditorNews {
+    pub shown: Option<String>,
+    pub has_opened_file: bool,
+    pub has_saved: bool,
+}
+
+/// What panels see, and what they change in place as it is typed.
+impl Editor {
+    pub fn documents(&self) -> &Documents {
+        &self.documents
+    }
+
+    pub fn active_mut(&mut self) -> Option<&mut Document> {
+        self.documents.active_mut()
+    }
+
+    pub fn find(&self) -> &Find {
+        &self.find
+    }
+
+    pub fn find_mut(&mut self) -> &mut Find {
+        &mut self.find
+    }
+
+    pub fn completion(&self) -> Option<&Completion> {
+        self.completion.as_ref()
+    }
+
+    pub fn completion_mut(&mut self) -> &mut Option<Completion> {
+        &mut self.completion
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// How the shown file differs from the last commit, in order. It trails typing by a moment.
+    pub fn changed_lines(&self) -> &[ChangedLines] {
+        self.documents.active().map_or(&[], |document| self.changes.of(document))
+    }
+
+    /// The cursor's line, in this numbering.
+    pub fn cursor_site(&self, numbering: &Numbering) -> Option<Site> {
+        let document = self.documents.active()?;
+        let line = document.line_in(numbering, document.buffer.cursor_line());
+        Some(Site { file: document.name.as_str().into(), line })
+    }
+
+    pub fn take_focus(&mut self) {
+        if let Some(document) = self.documents.active_mut() {
+            document.wants_reveal = Some(Reveal::Focus);
+        }
+    }
+}
+
+/// Opening, showing and closing files.
+impl Editor {
+    pub(super) fn new(folder: PathBuf, workers: &Workers) -> Self {
+        Self {
+            folder,
+            documents: Documents::default(),
+            find: Find::default(),
+            completion: None,
+            names: Names::default(),
+            changes: Changes::new(workers),
+            recovery: Recovery::default(),
+            last_program: None,
+            own_writes: HashSet::new(),
+            news: EditorNews::default(),
+        }
+    }
+
+    /// Brings back the tabs and the unsaved text of the project's last opening.
+    pub(super) fn restore(&mut self, shared: &mut Shared) -> Result<()> {
+        let recovered = self.recovery.restore(&self.folder, &mut self.documents, shared);
+        let last_shown = shared.preferences.project().active_file.filter(|name| self.documents.named(name).is_some());
+        if let Some(name) = last_shown.or(self.documents.active_name()) {
+            self.show(&name, Reveal::Focus)?;
+            self.note_program();
+        }
+        recovered
+    }
+
+    /// Closes every file. The user has saved or discarded what was unsaved.
+    pub(super) fn close_all(&mut self, shared: &mut Shared) {
+        recovery::store_tabs(&self.documents, &mut shared.preferences);
+        self.documents = Documents::default();
+        self.recovery.keep_drafts(&self.documents, shared.preferences.writer());
+    }
+
+    pub(super) fn close(&mut self, name: &str) -> Result<()> {
+        self.documents.close(name);
+        match self.documents.active_name() {
+            Some(next) => self.show(&next, Reveal::Focus),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn show(&mut self, file: &str, reveal: Reveal) -> Result<()> {
+        let was_shown = self.documents.active().is_some_and(|document| document.name == file);
+        let was_open = self.documents.named(file).is_some();
+        self.documents.activate(&self.folder, file)?.wants_reveal = Some(reveal);
+        self.news.shown = Some(file.into());
+        self.news.has_opened_file |= !was_open;
+        if !was_shown {
+            self.note_program();
+        }
+        Ok(())
+    }
+
+    /// Shows a line that a build, a run or the debugger named.
+    pub(super) fn show_site(&mut self, site: &Site, numbering: &Numbering, reveal: Reveal) -> Result<()> {
+        self.show(&site.file, reveal)?;
+        if let Some(document) = self.documents.active_mut() {
+            document.buffer.go_to_line(document.line_now(numbering, site.line));
+        }
+        Ok(())
+    }
+
+    pub(super) fn go_to(&mut self, place: &Place, reveal: Reveal) -> Result<()> {
+        self.show(&place.file, reveal)?;
+        if let Some(document) = self.documents.active_mut() {
+            document.go_to(place);
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_news(&mut self) -> EditorNews {
+        std::mem::take(&mut self.news)
+    }
+
+    pub(super) fn last_program(&self) -> Option<&String> {
+        self.last_program.as_ref()
+    }
+
+    pub(super) fn note_program(&mut self) {
+        if let Some(document) = self.documents.active()
+            && is_compiled(&document.name)
+            && Source::new(document.buffer.rope().to_string().as_bytes()).defines_main()
+        {
+            self.last_program = Some(document.name.clone());
+        }
+    }
+
+    /// A file or folder has been renamed.
+    pub(super) fn follow_rename(&mut self, old: &str, new: &str) {
+        for document in self.documents.iter_mut() {
+            if let Some(name) = renamed(&document.name, old, new) {
+                document.rename(&self.folder, name);
+            }
+        }
+        if let Some(name) = self.last_program.as_ref().and_then(|program| renamed(program, old, new)) {
+            self.last_program = Some(name);
+        }
+    }
+
+    /// A file or folder has gone to the bin. The bin does not have the unsaved edits, so those tabs stay.
+    pub(super) fn follow_removal(&mut self, removed: &str) {
+        let gone = self.documents.iter().filter(|document| is_within(&document.name, removed) && !document.is_edited());
+        let gone: Vec<_> = gone.map(|document| document.name.clone()).collect();
+        for name in gone {
+            self.documents.close(&name);
+        }
+        self.last_program.take_if(|program| is_within(program, removed));
+    }
+
+    /// Starts what the edits so far call for, even while the editor is not drawn.
+    pub(super) fn follow_up(&mut self, files: &Files, shared: &mut Shared) {
+        let survey = files.survey().is_some().then(|| files.surveys_taken());
+        self.changes.refresh(self.documents.active(), survey);
+        self.recovery.keep_drafts(&self.documents, shared.preferences.writer());
+        self.recovery.keep_tabs(&self.documents, &mut shared.preferences);
+        self.ask_about_conflict(shared);
+    }
+}

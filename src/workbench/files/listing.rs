@@ -1,0 +1,55 @@
+//! Lists the project's folder, and says what in it is worth watching.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::disk::{Stamp, name_within, stamp_of};
+use super::repository::{self, Survey};
+use super::tree::{self, Entry};
+use super::watcher::Interest;
+use crate::cancel::Cancel;
+use crate::finding::Result;
+use crate::project::{Project, is_compiled, is_header};
+
+const MOST_FOLDERS: usize = 50_000;
+
+pub struct Listing {
+    pub files: Vec<String>,
+    pub entries: Vec<Entry>,
+    pub survey: Option<Survey>,
+    /// Those of the source files. They come without names, so that a rename does not count as a save.
+    pub stamps: HashSet<Stamp>,
+}
+
+/// This includes the empty ones, which the list of files does not tell of.
+fn folders_of(project: &Project) -> Vec<String> {
+    let mut walk = ignore::WalkBuilder::new(&project.folder);
+    walk.require_git(false).git_global(false).max_depth(project.lone.is_some().then_some(0));
+    walk.filter_entry(|entry| {
+        entry.file_type().is_some_and(|kind| kind.is_dir()) && !entry.path().join("CMakeCache.txt").exists()
+    });
+    let below_top = walk.build().flatten().skip(1);
+    below_top.take(MOST_FOLDERS).filter_map(|entry| name_within(&project.folder, entry.path())).collect()
+}
+
+/// Fills in as much of `interest` as it can, even where it fails.
+pub fn list(project: &Project, interest: &mut Interest, cancel: &Cancel) -> Result<Listing> {
+    let targets: Vec<_> = interest.chosen.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect();
+    interest.chosen.extend(targets);
+    interest.folders = BTreeSet::from([project.folder.clone()]);
+    let files = project.listed_files(cancel)?;
+    let entries = tree::entries(&files, folders_of(project));
+    let survey = repository::survey(&project.folder, &files);
+
+    let inside = entries.iter().filter(|entry| entry.is_folder && !entry.is_outside());
+    interest.folders.extend(inside.map(|entry| project.folder.join(&entry.name)));
+    interest.listed = files.iter().map(|name| project.folder.join(name)).collect();
+    let outside = files.iter().filter(|name| name.starts_with("../"));
+    interest.chosen.extend(outside.filter_map(|name| dunce::canonicalize(project.folder.join(name)).ok()));
+    if let Some(survey) = &survey {
+        interest.chosen.extend(["HEAD", "index", "logs/HEAD"].map(|name| survey.git_folder.join(name)));
+    }
+
+    let sources = files.iter().filter(|name| is_compiled(name) || is_header(name));
+    let stamps = sources.filter_map(|name| stamp_of(&project.folder.join(name))).collect();
+    Ok(Listing { files, entries, survey, stamps })
+}

@@ -1,0 +1,318 @@
+//! All that belongs to the open project. Opening another drops it, with its tasks and whatever they still send.
+
+pub mod creating;
+pub mod file_actions;
+mod finder;
+pub mod search;
+mod texts;
+pub mod transfers;
+
+use std::path::Path;
+
+use file_actions::FileAction;
+use search::{Search, SearchAction};
+use transfers::{TransferAction, Transfers, is_saved_run};
+
+use super::debugger::{DebugAction, Debugger};
+use super::dialogs::Dialog;
+use super::editor::Editor;
+use super::editor::document::Reveal;
+use super::editor::edit::Edit;
+use super::editor::numbering::Numbering;
+use super::files::disk::name_within;
+use super::files::{Files, ListingNews};
+use super::place::Place;
+use super::runs::history::Inspect;
+use super::runs::options::OptionsAction;
+use super::runs::studies::StudyAction;
+use super::runs::{RunAction, Runs, Surroundings};
+use super::shared::{Shared, Tone};
+use super::workers::{Pending, Workers};
+use crate::finding::{Finding, Result, Severity};
+use crate::output::Site;
+use crate::project::fixes::Fixes;
+use crate::project::{Project, extension, is_compiled, is_header};
+
+/// What the user can ask of the open project.
+pub enum ProjectAction {
+    Show(String),
+    /// Shows a line that was named in this numbering.
+    ShowSite(Site, Numbering),
+    GoTo(Place, Reveal),
+    Save,
+    SaveAll,
+    ConvertToUtf8(String),
+    /// Settles a file that changed both here and on disk.
+    ResolveConflict {
+        file: String,
+        keep_mine: bool,
+    },
+    /// Makes the fix that the finding offers.
+    Fix(Box<Finding>),
+    UndoFix,
+    KeepFix,
+
+    Edit(Edit),
+    File(FileAction),
+    Search(SearchAction),
+    Options(OptionsAction),
+    Run(RunAction),
+    Inspect(Inspect),
+    Study(StudyAction),
+    Debug(DebugAction),
+    Transfer(TransferAction),
+}
+
+pub(super) struct OpenProject {
+    pub files: Files,
+    pub editor: Editor,
+    pub search: Search,
+    pub runs: Runs,
+    pub debugger: Debugger,
+    /// The title of the fix that can be undone.
+    pub last_fix: Option<String>,
+    transfers: Transfers,
+    /// Each ends with the name that has gone to the bin.
+    binning: Vec<Pending<String>>,
+}
+
+impl OpenProject {
+    /// Stands in while no folder is open. It can still show a saved run.
+    pub fn empty(workers: &Workers) -> Self {
+        Self::new(Files::default(), Debugger::default(), workers)
+    }
+
+    pub fn open(project: Project, shared: &mut Shared) -> Self {
+        shared.preferences.enter_project(&project.path());
+        let debugger = Debugger::new(shared.preferences.project().breakpoints);
+        let mut opened = Self::new(Files::open(project, &shared.workers), debugger, &shared.workers);
+        let restored = opened.editor.restore(shared);
+        shared.report(restored);
+        opened
+    }
+
+    fn new(files: Files, debugger: Debugger, workers: &Workers) -> Self {
+        Self {
+            editor: Editor::new(files.folder(), workers),
+            files,
+            search: Search::default(),
+            runs: Runs::new(workers),
+            debugger,
+            last_fix: None,
+            transfers: Transfers::default(),
+            binning: Vec::new(),
+        }
+    }
+
+    /// The user has saved or discarded what was unsaved.
+    pub fn close(mut self, shared: &mut Shared) {
+        if self.files.project().is_some() {
+            self.store_breakpoints(shared);
+            self.editor.close_all(shared);
+        }
+        self.runs.ahead.stop(shared);
+        // The drafts have to be gone before this folder is opened again, or the program ends.
+        shared.preferences.writer().finish();
+    }
+
+    pub fn act(&mut self, action: ProjectAction, shared: &mut Shared) -> Result<()> {
+        match action {
+            ProjectAction::Show(file) => self.show(&file, shared)?,
+            ProjectAction::ShowSite(site, numbering) => self.editor.show_site(&site, &numbering, Reveal::Focus)?,
+            ProjectAction::GoTo(place, reveal) => self.editor.go_to(&place, reveal)?,
+            ProjectAction::Save => self.save(self.editor.documents().active_name().as_deref(), shared)?,
+            ProjectAction::SaveAll => self.save(None, shared)?,
+            ProjectAction::ConvertToUtf8(file) => self.editor.convert_to_utf8(&file, shared)?,
+            ProjectAction::ResolveConflict { file, keep_mine } => {
+                shared.close_dialog();
+                self.editor.resolve_conflict(&file, keep_mine)?;
+            }
+            ProjectAction::Fix(finding) => self.fix(&finding, shared)?,
+            ProjectAction::UndoFix => self.undo_fix(shared)?,
+            ProjectAction::KeepFix => self.last_fix = None,
+
+            ProjectAction::Edit(edit) => self.editor.edit(edit, shared),
+            ProjectAction::File(action) => self.manage_files(action, shared),
+            ProjectAction::Search(action) => self.search.act(action, &self.files, &mut self.editor, &shared.workers),
+            ProjectAction::Options(action) => {
+                self.runs.ahead.note_change();
+                self.runs.options.act(action, &mut self.files, &mut self.editor, shared)?;
+            }
+            ProjectAction::Run(action) => self.with_runs(shared, |runs, around| runs.act(action, around))?,
+            ProjectAction::Inspect(change) => self.runs.inspect(change, &self.files, &mut self.editor)?,
+            ProjectAction::Study(action) => self.runs.studies.act(action, &self.files, &mut self.editor)?,
+            ProjectAction::Debug(action) => self.debugger.act(action, &self.editor, shared),
+            ProjectAction::Transfer(action) => self.transfers.act(action, &self.files, &self.runs.history, shared)?,
+        }
+        Ok(())
+    }
+
+    /// Takes in what other threads have sent.
+    pub fn catch_up(&mut self, shared: &mut Shared) {
+        self.with_runs(shared, Runs::catch_up);
+        self.transfers.catch_up(&mut self.runs.history, self.editor.documents(), shared);
+        self.search.catch_up(shared);
+        self.take_binned(shared);
+        if let Some(news) = self.files.take_listing(shared) {
+            let followed = self.follow_listing(&news, shared);
+            shared.report(followed);
+        }
+        if self.files.take_outside_change(shared) {
+            let looked = self.look_at_disk();
+            shared.report(looked);
+        }
+    }
+
+    /// Starts whatever the typing, actions and events so far call for.
+    pub fn follow_up(&mut self, shared: &mut Shared) {
+        self.with_runs(shared, Runs::follow_up);
+        self.editor.follow_up(&self.files, shared);
+        self.follow_editor(shared);
+        let open_paths = self.editor.documents().iter().map(|document| document.path().to_owned());
+        self.files.list_if_stale(open_paths, &shared.workers);
+        if let Some(Dialog::Palette(palette)) = &mut shared.dialog
+            && palette.refresh(|| finder::start(&self.files, self.editor.documents(), &shared.workers))
+        {
+            shared.workers.wake();
+        }
+    }
+
+    /// Brings the breakpoints and the file tree in line with what has happened in the editor.
+    pub fn follow_editor(&mut self, shared: &mut Shared) {
+        self.debugger.breakpoints.follow_edits(self.editor.documents());
+        let news = self.editor.take_news();
+        if let Some(file) = news.shown {
+            self.files.tree_mut().select(&file);
+            // The next listing has the file watched.
+            if news.has_opened_file && !self.files.is_listed(&file) {
+                self.files.mark_stale();
+            }
+        }
+        if news.has_saved {
+            self.store_breakpoints(shared);
+        }
+    }
+
+    /// Shows a saved run, or a file in the open folder. Returns false for any other path.
+    pub fn try_to_show(&mut self, path: &Path, shared: &mut Shared) -> Result<bool> {
+        if is_saved_run(path) {
+            self.transfers.open_saved_run(path.into(), shared);
+            return Ok(true);
+        }
+        let Some(name) = self.name_in_folder(path) else { return Ok(false) };
+        self.show(&name, shared)?;
+        Ok(true)
+    }
+
+    pub fn close_file(&mut self, name: &str) -> Result<()> {
+        self.debugger.breakpoints.undo_unsaved_moves(name, self.editor.documents());
+        self.editor.close(name)
+    }
+
+    pub fn look_at_disk(&mut self) -> Result<()> {
+        self.files.mark_stale();
+        self.editor.look_at_disk()
+    }
+
+    fn with_runs<T>(&mut self, shared: &mut Shared, work: impl FnOnce(&mut Runs, &mut Surroundings) -> T) -> T {
+        let Self { files, editor, debugger, runs, .. } = self;
+        work(runs, &mut Surroundings { files, editor, debugger, shared })
+    }
+
+    fn store_breakpoints(&mut self, shared: &mut Shared) {
+        self.debugger.breakpoints.store(self.editor.documents(), &mut shared.preferences);
+    }
+
+    fn name_in_folder(&self, path: &Path) -> Option<String> {
+        let project = self.files.project()?;
+        if project.lone.is_some() || !path.is_file() {
+            return None;
+        }
+        name_within(&project.folder, &dunce::canonicalize(path).ok()?)
+    }
+
+    fn show(&mut self, file: &str, shared: &mut Shared) -> Result<()> {
+        let path = self.files.require_project()?.folder.join(file);
+        if is_saved_run(&path) {
+            self.files.tree_mut().select(file);
+            self.transfers.open_saved_run(path, shared);
+            return Ok(());
+        }
+        // Another file may be another program.
+        self.runs.ahead.note_change();
+        self.editor.show(file, Reveal::Focus)
+    }
+
+    /// A save that the user asked for as such may start a run, unlike the one before a build.
+    fn save(&mut self, only: Option<&str>, shared: &mut Shared) -> Result<()> {
+        let is_source = |name: &str| (is_compiled(name) || is_header(name)) && self.files.has(name);
+        let mut documents = self.editor.documents().iter();
+        let saves_source = documents.any(|document| document.is_covered_by_save(only) && is_source(&document.name));
+        if self.editor.save(only, shared)? && saves_source {
+            self.runs.note_save(shared);
+        }
+        Ok(())
+    }
+
+    fn follow_listing(&mut self, news: &ListingNews, shared: &mut Shared) -> Result<()> {
+        // A mistake in it may be half typed; the next build reports it.
+        self.runs.options.reload_manifest(&self.files).ok();
+        self.runs.ahead.note_change();
+        if news.has_other_names
+            && let Some(Dialog::Palette(palette)) = &mut shared.dialog
+        {
+            palette.forget_files();
+        }
+        if news.new_stamps.iter().any(|stamp| !self.editor.is_own_write(stamp)) {
+            self.runs.note_save(shared);
+        }
+        if news.has_other_names || news.has_other_sources {
+            self.search.restart(&self.files, &self.editor, &shared.workers);
+        }
+        if news.is_first
+            && self.editor.documents().active().is_none()
+            && let Some(file) = first_file_to_show(self.files.names())
+        {
+            self.editor.show(file, Reveal::Focus)?;
+        }
+        Ok(())
+    }
+
+    fn fix(&mut self, finding: &Finding, shared: &mut Shared) -> Result<()> {
+        let project = self.files.require_project()?;
+        let Some(remedy) = &finding.remedy else { return Ok(()) };
+        if !self.editor.save(None, shared)? {
+            return Ok(());
+        }
+        if Fixes::new(shared.folders(), &project).make(remedy)? {
+            self.last_fix = Some(remedy.title.clone());
+        }
+        self.runs.build.remove_problem(finding);
+        shared.notice = None;
+        self.look_at_disk()?;
+        shared.reload_targets()?;
+        if finding.severity == Severity::Error {
+            self.with_runs(shared, Runs::repeat)?;
+        }
+        Ok(())
+    }
+
+    fn undo_fix(&mut self, shared: &mut Shared) -> Result<()> {
+        if !self.editor.save(None, shared)? {
+            return Ok(());
+        }
+        self.last_fix = None;
+        let titles = Fixes::new(shared.folders(), &self.files.require_project()?).undo()?;
+        shared.set_status(Tone::Neutral, format!("Undone: {}", titles.join("; ")));
+        self.look_at_disk()?;
+        shared.reload_targets()
+    }
+}
+
+/// Prefers the usual names of a program, then any CUDA source, then any other.
+fn first_file_to_show(names: &[String]) -> Option<&String> {
+    let mut sources = names.iter().filter(|name| is_compiled(name));
+    let usual = sources.clone().find(|name| ["main.cu", "hello.cu"].contains(&name.as_str()));
+    let cuda = sources.clone().find(|name| extension(name) == "cu");
+    usual.or(cuda).or(sources.next())
+}

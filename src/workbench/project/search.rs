@@ -1,0 +1,229 @@
+//! Search in the project.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use regex::Regex;
+
+use super::texts::Texts;
+use crate::cancel::Cancel;
+use crate::finding::Result;
+use crate::text::search::Query;
+use crate::words::{counted, grouped};
+use crate::workbench::editor::Editor;
+use crate::workbench::editor::find::seed_from_selection;
+use crate::workbench::files::Files;
+use crate::workbench::place::Place;
+use crate::workbench::shared::Shared;
+use crate::workbench::workers::{Pending, Workers, take_finished};
+
+const MOST_LINES: usize = 2000;
+/// The next letter usually comes sooner.
+const TYPING_PAUSE: Duration = Duration::from_millis(100);
+/// How much of a line is shown before a match, and from its start on.
+const BYTES_BEFORE: usize = 14;
+const BYTES_FROM_MATCH: usize = 200;
+
+pub enum SearchAction {
+    /// Shows the panel, with the selected text as the query.
+    Open,
+    Close,
+    /// The query has changed.
+    Start,
+    Stop,
+}
+
+pub enum Row {
+    File(String),
+    /// The first match on a line, and where it is in `excerpt`.
+    Line {
+        place: Place,
+        excerpt: String,
+        found: Range<usize>,
+    },
+}
+
+#[derive(Default)]
+struct Results {
+    rows: Vec<Row>,
+    /// What was found, or what is wrong with the query.
+    summary: Option<Result<String, String>>,
+}
+
+#[derive(Default)]
+pub struct Search {
+    pub wants_focus: bool,
+    pub query: Query,
+    is_shown: bool,
+    results: Results,
+    running: Option<Pending<Results>>,
+}
+
+impl Search {
+    pub fn is_shown(&self) -> bool {
+        self.is_shown
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        &self.results.rows
+    }
+
+    pub fn summary(&self) -> Option<&Result<String, String>> {
+        self.results.summary.as_ref()
+    }
+
+    pub(super) fn hide(&mut self) {
+        self.is_shown = false;
+        self.running = None;
+    }
+
+    pub(super) fn act(&mut self, action: SearchAction, files: &Files, editor: &mut Editor, workers: &Workers) {
+        match action {
+            SearchAction::Open => {
+                if let Some(document) = editor.documents().active() {
+                    seed_from_selection(&mut self.query, &document.buffer);
+                }
+                self.is_shown = true;
+                self.wants_focus = true;
+                self.restart(files, editor, workers);
+            }
+            SearchAction::Close => {
+                self.hide();
+                editor.take_focus();
+            }
+            SearchAction::Start => self.restart(files, editor, workers),
+            SearchAction::Stop => {
+                self.running = None;
+                self.results = Results { rows: Vec::new(), summary: Some(Ok("Stopped.".into())) };
+            }
+        }
+    }
+
+    pub(super) fn restart(&mut self, files: &Files, editor: &Editor, workers: &Workers) {
+        if !self.is_shown || self.query.text.is_empty() {
+            self.running = None;
+            self.results = Results::default();
+            return;
+        }
+        let texts = Texts::new(files, editor.documents());
+        let query = self.query.clone();
+        self.running = Some(workers.start("search", move |cancel| {
+            cancel.signal().recv_timeout(TYPING_PAUSE).ok();
+            match query.compile() {
+                Ok(pattern) => search(&texts, &pattern, cancel),
+                Err(mistake) => Ok(Results { rows: Vec::new(), summary: Some(Err(mistake)) }),
+            }
+        }));
+    }
+
+    pub(super) fn catch_up(&mut self, shared: &mut Shared) {
+        match take_finished(&mut self.running) {
+            Some(Ok(results)) => self.results = results,
+            Some(Err(failure)) => shared.report(Err(failure)),
+            None => {}
+        }
+    }
+}
+
+fn matching_lines<'a>(file: &'a str, text: &'a str, pattern: &'a Regex) -> impl Iterator<Item = Row> + 'a {
+    // The search goes on from the byte `from`, which is the start of the line `from_line`.
+    let mut from = 0;
+    let mut from_line = 0;
+    std::iter::from_fn(move || {
+        if from >= text.len() {
+            return None;
+        }
+        let found = pattern.find_at(text, from)?;
+        let start = text[..found.start()].rfind('\n').map_or(0, |at| at + 1);
+        let end = text[found.start()..].find('\n').map_or(text.len(), |at| found.start() + at);
+        let line = from_line + text[from..start].matches('\n').count();
+        from = end + 1;
+        from_line = line + 1;
+        Some(row(file, line, &text[start..end], found.start() - start..found.end().min(end) - start))
+    })
+}
+
+/// `found` is in bytes of `text`, which is the whole line.
+fn row(file: &str, line: usize, text: &str, found: Range<usize>) -> Row {
+    let column = text[..found.start].chars().count();
+    let columns = column..column + text[found.clone()].chars().count();
+    let place = Place { file: file.into(), line, columns: Some(columns) };
+
+    let printable = |text: &str| text.replace(char::is_control, " ");
+    let before = text[..found.start].trim_start();
+    let cut = before.floor_char_boundary(before.len().saturating_sub(BYTES_BEFORE));
+    let rest = &text[found.start..];
+    let rest = &rest[..rest.floor_char_boundary(BYTES_FROM_MATCH)];
+    let (matched, after) = rest.split_at(found.len().min(rest.len()));
+
+    let mut excerpt = String::from(if cut > 0 { "…" } else { "" });
+    excerpt += &printable(&before[cut..]);
+    let start = excerpt.len();
+    excerpt += &printable(matched);
+    let end = excerpt.len();
+    excerpt += &printable(after);
+    Row::Line { place, excerpt, found: start..end }
+}
+
+fn search(texts: &Texts, pattern: &Regex, cancel: &Cancel) -> Result<Results> {
+    let mut rows = Vec::new();
+    let mut lines = 0;
+    let mut files = 0_u64;
+    let mut skipped = 0_u64;
+    for file in &texts.files {
+        cancel.check()?;
+        let Some(text) = texts.read(file) else {
+            skipped += 1;
+            continue;
+        };
+        for (index, row) in matching_lines(file, &text, pattern).enumerate() {
+            if lines == MOST_LINES {
+                let summary = format!("Only the first {} lines. Narrow the search.", grouped(lines as u64));
+                return Ok(Results { rows, summary: Some(Ok(summary)) });
+            }
+            if index == 0 {
+                rows.push(Row::File(file.clone()));
+                files += 1;
+            }
+            rows.push(row);
+            lines += 1;
+        }
+    }
+    let mut summary = match lines {
+        0 => "No line matches.".into(),
+        _ => format!("{} in {}.", counted(lines as u64, "line"), counted(files, "file")),
+    };
+    if skipped > 0 {
+        summary += &format!(" Skipped {}.", counted(skipped, "binary or huge file"));
+    }
+    Ok(Results { rows, summary: Some(Ok(summary)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn every_matching_line_is_found_at_its_column(text in "[ab漢\t\r\n\u{85}]{0,80}", word in "[ab漢]{1,2}") {
+            let mut found = Vec::new();
+            for row in matching_lines("a", &text, &Regex::new(&word).unwrap()) {
+                let Row::Line { place, excerpt, found: range } = row else { unreachable!() };
+                found.push((place.line, place.columns.unwrap().start, excerpt[range].to_owned()));
+            }
+            let mut expected = Vec::new();
+            for (number, line) in text.split('\n').enumerate() {
+                if let Some(at) = line.find(&word) {
+                    expected.push((number, line[..at].chars().count(), word.clone()));
+                }
+            }
+            prop_assert_eq!(found, expected);
+        }
+    }
+}

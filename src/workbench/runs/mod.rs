@@ -1,0 +1,267 @@
+//! Building, running and studying the project's program, and what that has produced.
+
+pub mod activity;
+pub mod ahead;
+pub mod build;
+mod events;
+pub mod history;
+pub mod options;
+mod start;
+pub mod studies;
+pub mod view;
+
+use activity::{Activity, Purpose};
+use ahead::Ahead;
+use build::BuildResults;
+use history::{History, Inspect};
+use options::Options;
+use studies::Studies;
+
+use super::debugger::Debugger;
+use super::dialogs::several::SeveralForm;
+use super::dialogs::{Choice, Dialog};
+use super::editor::Editor;
+use super::editor::document::Reveal;
+use super::files::Files;
+use super::shared::Shared;
+use super::work::Work;
+use super::workers::Workers;
+use crate::config::breakpoint::Breakpoint;
+use crate::cuda::Configuration;
+use crate::finding::Result;
+
+pub enum RunAction {
+    Start(Work),
+    /// Then does the work that needed the choice.
+    ChooseProgram(String, Option<Work>),
+    ChooseSeveral,
+    RunOnSeveral,
+    Clean {
+        then_build: bool,
+    },
+    FollowLongRun,
+    StopLongRun,
+    /// A line for the program, or the end of its input.
+    Input(Option<String>),
+    RestartDebugging,
+    /// Reruns and stops at the selected line of kernel output, in its thread.
+    DebugSelectedLine,
+    /// Reruns and stops at the flaw that is selected in Check, in the selected thread.
+    DebugSelectedFlaw,
+    ToggleRunOnSave,
+    ToggleBuildAhead,
+}
+
+/// Where a debugging session is to stop, and in which launch.
+type Goal = (Breakpoint, u32);
+
+/// What starts once the main task has ended.
+enum Queued {
+    RunAfterSave,
+    Debug(Option<Goal>),
+}
+
+/// The other areas that a run has to do with.
+pub(super) struct Surroundings<'a> {
+    pub files: &'a Files,
+    pub editor: &'a mut Editor,
+    pub debugger: &'a mut Debugger,
+    pub shared: &'a mut Shared,
+}
+
+pub struct Runs {
+    pub(super) options: Options,
+    pub(super) build: BuildResults,
+    pub(super) history: History,
+    pub(super) studies: Studies,
+    pub(super) ahead: Ahead,
+    activity: Option<Activity>,
+    queued: Option<Queued>,
+    last_work: Option<Work>,
+    /// The targets of the last run on several.
+    last_several: Vec<String>,
+}
+
+/// What panels see.
+impl Runs {
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn build(&self) -> &BuildResults {
+        &self.build
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    pub fn studies(&self) -> &Studies {
+        &self.studies
+    }
+
+    pub fn ahead(&self) -> &Ahead {
+        &self.ahead
+    }
+
+    pub fn activity(&self) -> Option<&Activity> {
+        self.activity.as_ref()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.activity.is_some()
+    }
+}
+
+impl Runs {
+    pub(super) fn new(workers: &Workers) -> Self {
+        Self {
+            options: Options::default(),
+            build: BuildResults::default(),
+            history: History::new(workers),
+            studies: Studies::default(),
+            ahead: Ahead::default(),
+            activity: None,
+            queued: None,
+            last_work: None,
+            last_several: Vec::new(),
+        }
+    }
+
+    pub(super) fn act(&mut self, action: RunAction, around: &mut Surroundings) -> Result<()> {
+        match action {
+            RunAction::Start(work) => self.start(work, None, around)?,
+            RunAction::ChooseProgram(name, work) => self.choose_program(&name, work, around)?,
+            RunAction::ChooseSeveral => self.choose_several(around.shared),
+            RunAction::RunOnSeveral => self.run_on_several(around)?,
+            RunAction::Clean { then_build } => self.clean(then_build, around)?,
+            RunAction::FollowLongRun => self.follow_long_run(around.shared.targets.current(), around)?,
+            RunAction::StopLongRun => self.stop_long_run(around)?,
+            RunAction::Input(line) => self.send_input(line),
+            RunAction::RestartDebugging => self.debug_afresh(None, around)?,
+            RunAction::DebugSelectedLine => self.debug_selected_line(around)?,
+            RunAction::DebugSelectedFlaw => self.debug_selected_flaw(around)?,
+            RunAction::ToggleRunOnSave => {
+                let is_on = !around.shared.preferences.project().run_on_save;
+                around.shared.preferences.change_project(move |settings| settings.run_on_save = is_on);
+                self.queued.take_if(|queued| matches!(queued, Queued::RunAfterSave));
+            }
+            RunAction::ToggleBuildAhead => self.ahead.toggle(around.shared),
+        }
+        Ok(())
+    }
+
+    pub(super) fn inspect(&mut self, change: Inspect, files: &Files, editor: &mut Editor) -> Result<()> {
+        if let Some(site) = self.history.change(change)
+            && let Some(run) = self.history.shown()
+            && files.has(&site.file)
+        {
+            editor.show_site(&site, &run.numbering, Reveal::Scroll)?;
+        }
+        Ok(())
+    }
+
+    /// The user has clicked Stop, so nothing is to start by itself afterwards.
+    pub(super) fn forget_queued(&mut self) {
+        self.queued = None;
+    }
+
+    /// Does the last work again, unless something is under way.
+    pub(super) fn repeat(&mut self, around: &mut Surroundings) -> Result<()> {
+        match self.last_work {
+            Some(work) if !self.is_busy() => self.start(work, None, around),
+            _ => Ok(()),
+        }
+    }
+
+    /// A source file has been saved, here or by another editor.
+    pub(super) fn note_save(&mut self, shared: &mut Shared) {
+        let purpose = self.activity.as_ref().map(|activity| activity.purpose);
+        if !shared.preferences.project().run_on_save || purpose == Some(Purpose::Work(Work::Debug)) {
+            return;
+        }
+        self.queued.get_or_insert(Queued::RunAfterSave);
+        // A build or a run is of the old text now. Anything else is waited for.
+        if let Some(Purpose::Work(_)) = purpose {
+            self.stop(shared);
+        }
+    }
+
+    /// Starts whatever the typing, actions and events so far call for.
+    pub(super) fn follow_up(&mut self, around: &mut Surroundings) {
+        let started = self.start_queued(around);
+        around.shared.report(started);
+        self.build_ahead_if_due(around);
+        self.history.refresh();
+    }
+
+    fn stop(&self, shared: &mut Shared) {
+        if let Some(activity) = &self.activity {
+            shared.stop_task(activity.task.id());
+        }
+    }
+
+    fn start_queued(&mut self, around: &mut Surroundings) -> Result<()> {
+        if self.is_busy() || around.shared.dialog.is_some() {
+            return Ok(());
+        }
+        let Some(queued) = self.queued.take() else { return Ok(()) };
+        around.shared.workers.wake();
+        match queued {
+            Queued::RunAfterSave => self.start(Work::Run, None, around),
+            Queued::Debug(goal) => self.start(Work::Debug, goal, around),
+        }
+    }
+
+    fn choose_program(&mut self, name: &str, work: Option<Work>, around: &mut Surroundings) -> Result<()> {
+        around.shared.close_dialog();
+        let program = name.to_owned();
+        around.shared.preferences.change_project(move |settings| {
+            settings.program = Some(program.clone());
+            settings.run = None;
+        });
+        self.ahead.note_change();
+        // The source that is shown is the one that runs.
+        if around.files.has(name) {
+            around.editor.show(name, Reveal::Focus)?;
+        }
+        match work {
+            Some(work) => self.start(work, None, around),
+            None => Ok(()),
+        }
+    }
+
+    fn choose_several(&self, shared: &mut Shared) {
+        let chosen =
+            if self.last_several.is_empty() { vec![shared.targets.current().name] } else { self.last_several.clone() };
+        let choices =
+            shared.targets.all().map(|target| Choice { is_chosen: chosen.contains(&target.name), item: target });
+        let form = SeveralForm { targets: choices.collect() };
+        shared.show_dialog(Dialog::Several(form));
+    }
+
+    fn build_ahead_if_due(&mut self, around: &mut Surroundings) {
+        let shared = &mut *around.shared;
+        if let Some(compiled) = self.ahead.take_result() {
+            // What the status bar says of the last build is about other text.
+            if self.build.has_failed() || self.last_work == Some(Work::Build) {
+                shared.set_ready();
+            }
+            self.build.take_build_ahead(compiled.compiles, compiled.diagnostics, compiled.numbering, shared);
+            shared.workers.wake();
+        }
+        self.ahead.note_edits(around.editor.documents());
+        if self.is_busy() || !self.ahead.take_due(&shared.workers) {
+            return;
+        }
+        let Some(session) = self.ahead.session(shared) else { return self.ahead.silence() };
+        // A mistake in the settings may be half typed; Run reports it.
+        let Ok(mut request) = self.options.request(around.files, around.editor, shared) else {
+            return self.ahead.silence();
+        };
+        if self.last_work == Some(Work::Debug) {
+            request.build.configuration = Configuration::Debug;
+        }
+        self.ahead.start(session, request.build, around.editor.documents(), &shared.workers);
+    }
+}
