@@ -30,7 +30,8 @@ pub fn ask(workbench: &mut Workbench, purpose: PathUse) {
         PathUse::Export(Format::Csv) => free_name(&folder, "kernel-output", "csv"),
         PathUse::Export(Format::Jsonl) => free_name(&folder, "kernel-output", "jsonl"),
     };
-    let (dialog, asked) = (AsyncFileDialog::new().set_directory(&folder), Instant::now());
+    let dialog = AsyncFileDialog::new().set_directory(&folder);
+    let asked = Instant::now();
     let answer: Pin<Box<dyn Future<Output = Option<FileHandle>> + Send>> = match purpose {
         PathUse::OpenFile => {
             Box::pin(dialog.add_filter("CUDA sources and saved runs", &["cu", "cpp", EXTENSION]).pick_file())

@@ -6,8 +6,10 @@ use crate::workbench::Workbench;
 
 #[derive(Default)]
 pub struct FocusKeeper {
-    /// Who had the keyboard, and which file was shown, before the dialog.
-    before: (Option<Id>, Option<String>),
+    /// The widget that had the keyboard before the dialog.
+    focused_before: Option<Id>,
+    /// The file that was shown then.
+    shown_before: Option<String>,
     /// egui takes a frame to notice that a dialog has gone.
     frames_to_wait: Option<u8>,
 }
@@ -16,22 +18,27 @@ impl FocusKeeper {
     /// Before anything is drawn.
     pub fn update(&mut self, context: &Context, workbench: &mut Workbench) {
         let focused = context.memory(|memory| memory.focused());
-        let shown = workbench.documents().active().map(|document| document.name.clone());
-        let pointer = context.input(|input| {
-            input.pointer.interact_pos().filter(|_| input.pointer.any_pressed() || input.pointer.any_released())
+        let shown = workbench.documents().active_name();
+        let is_clicking_toolbar = context.input(|input| {
+            let is_clicking = input.pointer.any_pressed() || input.pointer.any_released();
+            is_clicking && input.pointer.interact_pos().is_some_and(|at| at.y < super::toolbar::HEIGHT)
         });
-        let is_in_toolbar = pointer.is_some_and(|at| at.y < super::toolbar::HEIGHT) && self.before.0.is_some();
-        let is_in_its_menu = self.frames_to_wait.is_some() && egui::Popup::is_any_open(context);
+        let is_in_toolbar_menu = self.frames_to_wait.is_some() && egui::Popup::is_any_open(context);
+        if (is_clicking_toolbar && self.focused_before.is_some()) || is_in_toolbar_menu || workbench.is_asking() {
+            self.frames_to_wait = Some(1);
+            return;
+        }
         match self.frames_to_wait {
-            _ if is_in_toolbar || is_in_its_menu => self.frames_to_wait = Some(1),
-            _ if workbench.is_asking() => self.frames_to_wait = Some(1),
-            None => self.before = (focused, shown),
+            None => {
+                self.focused_before = focused;
+                self.shown_before = shown;
+            }
             Some(0) => {
                 self.frames_to_wait = None;
-                match self.before.0.filter(|_| self.before.1 == shown) {
+                match self.focused_before {
                     _ if focused.is_some() => {}
-                    Some(id) => context.memory_mut(|memory| memory.request_focus(id)),
-                    None => workbench.editor_mut().take_focus(),
+                    Some(id) if self.shown_before == shown => context.memory_mut(|memory| memory.request_focus(id)),
+                    _ => workbench.editor_mut().take_focus(),
                 }
             }
             Some(frames) => {

@@ -71,7 +71,7 @@ pub(crate) fn show(folders: Folders, path: Option<PathBuf>) -> Result<()> {
     shown.inspect_err(desktop::alert)
 }
 
-fn measured(context: &Context, before: Layout, panels: [f32; 3]) -> Layout {
+fn measure_layout(context: &Context, before: Layout, panels: [f32; 3]) -> Layout {
     let [sidebar, inspector, bottom] = panels.map(|size| size.round() as u16);
     let (maximised, fullscreen) = context.input(|input| (input.viewport().maximized, input.viewport().fullscreen));
     let size: [f32; 2] = (context.content_rect().size() * context.zoom_factor()).into();
@@ -84,7 +84,7 @@ impl eframe::App for Window {
     /// Also called while the window is hidden, so that a run is never held up.
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
         if let Some(screen) = &mut self.screen {
-            screen.attend(context);
+            screen.catch_up(context);
         }
     }
 
@@ -102,7 +102,7 @@ impl Window {
     /// One frame.
     pub fn show(&mut self, ui: &mut Ui) {
         if let Some(screen) = &mut self.screen {
-            screen.attend(ui.ctx());
+            screen.catch_up(ui.ctx());
         }
         self.draw(ui);
     }
@@ -148,8 +148,8 @@ impl Screen {
         }
     }
 
-    /// What cannot wait until the window is seen. A minimised one can be closed too.
-    fn attend(&mut self, context: &Context) {
+    /// Does what cannot wait until the window is seen. A minimised one can be closed too.
+    fn catch_up(&mut self, context: &Context) {
         self.workbench.catch_up();
         if context.input(|input| input.viewport().close_requested()) && !self.workbench.should_quit() {
             self.workbench.act(Action::Quit);
@@ -209,7 +209,7 @@ impl Screen {
         self.dialogs.show(ui, workbench, &mut actions);
 
         let sizes = [sidebar.response.rect.width(), inspector.response.rect.width(), bottom.response.rect.height()];
-        let new_layout = measured(ui.ctx(), layout, sizes);
+        let new_layout = measure_layout(ui.ctx(), layout, sizes);
         if new_layout != layout {
             workbench.act(Action::SetLayout(new_layout));
         }

@@ -14,7 +14,8 @@ pub fn show(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
     from_right(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 18.0;
         if let Some(document) = workbench.documents().active() {
-            let (buffer, bom) = (&document.buffer, if document.encoding.has_bom() { " with BOM" } else { "" });
+            let buffer = &document.buffer;
+            let bom = if document.encoding.has_bom() { " with BOM" } else { "" };
             ui.add(small(
                 &format!(
                     "{}{bom} · {}",

@@ -22,13 +22,15 @@ fn title<'a>(name: &'a str, all: &[&str]) -> &'a str {
 
 impl Tabs {
     pub fn show(&mut self, ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
-        let (active, width) = (workbench.documents().active().map(|document| &document.name), ui.available_width());
+        let active = workbench.documents().active().map(|document| &document.name);
+        let width = ui.available_width();
         let names: Vec<_> = workbench.documents().iter().map(|document| document.name.as_str()).collect();
         widgets::tab_bar(ui, |ui| {
             ui.style_mut().always_scroll_the_only_direction = true;
             ScrollArea::horizontal().id_salt("tabs").animated(false).show(ui, |ui| {
                 for document in workbench.documents().iter() {
-                    let (name, is_active) = (&document.name, Some(&document.name) == active);
+                    let name = &document.name;
+                    let is_active = Some(&document.name) == active;
                     let state = if document.is_deleted() { " (deleted)" } else { "" };
                     let tab = widgets::tab(ui, &format!("{}{state}", title(name, &names)), is_active, 16.0);
                     if is_active && (&self.revealed.0, self.revealed.1) != (name, width) {

@@ -202,10 +202,14 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     style.interaction.selectable_labels = false;
 
     let visuals = &mut style.visuals;
-    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (palette.panel, palette.panel, palette.well);
+    visuals.panel_fill = palette.panel;
+    visuals.window_fill = palette.panel;
+    visuals.extreme_bg_color = palette.well;
     // A field's hint must not pass for its value.
-    (visuals.window_stroke, visuals.weak_text_color) = (palette.line(), Some(palette.faint));
-    (visuals.selection.bg_fill, visuals.selection.stroke) = (palette.selection, Stroke::new(1.0, palette.text));
+    visuals.window_stroke = palette.line();
+    visuals.weak_text_color = Some(palette.faint);
+    visuals.selection.bg_fill = palette.selection;
+    visuals.selection.stroke = Stroke::new(1.0, palette.text);
     visuals.menu_corner_radius = CornerRadius::same(8);
     // A blinking cursor would keep an idle window repainting.
     visuals.text_cursor.blink = false;
@@ -219,9 +223,12 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
         (&mut widgets.active, lit),
         (&mut widgets.open, lit),
     ] {
-        (state.bg_fill, state.weak_bg_fill, state.expansion) = (fill, fill, 0.0);
-        (state.bg_stroke, state.fg_stroke, state.corner_radius) =
-            (palette.line(), Stroke::new(1.3, palette.text), CornerRadius::same(RADIUS));
+        state.bg_fill = fill;
+        state.weak_bg_fill = fill;
+        state.expansion = 0.0;
+        state.bg_stroke = palette.line();
+        state.fg_stroke = Stroke::new(1.3, palette.text);
+        state.corner_radius = CornerRadius::same(RADIUS);
     }
     widgets.active.bg_stroke = Stroke::new(1.0, palette.muted);
 }

@@ -26,11 +26,9 @@ pub fn show(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
         let current = workbench.targets().current().name;
         widgets::menu(ui, &current, |ui| {
             for target in workbench.targets().all() {
-                actions.extend(
-                    ui.selectable_label(target.name == current, &target.name)
-                        .clicked()
-                        .then_some(TargetAction::Choose(target.name).into()),
-                );
+                if ui.selectable_label(target.name == current, &target.name).clicked() {
+                    actions.push(TargetAction::Choose(target.name).into());
+                }
             }
             ui.separator();
             actions.extend(Command::Project(ProjectCommand::RunOnSeveral).menu_item(ui, workbench));
@@ -82,15 +80,17 @@ fn start_buttons(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) 
         &workbench.runs().options().configuration_name(workbench.preferences()),
         configurations,
     );
-    actions.extend(chosen.map(|name| OptionsAction::ChooseConfiguration(name).into()));
+    if let Some(name) = chosen {
+        actions.push(OptionsAction::ChooseConfiguration(name).into());
+    }
     actions.extend(Command::Build.plain_button(ui, workbench));
     actions.extend(Command::Run.button(ui, workbench, |ui, title| widgets::primary(ui, &format!("▶ {title}"))));
     what_to_run(ui, workbench, actions);
     actions.extend(Command::StartDebugging.plain_button(ui, workbench));
     let mut triggers = workbench.preferences().workspace().triggers;
-    actions.extend(
-        ui.checkbox(&mut triggers.main, "Break in main").changed().then_some(DebugAction::SetTriggers(triggers).into()),
-    );
+    if ui.checkbox(&mut triggers.main, "Break in main").changed() {
+        actions.push(DebugAction::SetTriggers(triggers).into());
+    }
 }
 
 /// Only where there is a choice.
@@ -108,7 +108,9 @@ fn what_to_run(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
     let title = run.as_deref().or(program.as_deref()).map_or("Default", file_name);
     widgets::menu(ui, &title.chars().take(18).collect::<String>(), |ui| {
         let mut entry = |ui: &mut Ui, name: &str, is_chosen, action| {
-            actions.extend(ui.selectable_label(is_chosen, name).clicked().then_some(action))
+            if ui.selectable_label(is_chosen, name).clicked() {
+                actions.push(action);
+            }
         };
         egui::ScrollArea::vertical().max_height(400.0).show(ui, |ui| {
             if programs.is_empty() {

@@ -77,7 +77,9 @@ impl EditCommand {
     }
 
     pub fn shortcut(self) -> Option<KeyboardShortcut> {
-        let (command, shift, alt) = (Modifiers::COMMAND, Modifiers::SHIFT, Modifiers::ALT);
+        let command = Modifiers::COMMAND;
+        let shift = Modifiers::SHIFT;
+        let alt = Modifiers::ALT;
         let on_mac = cfg!(target_os = "macos");
         // Linux desktops keep Ctrl+Alt+arrows for themselves.
         let adding = alt | if cfg!(target_os = "linux") { shift } else { command };

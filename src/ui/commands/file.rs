@@ -70,7 +70,9 @@ impl FileCommand {
     }
 
     pub fn shortcut(self) -> Option<KeyboardShortcut> {
-        let (command, control, shift) = (Modifiers::COMMAND, Modifiers::CTRL, Modifiers::SHIFT);
+        let command = Modifiers::COMMAND;
+        let control = Modifiers::CTRL;
+        let shift = Modifiers::SHIFT;
         let (modifiers, key) = match self {
             NewFile => (command, Key::N),
             GoToFile => (command, Key::P),

@@ -86,7 +86,7 @@ pub fn menu() -> Vec<(&'static str, Vec<Vec<Command>>)> {
     ]
 }
 
-/// Each with its section.
+/// Returns every command, with the title of its section.
 pub fn all() -> impl Iterator<Item = (&'static str, Command)> {
     menu().into_iter().flat_map(|(section, groups)| groups.into_iter().flatten().map(move |command| (section, command)))
 }
@@ -137,7 +137,8 @@ impl Command {
     }
 
     pub fn shortcut(self) -> Option<KeyboardShortcut> {
-        let (command, shift) = (Modifiers::COMMAND, Modifiers::SHIFT);
+        let command = Modifiers::COMMAND;
+        let shift = Modifiers::SHIFT;
         let (modifiers, key) = match self {
             OpenFile => (command, Key::O),
             OpenFolder => (command | shift, Key::O),
@@ -230,28 +231,29 @@ impl Command {
 
     pub fn menu_item(self, ui: &mut Ui, workbench: &Workbench) -> Option<Action> {
         let button = Button::new(self.title(workbench)).shortcut_text(self.keys(ui));
-        ui.add_enabled(self.is_enabled(workbench), button).clicked().then(|| self.action(workbench))?
+        if ui.add_enabled(self.is_enabled(workbench), button).clicked() { self.action(workbench) } else { None }
     }
 
-    /// `dress` makes the button from the title.
+    /// `make_button` makes the button from the title.
     pub fn button(
         self,
         ui: &mut Ui,
         workbench: &Workbench,
-        dress: impl FnOnce(&Ui, &str) -> Button<'static>,
+        make_button: impl FnOnce(&Ui, &str) -> Button<'static>,
     ) -> Option<Action> {
         let title = self.title(workbench);
-        let response = super::widgets::named(ui.add_enabled(self.is_enabled(workbench), dress(ui, &title)), &title);
+        let response =
+            super::widgets::named(ui.add_enabled(self.is_enabled(workbench), make_button(ui, &title)), &title);
         let keys = self.keys(ui);
-        (if keys.is_empty() { response } else { response.on_hover_text(keys) })
-            .clicked()
-            .then(|| self.action(workbench))?
+        let response = if keys.is_empty() { response } else { response.on_hover_text(keys) };
+        if response.clicked() { self.action(workbench) } else { None }
     }
 
     pub fn plain_button(self, ui: &mut Ui, workbench: &Workbench) -> Option<Action> {
         self.button(ui, workbench, |_, title| Button::new(title))
     }
 
+    /// Returns the action of the shortcut that was pressed in this frame.
     pub fn pressed(ui: &Ui, workbench: &Workbench) -> Option<Action> {
         let mut bound: Vec<_> = all().filter_map(|(_, command)| Some((command, command.shortcut()?))).collect();
         // Plus is Shift and = on many keyboards.
@@ -265,7 +267,7 @@ impl Command {
         bound.retain(|(_, shortcut)| shortcut.modifiers.alt == is_alt_held);
         let (command, _) =
             bound.into_iter().find(|(_, shortcut)| ui.input_mut(|input| input.consume_shortcut(shortcut)))?;
-        command.is_enabled(workbench).then(|| command.action(workbench))?
+        if command.is_enabled(workbench) { command.action(workbench) } else { None }
     }
 }
 

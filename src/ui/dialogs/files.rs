@@ -16,7 +16,8 @@ pub fn name(ui: &mut Ui, form: &mut NameForm) -> Option<Action> {
     explain(ui, &title, "The name starts at the project's folder. Folders in it are made as needed.");
     let field = widgets::add_field(ui, "Name", widgets::field(&mut form.name, example));
     if form.is_fresh {
-        let (start, end) = (form.name.rfind('/').map_or(0, |at| at + 1), form.name.len());
+        let start = form.name.rfind('/').map_or(0, |at| at + 1);
+        let end = form.name.len();
         let stem_end = form.name[start..].rfind('.').map_or(end, |at| start + at);
         form.is_fresh = !field.has_focus() || ui.is_sizing_pass();
         widgets::focus_with_selection(
@@ -35,7 +36,9 @@ pub fn name(ui: &mut Ui, form: &mut NameForm) -> Option<Action> {
             egui::Checkbox::new(&mut form.uses_template, "Start from a template (.cu, .cuh, .h, .cpp)"),
         );
     }
-    form.failure.iter().for_each(|mistake| failure(ui, mistake));
+    if let Some(mistake) = &form.failure {
+        failure(ui, mistake);
+    }
     let apply = || FileAction::ApplyName.into();
     buttons(ui, [(verb, apply()), ("Cancel", close())]).or(widgets::entered(&field).then(apply))
 }

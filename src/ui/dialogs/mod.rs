@@ -122,18 +122,25 @@ fn explain(ui: &mut Ui, title: &str, text: &str) {
     muted(ui, text);
 }
 
-/// The first is the usual choice, unless it only cancels.
+/// Draws a row of buttons, and returns the value of the one that was clicked. The first is the usual choice.
 fn buttons<T>(ui: &mut Ui, choices: impl IntoIterator<Item = (&'static str, T)>) -> Option<T> {
     ui.add_space(4.0);
     let row = |ui: &mut Ui| {
-        let clicked = |(index, (title, value))| {
-            ui.add(if index == 0 && title != "Cancel" { primary(ui, title) } else { egui::Button::new(title) })
-                .clicked()
-                .then_some(value)
-        };
-        choices.into_iter().enumerate().filter_map(clicked).last()
+        let mut clicked = None;
+        for (index, (title, value)) in choices.into_iter().enumerate() {
+            let button = if index == 0 && title != "Cancel" { primary(ui, title) } else { egui::Button::new(title) };
+            if ui.add(button).clicked() {
+                clicked = Some(value);
+            }
+        }
+        clicked
     };
     ui.horizontal(|ui| from_right(ui, row)).inner
+}
+
+/// Draws Cancel, and before it `choice` if that can be made now.
+fn button_or_cancel(ui: &mut Ui, can_choose: bool, choice: (&'static str, Action), cancel: Action) -> Option<Action> {
+    if can_choose { buttons(ui, [choice, ("Cancel", cancel)]) } else { buttons(ui, [("Cancel", cancel)]) }
 }
 
 fn labelled(ui: &mut Ui, label: &str, field: TextEdit) -> Response {
@@ -197,14 +204,14 @@ fn type_path(ui: &mut Ui, purpose: PathUse, typed: &mut String, folder: &Path) -
     if would_replace {
         ui.colored_label(palette(ui).warning, "There is a file of that name already.");
     }
-    let verb = match (is_opening, would_replace) {
-        (true, _) => "Open",
-        (_, true) => "Replace",
-        (_, false) => "Save",
+    let verb = if is_opening {
+        "Open"
+    } else if would_replace {
+        "Replace"
+    } else {
+        "Save"
     };
     let is_entered = widgets::entered(&field) && !would_replace;
-    match buttons(ui, [(verb, true), ("Cancel", false)]).or(is_entered.then_some(true))? {
-        true => path.map(|path| Action::with_path(purpose, path)),
-        false => Some(close()),
-    }
+    let is_accepted = buttons(ui, [(verb, true), ("Cancel", false)]).or(is_entered.then_some(true))?;
+    if is_accepted { Some(Action::with_path(purpose, path?)) } else { Some(close()) }
 }

@@ -55,9 +55,10 @@ impl PaletteBox {
                 self.contents(ui, &mut state, workbench)
             })
         });
-        let pressed_at = ui.input(|input| input.pointer.press_origin().filter(|_| input.pointer.any_pressed()));
-        let is_dismissed = pressed_at.is_some_and(|at| !shown.response.rect.contains(at))
-            || ui.input(|input| input.key_pressed(Key::Escape));
+        let is_dismissed = ui.input(|input| {
+            let is_outside = input.pointer.press_origin().is_some_and(|at| !shown.response.rect.contains(at));
+            (input.pointer.any_pressed() && is_outside) || input.key_pressed(Key::Escape)
+        });
         *workbench.dialog_mut() = Some(Dialog::Palette(state));
         match shown.inner.inner {
             Some(Effect::Run(command)) => actions.extend([close()].into_iter().chain(command.action(workbench))),
@@ -107,7 +108,7 @@ fn offers(ui: &Ui, state: &Palette, workbench: &Workbench) -> Vec<Offer> {
         };
         let all: Vec<_> = commands::all().map(offer).collect();
         let mut ranked: Vec<_> = rank(typed, &all, |offer| &offer.title).into_iter().cloned().collect();
-        // While something is typed the best match stays first, so that Enter never runs a stranger in its place.
+        // While something is typed the best match stays first, so that Enter never runs another in its place.
         ranked.sort_by_key(|offer| typed.trim().is_empty() && matches!(offer.effect, Effect::None));
         ranked
     } else if let Some(typed) = state.typed.strip_prefix(LINE) {

@@ -29,7 +29,9 @@ pub fn show(ui: &mut Ui, question: &Question, typed: &mut Secret) -> Option<Answ
                 "That happens when a board is flashed again, or when someone poses as it. No secret has been sent.",
             );
             muted(ui, "Known");
-            known.iter().for_each(|known| drop(fingerprint_line(ui, known)));
+            for key in known {
+                fingerprint_line(ui, key);
+            }
             muted(ui, "Now");
             fingerprint_line(ui, fingerprint);
             buttons(ui, [("Do not connect", Answer::Refuse), ("Replace the key", Answer::Trust)])

@@ -1,6 +1,6 @@
 use egui::{RichText, ScrollArea, TextEdit, Ui};
 
-use super::{buttons, close, explain, failure, focus_first, labelled};
+use super::{button_or_cancel, buttons, close, explain, failure, focus_first, labelled};
 use crate::config::openssh::ConfiguredHost;
 use crate::config::target::Privileged;
 use crate::finding::Severity;
@@ -47,14 +47,12 @@ pub fn show(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Action>
     match &form.outcome {
         Some(Ok(found)) => {
             ui.colored_label(palette(ui).accent_text, format!("✓ Connected: {found}"));
-            let install = TargetAction::InstallKey(form.fields.name.trim().into()).into();
-            if form.offers_key {
-                muted(ui, "It asked for a password. With a key installed, it needs none.");
+            if !form.offers_key {
+                return buttons(ui, [("Done", close())]);
             }
-            return buttons(
-                ui,
-                [("Done", close()), ("Install a key", install)].into_iter().take(1 + usize::from(form.offers_key)),
-            );
+            muted(ui, "It asked for a password. With a key installed, it needs none.");
+            let install = TargetAction::InstallKey(form.fields.name.trim().into());
+            return buttons(ui, [("Done", close()), ("Install a key", install.into())]);
         }
         Some(Err(mistake)) => failure(ui, mistake),
         None if let Some(task) = form.connecting => {
@@ -63,9 +61,12 @@ pub fn show(ui: &mut Ui, form: &mut TargetForm, is_busy: bool) -> Option<Action>
         }
         None => {}
     }
-    let choices = [("Save and connect", save(true)), ("Save", save(false)), ("Cancel", close())];
+    let mut choices = vec![("Save", save(false)), ("Cancel", close())];
     // Connecting would replace the connection that a task is using.
-    buttons(ui, choices.into_iter().skip(is_busy.into())).or(page.inner)
+    if !is_busy {
+        choices.insert(0, ("Save and connect", save(true)));
+    }
+    buttons(ui, choices).or(page.inner)
 }
 
 fn save(connect: bool) -> Action {
@@ -177,6 +178,6 @@ fn import(ui: &mut Ui, hosts: &mut [Choice<ConfiguredHost>]) -> Option<Action> {
             }
         }
     });
-    let choices = [("Import", TargetAction::ImportHosts.into()), ("Cancel", TargetAction::Add.into())];
-    buttons(ui, choices.into_iter().skip(hosts.iter().all(|host| !host.is_chosen).into()))
+    let has_chosen = hosts.iter().any(|host| host.is_chosen);
+    button_or_cancel(ui, has_chosen, ("Import", TargetAction::ImportHosts.into()), TargetAction::Add.into())
 }

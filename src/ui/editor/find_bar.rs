@@ -58,7 +58,7 @@ fn replacement_id() -> Id {
     Id::unique("replacement")
 }
 
-/// Gives where its field is.
+/// Returns where its field is.
 fn find_row(ui: &mut Ui, find: &mut Find, width: f32, tally: &str, steps: &mut Vec<FindStep>) -> Rect {
     let (symbol, name) = if find.shows_replacement { ("▾", "Hide replace") } else { ("▸", "Show replace") };
     find.shows_replacement ^= widgets::quiet(ui, symbol, name).clicked();
@@ -89,7 +89,9 @@ fn find_row(ui: &mut Ui, find: &mut Find, width: f32, tally: &str, steps: &mut V
             response.request_focus();
         }
     }
-    steps.extend((*query != before).then_some(FindStep::Nearest));
+    if *query != before {
+        steps.push(FindStep::Nearest);
+    }
     if is_entered(&response) {
         steps.push(if ui.input(|input| input.modifiers.shift) { FindStep::Previous } else { FindStep::Next });
     }
@@ -99,7 +101,9 @@ fn find_row(ui: &mut Ui, find: &mut Find, width: f32, tally: &str, steps: &mut V
             ("↓", "Next match", FindStep::Next),
             ("↑", "Previous match", FindStep::Previous),
         ] {
-            steps.extend(widgets::quiet(ui, symbol, name).clicked().then_some(step));
+            if widgets::quiet(ui, symbol, name).clicked() {
+                steps.push(step);
+            }
         }
         ui.add(egui::Label::new(RichText::new(tally).font(theme::small()).color(palette(ui).muted)).truncate());
     });
@@ -111,7 +115,9 @@ fn replace_row(ui: &mut Ui, find: &mut Find, query: Rect, steps: &mut Vec<FindSt
     let response = field(ui, "Replace with", replacement_id(), &mut find.replacement, query.width(), steps);
     widgets::compact(ui, vec2(9.0, 4.0));
     for (title, step) in [("Replace", FindStep::Replace), ("Replace all", FindStep::ReplaceAll)] {
-        steps.extend(ui.add_enabled(!find.ranges().is_empty(), Button::new(title)).clicked().then_some(step));
+        if ui.add_enabled(!find.ranges().is_empty(), Button::new(title)).clicked() {
+            steps.push(step);
+        }
     }
     if is_entered(&response) {
         steps.push(if ui.input(|input| input.modifiers.command) { FindStep::ReplaceAll } else { FindStep::Replace });

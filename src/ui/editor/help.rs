@@ -65,7 +65,8 @@ impl Hover {
             }
         }
 
-        let (document, due) = (workbench.documents().active()?, self.pointer_moved_at? + DELAY);
+        let document = workbench.documents().active()?;
+        let due = self.pointer_moved_at? + DELAY;
         let rope = document.buffer.rope();
         let in_line = marks.get(&rope.char_to_line(position)).into_iter().flat_map(|mark| &mark.problems);
         let problems: Vec<_> = in_line.filter(|problem| problem.range.contains(&position)).collect();

@@ -58,7 +58,7 @@ impl Input {
                     .editor_mut()
                     .completion_mut()
                     .as_mut()
-                    .filter(|open| modifiers.is_none() && is_for(open, key))
+                    .filter(|open| modifiers.is_none() && takes_key(open, key))
                 {
                     Some(completion) if matches!(key, Key::Tab | Key::Enter) => {
                         Some(Edit::Complete(completion.selected))
@@ -75,7 +75,7 @@ impl Input {
     }
 }
 
-fn is_for(completion: &Completion, key: Key) -> bool {
+fn takes_key(completion: &Completion, key: Key) -> bool {
     matches!(key, Key::Tab | Key::ArrowUp | Key::ArrowDown) || key == Key::Enter && completion.takes_enter()
 }
 

@@ -71,7 +71,7 @@ fn mark_problems(marks: &mut Marks, workbench: &Workbench, document: &Document, 
         if !in_view.contains(&line) {
             continue;
         }
-        let range = culprit(document.buffer.rope(), line, &problem.message);
+        let range = range_to_underline(document.buffer.rope(), line, &problem.message);
         let problems = &mut marks.entry(line).or_default().problems;
         let index = problems.partition_point(|earlier| earlier.severity <= problem.severity);
         let message = problem.message.clone();
@@ -92,8 +92,8 @@ fn mark_compiled_lines(marks: &mut Marks, workbench: &Workbench, document: &Docu
     }
 }
 
-/// What a message quotes, if that is in the line once, or else all the line's code. nvcc names no column.
-fn culprit(rope: &Rope, line: usize, message: &str) -> Range<usize> {
+/// nvcc names no column, so this returns what a message quotes if that is in the line once, or else all its code.
+fn range_to_underline(rope: &Rope, line: usize, message: &str) -> Range<usize> {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'‘`]([\w:./]+)["'’`]"#));
     let start = rope.line_to_char(line);
     let text = String::from(rope.slice(start..start + line_length(rope, line).min(LONGEST_LINE)));
@@ -133,7 +133,8 @@ fn mark_debugger(marks: &mut Marks, workbench: &Workbench, document: &Document) 
     }
     if let Some(line) = line_of(context.site()) {
         let mark = marks.entry(line).or_default();
-        (mark.is_current, mark.is_highlighted) = (true, true);
+        mark.is_current = true;
+        mark.is_highlighted = true;
     }
 }
 
@@ -153,7 +154,8 @@ fn mark_printfs(marks: &mut Marks, workbench: &Workbench, document: &Document) {
                 format!("{} in {}", counted(reach.threads, "thread"), counted(reach.by_launch.len() as u64, "launch"))
             }
         });
-        (mark.is_highlighted, mark.site) = (selected.as_ref() == Some(site), Some(site.clone()));
+        mark.is_highlighted = selected.as_ref() == Some(site);
+        mark.site = Some(site.clone());
     }
 }
 
@@ -170,7 +172,7 @@ mod tests {
             ("\"é\" is ambiguous", "é = idx + id * é;"),
             ("expected a \";\"", "é = idx + id * é;"),
         ] {
-            assert_eq!(rope.slice(culprit(&rope, 1, message)), expected);
+            assert_eq!(rope.slice(range_to_underline(&rope, 1, message)), expected);
         }
     }
 }

@@ -51,7 +51,7 @@ impl Editor {
             Pointing::Click(line) => {
                 marks.get(&line).and_then(|mark| mark.site.clone()).map(|site| Inspect::Site(site).into())
             }
-            Pointing::Follow => Some(Edit::GoToDefinition.into()),
+            Pointing::GoToDefinition => Some(Edit::GoToDefinition.into()),
             Pointing::GutterClick(line) => Some(DebugAction::ToggleBreakpoint(file, line as u32 + 1).into()),
             Pointing::GutterMenu(line) => Some(DebugAction::EditBreakpoint(file, line as u32 + 1).into()),
             Pointing::Hover { position, expression } => self.hover.show(ui, workbench, &marks, position, expression),

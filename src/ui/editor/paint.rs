@@ -27,19 +27,23 @@ pub struct Scene<'a> {
     pub composing: &'a str,
 }
 
-/// Those of the sorted, apart `items` that touch `span`.
+/// Returns the items that touch `span`. They are sorted, and do not overlap.
 fn touching<'a, T>(items: &'a [T], span: &Range<usize>, range: impl Fn(&T) -> Range<usize>) -> &'a [T] {
     let rest = &items[items.partition_point(|item| range(item).end < span.start)..];
     &rest[..rest.partition_point(|item| range(item).start <= span.end)]
 }
 
 impl Scene<'_> {
-    /// `spans` are those of the lines in view. Gives the width of the widest.
+    /// `spans` are those of the lines in view. Returns the width of the widest.
     pub fn draw(&self, ui: &Ui, spans: &[Spans]) -> f32 {
-        let (page, unmarked, mut widest) = (self.page, Mark::default(), 0.0_f32);
-        let (palette, cursor_line) = (palette(ui), self.buffer.cursor_line());
+        let page = self.page;
+        let unmarked = Mark::default();
+        let mut widest = 0.0_f32;
+        let palette = palette(ui);
+        let cursor_line = self.buffer.cursor_line();
         for (index, line) in page.lines_in_view().enumerate() {
-            let (band, mark) = (page.band(line), self.marks.get(&line).unwrap_or(&unmarked));
+            let band = page.band(line);
+            let mark = self.marks.get(&line).unwrap_or(&unmarked);
             let row = page.row(ui, line, spans.get(index).unwrap_or(&Spans::new()));
             widest = widest.max(row.width());
             let tint = match mark.problems.first() {
@@ -71,7 +75,9 @@ impl Scene<'_> {
     }
 
     fn draw_gutter(&self, ui: &Ui, line: usize, mark: &Mark) {
-        let (palette, band, painter) = (palette(ui), self.page.band(line), ui.painter());
+        let palette = palette(ui);
+        let band = self.page.band(line);
+        let painter = ui.painter();
         let number_colour = if line == self.buffer.cursor_line() { palette.text } else { palette.faint };
         let number_end = pos2(self.page.text_left - 14.0, band.center().y);
         painter.text(number_end, Align2::RIGHT_CENTER, line + 1, theme::code(), number_colour);
@@ -80,7 +86,8 @@ impl Scene<'_> {
         let near = touching(self.changes, &(line..line), |changed| changed.lines.clone());
         for changed in near.iter().filter(|changed| changed.lines.contains(&line)) {
             let bar = |colour| Shape::vline(x, band.y_range(), (3.0, colour));
-            let corners = [vec2(-1.5, -4.0), vec2(4.0, 0.0), vec2(-1.5, 4.0)].map(|it| pos2(x, band.bottom()) + it);
+            let corners =
+                [vec2(-1.5, -4.0), vec2(4.0, 0.0), vec2(-1.5, 4.0)].map(|corner| pos2(x, band.bottom()) + corner);
             painter.add(match changed.change {
                 LineChange::Added => bar(palette.accent),
                 LineChange::Changed => bar(theme::CATEGORIES[1]),
@@ -105,7 +112,8 @@ impl Scene<'_> {
     }
 
     fn draw_text(&self, ui: &Ui, painter: &Painter, band: Rect, row: &Row, mark: &Mark) {
-        let (palette, left) = (palette(ui), self.page.origin.x);
+        let palette = palette(ui);
+        let left = self.page.origin.x;
         let area = |range: Range<usize>| {
             let line_end = if range.end > row.line.end { self.page.glyph_width } else { 0.0 };
             Rect::from_x_y_ranges(left + row.x_of(range.start)..=left + row.x_of(range.end) + line_end, band.y_range())
@@ -116,11 +124,13 @@ impl Scene<'_> {
         }
         for found in touching(self.matches, &row.laid_out, Range::clone) {
             let (shade, width) = if *found == self.buffer.selection() { (0.0, 1.0) } else { (0.2, 0.0) };
-            let (fill, outline) = (palette.warning.gamma_multiply(shade), (width, palette.warning));
+            let fill = palette.warning.gamma_multiply(shade);
+            let outline = (width, palette.warning);
             painter.rect(area(found.clone()), 2.0, fill, outline, StrokeKind::Inside);
         }
         for &bracket in self.brackets.iter().flatten().filter(|bracket| row.laid_out.contains(bracket)) {
-            let (fill, outline) = (palette.text.gamma_multiply(0.08), (1.0, palette.faint));
+            let fill = palette.text.gamma_multiply(0.08);
+            let outline = (1.0, palette.faint);
             painter.rect(area(bracket..bracket + 1).shrink2(vec2(0.0, 1.0)), 2.0, fill, outline, StrokeKind::Inside);
         }
         row.paint(painter, left, band);
@@ -129,16 +139,18 @@ impl Scene<'_> {
             let across = area(problem.range.clone()).x_range().intersection(band.x_range());
             draw_wave(painter, across, band.bottom() - 2.0, palette.severity(problem.severity));
         }
-        for selection in selections.iter().filter(|it| self.has_focus && row.holds(it.cursor)) {
+        for selection in selections.iter().filter(|selection| self.has_focus && row.holds(selection.cursor)) {
             painter.rect_filled(caret_at(left + row.x_of(selection.cursor), band), 0.0, palette.text);
         }
     }
 
     /// The rest of the line makes room for the draft.
     fn draw_with_draft(&self, ui: &Ui, painter: &Painter, band: Rect, row: &Row) {
-        let (colour, left) = (palette(ui).text, self.page.origin.x);
+        let colour = palette(ui).text;
+        let left = self.page.origin.x;
         let draft = painter.layout_no_wrap(self.composing.into(), theme::code(), colour);
-        let (start, size) = (left + row.x_of(self.buffer.cursor()), draft.size());
+        let start = left + row.x_of(self.buffer.cursor());
+        let size = draft.size();
         row.paint(&painter.with_clip_rect(band.with_max_x(start)), left, band);
         row.paint(&painter.with_clip_rect(band.with_min_x(start + size.x)), left + size.x, band);
         painter.galley(pos2(start, band.center().y - size.y / 2.0), draft, colour);
@@ -153,7 +165,7 @@ fn draw_wave(painter: &Painter, across: Rangef, y: f32, colour: Color32) {
     painter.line((0..=(across.span() / STEP) as usize).map(point).collect(), (1.0, colour));
 }
 
-/// Draws a problem or a badge after a line's text, and gives where the text has to end for it.
+/// Draws a problem or a badge after a line's text, and returns where the text has to end for it.
 fn draw_note(ui: &Ui, band: Rect, text_end: f32, mark: &Mark, may_cover: bool) -> f32 {
     let palette = palette(ui);
     let mut left = text_end + 16.0;
@@ -167,9 +179,12 @@ fn draw_note(ui: &Ui, band: Rect, text_end: f32, mark: &Mark, may_cover: bool) -
         ui.painter().galley(pill.center() - galley.size() / 2.0, galley, palette.accent_text);
         ui.interact(pill, ui.scope_id().with(band.top().to_bits()), Sense::hover())
             .widget_info(|| WidgetInfo::labeled(Role::Label, true, badge));
-        (text_right, left) = (pill.left() - 6.0, pill.right() + 10.0);
+        text_right = pill.left() - 6.0;
+        left = pill.right() + 10.0;
     }
-    if let Some(problem) = mark.problems.first().filter(|_| left + 60.0 < band.right()) {
+    if let Some(problem) = mark.problems.first()
+        && left + 60.0 < band.right()
+    {
         text_in(
             ui,
             band.with_min_x(left).with_max_x(band.right() - 12.0),

@@ -11,7 +11,7 @@ use crate::ui::theme::palette;
 pub enum Pointing {
     Click(usize),
     /// With Cmd or Ctrl, on a name.
-    Follow,
+    GoToDefinition,
     GutterClick(usize),
     GutterMenu(usize),
     /// It is on the character at `position`, which may be part of an expression.
@@ -26,21 +26,25 @@ pub fn in_gutter(ui: &Ui, page: &Page, marks: &Marks) -> Option<Pointing> {
     let line = page.line_at(response.hover_pos().or(response.interact_pointer_pos())?.y);
     match marks.get(&line).and_then(|mark| mark.breakpoint.as_ref()) {
         Some(breakpoint) if breakpoint.description.is_empty() => {}
-        Some(breakpoint) => drop(response.clone().on_hover_text_at_pointer(&breakpoint.description)),
-        None => drop(ui.painter().circle_filled(
-            page.band(line).left_center() + vec2(10.0, 0.0),
-            4.5,
-            palette(ui).error.gamma_multiply(0.35),
-        )),
+        Some(breakpoint) => {
+            response.clone().on_hover_text_at_pointer(&breakpoint.description);
+        }
+        None => {
+            ui.painter().circle_filled(
+                page.band(line).left_center() + vec2(10.0, 0.0),
+                4.5,
+                palette(ui).error.gamma_multiply(0.35),
+            );
+        }
     }
-    response
-        .clicked()
-        .then_some(Pointing::GutterClick(line))
-        .or(response.secondary_clicked().then_some(Pointing::GutterMenu(line)))
+    if response.clicked() {
+        return Some(Pointing::GutterClick(line));
+    }
+    response.secondary_clicked().then_some(Pointing::GutterMenu(line))
 }
 
 pub fn hovered(ui: &Ui, response: &Response, page: &Page) -> Option<Pointing> {
-    let pointer = response.hover_pos().filter(|it| page.band(page.line_at(it.y)).contains(*it))?;
+    let pointer = response.hover_pos().filter(|at| page.band(page.line_at(at.y)).contains(*at))?;
     let row = page.row_at(ui, pointer.y);
     let position = row.character_at(pointer.x - page.origin.x)?;
     let expression = crate::mi::expression::under(row.galley.text(), position - row.laid_out.start).map(str::to_owned);
@@ -69,5 +73,5 @@ pub fn in_text(ui: &Ui, response: &Response, page: &Page, buffer: &mut Buffer) -
     }
     response
         .clicked()
-        .then(|| if modifiers.command { Pointing::Follow } else { Pointing::Click(page.line_at(pointer.y)) })
+        .then(|| if modifiers.command { Pointing::GoToDefinition } else { Pointing::Click(page.line_at(pointer.y)) })
 }

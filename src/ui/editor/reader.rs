@@ -21,11 +21,13 @@ struct Excerpt(Vec<Range<usize>>);
 
 impl Excerpt {
     fn around(buffer: &Buffer) -> Self {
-        let (rope, cursor_line) = (buffer.rope(), buffer.cursor_line());
+        let rope = buffer.rope();
+        let cursor_line = buffer.cursor_line();
         let first = cursor_line / STRETCH * STRETCH;
         let part = |line| {
             let skipped = if line == cursor_line { buffer.cursor_column().saturating_sub(1) / LONGEST_PART } else { 0 };
-            let (start, skipped) = (rope.line_to_char(line), skipped * LONGEST_PART);
+            let start = rope.line_to_char(line);
+            let skipped = skipped * LONGEST_PART;
             start + skipped..start + line_length(rope, line).min(skipped + LONGEST_PART)
         };
         Self((first.saturating_sub(STRETCH / 2)..rope.len_lines().min(first + STRETCH * 3 / 2)).map(part).collect())
@@ -48,7 +50,8 @@ pub fn describe(ui: &Ui, response: &Response, page: &Page, buffer: &mut Buffer) 
         current_text_value: Some(line.chars().take(500).collect()),
         ..WidgetInfo::labeled(Role::MultilineTextInput, true, "Editor")
     });
-    let (context, id) = (ui.ctx(), response.id);
+    let context = ui.ctx();
+    let id = response.id;
     if context.accesskit_node_builder(id, |node| node.add_action(accesskit::Action::SetTextSelection)).is_none() {
         return;
     }
@@ -63,7 +66,7 @@ pub fn describe(ui: &Ui, response: &Response, page: &Page, buffer: &mut Buffer) 
         if matches!(event, Event::AccessKitActionRequest(_))
             && selection.on_event(context.os(), &event, &galley, id)
             && let [Some(anchor), Some(cursor)] =
-                [selection.secondary, selection.primary].map(|it| excerpt.position_of(it))
+                [selection.secondary, selection.primary].map(|end| excerpt.position_of(end))
         {
             buffer.select(anchor..cursor);
             context.request_repaint();

@@ -23,7 +23,8 @@ pub struct Row {
 impl Row {
     /// `in_view` is in pixels from the start of the line.
     pub fn new(ui: &Ui, rope: &Rope, line: usize, spans: &Spans, in_view: Range<f32>, glyph_width: f32) -> Self {
-        let (start, length) = (rope.line_to_char(line), line_length(rope, line));
+        let start = rope.line_to_char(line);
+        let length = line_length(rope, line);
         let column = |x: f32| ((x / glyph_width) as usize).min(length);
         let columns =
             if length > LONGEST_LINE { column(in_view.start)..column(in_view.end + glyph_width) } else { 0..length };
@@ -71,7 +72,7 @@ impl Row {
 
     pub fn character_at(&self, x: f32) -> Option<usize> {
         let position = self.position_at(x);
-        position.checked_sub(usize::from(x < self.x_of(position))).filter(|it| self.laid_out.contains(it))
+        position.checked_sub(usize::from(x < self.x_of(position))).filter(|before| self.laid_out.contains(before))
     }
 
     /// `line_left` is where the line starts on the screen.

@@ -33,20 +33,23 @@ pub fn show(ui: &Ui, page: &Page, workbench: &Workbench) -> Option<Action> {
     shown.inner.map(|index| Edit::Complete(index).into())
 }
 
-/// Gives the row that was clicked.
+/// Returns the row that was clicked.
 fn list(ui: &mut Ui, completion: &Completion) -> Option<usize> {
-    let (palette, mut clicked) = (palette(ui), None);
+    let palette = palette(ui);
+    let mut clicked = None;
     ui.set_width(WIDTH);
     ui.spacing_mut().item_spacing.y = 0.0;
     for (index, help) in completion.names.iter().enumerate().skip(completion.selected / ROWS * ROWS).take(ROWS) {
-        let (response, is_selected) =
-            (ui.allocate_response(vec2(WIDTH, ROW_HEIGHT), Sense::CLICK), index == completion.selected);
+        let response = ui.allocate_response(vec2(WIDTH, ROW_HEIGHT), Sense::CLICK);
+        let is_selected = index == completion.selected;
         let row = widgets::row_background(ui, &response, &format!("Suggestion {}", help.name), is_selected);
         let kind =
             ui.painter().text(row.right_center(), Align2::RIGHT_CENTER, help.kind, theme::small(), palette.muted);
         let colour = if is_selected { palette.accent_text } else { palette.text };
         widgets::text_in(ui, row.with_max_x(kind.left() - 8.0), &help.name, theme::code(), colour);
-        clicked = clicked.or(response.clicked().then_some(index));
+        if response.clicked() {
+            clicked = Some(index);
+        }
     }
     ui.add_space(4.0);
     ui.painter().hline(ui.max_rect().x_range(), ui.cursor().top(), palette.line());

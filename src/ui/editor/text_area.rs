@@ -58,8 +58,10 @@ impl TextArea {
         if self.widest.0 != document.name {
             self.widest = (document.name.clone(), 0.0);
         }
-        let (wants_reveal, rope) = (document.wants_reveal.take(), document.buffer.rope().clone());
-        let (view, line_count) = (ui.available_rect_before_wrap(), rope.len_lines());
+        let wants_reveal = document.wants_reveal.take();
+        let rope = document.buffer.rope().clone();
+        let view = ui.available_rect_before_wrap();
+        let line_count = rope.len_lines();
         let glyph_width = ui.fonts_mut(|fonts| fonts.glyph_width(&theme::code(), '0'));
         let gutter = line_count.to_string().len().max(2) as f32 * glyph_width + 40.0;
         let area = ScrollArea::both().id_salt(&document.name).auto_shrink(false).animated(false);
@@ -96,7 +98,7 @@ impl TextArea {
         scrolled.inner
     }
 
-    /// Gives the width of the widest line in view.
+    /// Returns the width of the widest line in view.
     fn draw(&mut self, ui: &Ui, page: &Page, workbench: &mut Workbench, marks: &Marks) -> Option<f32> {
         let mut spans = Vec::new();
         if let Some((highlighter, rope)) = workbench.editor_mut().active_mut()?.current_highlighter() {
@@ -109,7 +111,8 @@ impl TextArea {
                 ui.ctx().request_repaint();
             }
         }
-        let (buffer, has_focus) = (&workbench.documents().active()?.buffer, has_keys(ui, workbench));
+        let buffer = &workbench.documents().active()?.buffer;
+        let has_focus = has_keys(ui, workbench);
         let scene = Scene {
             page,
             buffer,

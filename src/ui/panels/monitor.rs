@@ -59,7 +59,9 @@ fn caption(ui: &Ui, monitor: &Monitor, latest: &State) -> RichText {
 }
 
 fn plot(ui: &Ui, frame: Rect, monitor: &Monitor, latest: &State, quantity: Quantity) {
-    let (palette, painter, now) = (palette(ui), ui.painter_at(frame), latest.text(quantity));
+    let palette = palette(ui);
+    let painter = ui.painter_at(frame);
+    let now = latest.text(quantity);
     let name = format!("{}: {now}", quantity.name());
     ui.interact(frame, ui.scope_id().with(quantity.name()), Sense::hover())
         .widget_info(|| WidgetInfo::labeled(Role::Image, true, &name));

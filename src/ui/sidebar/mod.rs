@@ -31,19 +31,21 @@ impl Sidebar {
         padded(ui, |ui| {
             ui.horizontal(|ui| {
                 heading(ui, "Targets");
-                actions.extend(
-                    from_right(ui, |ui| widgets::quiet(ui, "+", "Add a target"))
-                        .clicked()
-                        .then_some(TargetAction::Add.into()),
-                );
+                if from_right(ui, |ui| widgets::quiet(ui, "+", "Add a target")).clicked() {
+                    actions.push(TargetAction::Add.into());
+                }
             })
         });
         egui::ScrollArea::vertical().max_height(ui.available_height() * 0.45).show(ui, |ui| {
-            workbench.targets().all().for_each(|target| target_row(ui, workbench, target, actions));
+            for target in workbench.targets().all() {
+                target_row(ui, workbench, target, actions);
+            }
         });
         if workbench.targets().saved.is_empty() {
             let adds = padded(ui, |ui| ui.button("Add your Jetson…").clicked());
-            actions.extend(adds.then_some(TargetAction::Add.into()));
+            if adds {
+                actions.push(TargetAction::Add.into());
+            }
         }
 
         ui.add_space(8.0);
@@ -58,8 +60,10 @@ fn target_row(ui: &mut Ui, workbench: &Workbench, target: Target, actions: &mut 
     let font = egui::FontId::proportional(11.0);
     let width = ui.painter().layout_no_wrap(summary.into(), font.clone(), palette.muted).size().x;
     // The device gets a line of its own, rather than pushing the toolkit and the architecture out of sight.
-    let split = summary.split_once(" · ").filter(|_| width > ui.available_width() - 34.0);
-    let details = split.map_or(vec![summary], |(device, rest)| vec![device, rest]);
+    let details = match summary.split_once(" · ") {
+        Some((device, rest)) if width > ui.available_width() - 34.0 => vec![device, rest],
+        _ => vec![summary],
+    };
     let row = ui.allocate_response(vec2(ui.available_width(), 26.0 + 16.0 * details.len() as f32), Sense::click());
     let rect = row_background(ui, &row, &format!("Target {}", target.name), workbench.targets().current() == target);
     let (upper, lower) =
@@ -74,38 +78,40 @@ fn target_row(ui: &mut Ui, workbench: &Workbench, target: Target, actions: &mut 
         let line = Rect::from_min_size(lower.min + vec2(0.0, 16.0 * index as f32), vec2(lower.width() + 10.0, 16.0));
         text_in(ui, line, detail, font.clone(), palette.muted);
     }
-    actions.extend(row.clicked().then(|| TargetAction::Choose(target.name.clone()).into()));
+    if row.clicked() {
+        actions.push(TargetAction::Choose(target.name.clone()).into());
+    }
 
     if target.is_preview() {
         return;
     }
     let mut corner = ui.new_child(egui::UiBuilder::new().max_rect(upper.with_min_x(upper.right() - 22.0)));
     let more = widgets::quiet(&mut corner, "…", &format!("Options of {}", target.name));
+    egui::Popup::menu(&more).show(|ui| target_menu(ui, workbench, &target, actions));
+    row.on_hover_text(summary).context_menu(|ui| target_menu(ui, workbench, &target, actions));
+}
+
+fn target_menu(ui: &mut Ui, workbench: &Workbench, target: &Target, actions: &mut Vec<Action>) {
     let name = || target.name.clone();
-    // These replace the connection, which another task on this target may be using.
+    // A test or a new key replaces the connection, which another task on this target may be using.
     let is_free = !workbench.tasks().is_any_on(&target.name);
-    let is_saved = !target.is_built_in();
-    let mut entries = |ui: &mut Ui| {
-        let change = Action::Target;
-        let all = [
-            ("Test the connection", true, is_free, change(TargetAction::Test(name()))),
-            (
-                "Open a terminal on it",
-                true,
-                is_free || workbench.is_connected(&target),
-                change(TargetAction::OpenTerminal(name())),
-            ),
-            ("Install a key", is_saved, is_free, change(TargetAction::InstallKey(name()))),
-            ("Edit…", is_saved, true, change(TargetAction::Edit(name()))),
-            ("Duplicate…", is_saved, true, change(TargetAction::Duplicate(name()))),
-            ("Remove…", is_saved, true, Action::ShowDialog(Dialog::RemoveTarget(name()))),
-        ];
-        widgets::menu_body(ui, |ui| {
-            for (title, _, is_enabled, action) in all.into_iter().filter(|entry| entry.1) {
-                actions.extend(ui.add_enabled(is_enabled, egui::Button::new(title)).clicked().then_some(action));
+    widgets::menu_body(ui, |ui| {
+        let mut item = |title: &str, is_enabled, action| {
+            if ui.add_enabled(is_enabled, egui::Button::new(title)).clicked() {
+                actions.push(action);
             }
-        });
-    };
-    egui::Popup::menu(&more).show(&mut entries);
-    row.on_hover_text(summary).context_menu(entries);
+        };
+        item("Test the connection", is_free, TargetAction::Test(name()).into());
+        item(
+            "Open a terminal on it",
+            is_free || workbench.is_connected(target),
+            TargetAction::OpenTerminal(name()).into(),
+        );
+        if !target.is_built_in() {
+            item("Install a key", is_free, TargetAction::InstallKey(name()).into());
+            item("Edit…", true, TargetAction::Edit(name()).into());
+            item("Duplicate…", true, TargetAction::Duplicate(name()).into());
+            item("Remove…", true, Action::ShowDialog(Dialog::RemoveTarget(name())));
+        }
+    });
 }

@@ -25,7 +25,9 @@ impl SearchPanel {
             ui.horizontal(|ui| {
                 heading(ui, "Search");
                 let close = from_right(ui, |ui| widgets::quiet(ui, "×", "Close the search"));
-                actions.extend(close.clicked().then_some(SearchAction::Close.into()));
+                if close.clicked() {
+                    actions.push(SearchAction::Close.into());
+                }
             });
             self.query(ui, workbench.search_mut(), actions);
             summary(ui, workbench.search(), actions);
@@ -51,7 +53,8 @@ impl SearchPanel {
     }
 
     fn query(&mut self, ui: &mut Ui, search: &mut Search, actions: &mut Vec<Action>) {
-        let (before, query) = (search.query.clone(), &mut search.query);
+        let before = search.query.clone();
+        let query = &mut search.query;
         let field = widgets::add_field(ui, "Search for", widgets::field(&mut query.text, "Text to find"));
         if std::mem::take(&mut search.wants_focus) {
             widgets::focus_with_selection(&field, 0..query.text.chars().count());
@@ -107,8 +110,8 @@ fn draw(ui: &Ui, response: &egui::Response, row: &Row, is_selected: bool) {
     let palette = palette(ui);
     match row {
         Row::File(file) => {
-            let (rect, (folder, name)) =
-                (row_background(ui, response, &format!("In {file}"), is_selected), split(file));
+            let rect = row_background(ui, response, &format!("In {file}"), is_selected);
+            let (folder, name) = split(file);
             let end = text_in(ui, rect, name, theme::strong(12.5), palette.text);
             text_in(ui, rect.with_min_x(end + 6.0), folder, theme::small(), palette.muted);
         }

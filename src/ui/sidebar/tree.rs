@@ -44,7 +44,9 @@ impl FileTree {
         let picked = self.list.show(ui, rows, |ui, row, index| {
             let entry = tree.row(index);
             draw(ui, row, entry, tree.selected_row() == Some(index), workbench);
-            clicked = clicked.or(row.clicked().then_some(entry));
+            if row.clicked() {
+                clicked = Some(entry);
+            }
             row.context_menu(|ui| menu(ui, &[NewFile, NewFolder, Rename, MoveToBin], Some(entry), workbench, actions));
         });
         if let Some(entry) = clicked {
@@ -67,10 +69,13 @@ fn title(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
         egui::Popup::menu(&widgets::quiet(ui, "+", "New file or folder"))
             .show(|ui| menu(ui, &[NewFile, NewFolder], None, workbench, actions));
         let search = widgets::quiet(ui, " ", "Search in the project");
-        let (lens, stroke) = (search.rect.center() - vec2(1.0, 1.0), egui::Stroke::new(1.2, palette(ui).muted));
+        let lens = search.rect.center() - vec2(1.0, 1.0);
+        let stroke = egui::Stroke::new(1.2, palette(ui).muted);
         ui.painter().circle_stroke(lens, 3.5, stroke);
         ui.painter().line_segment([lens + vec2(2.7, 2.7), lens + vec2(6.0, 6.0)], stroke);
-        actions.extend(search.clicked().then_some(SearchAction::Open.into()));
+        if search.clicked() {
+            actions.push(SearchAction::Open.into());
+        }
     });
 }
 
@@ -119,14 +124,15 @@ fn by_key(ui: &Ui, entry: &Entry, workbench: &Workbench) -> Option<Action> {
 }
 
 fn draw(ui: &Ui, row: &Response, entry: &Entry, is_selected: bool, workbench: &Workbench) {
-    let (palette, is_unfolded) = (palette(ui), workbench.files().tree().is_unfolded(&entry.name));
-    let (said, mark, colour) = match workbench.files().survey().and_then(|survey| survey.changes.get(&entry.name)) {
+    let palette = palette(ui);
+    let is_unfolded = workbench.files().tree().is_unfolded(&entry.name);
+    let (spoken, mark, colour) = match workbench.files().survey().and_then(|survey| survey.changes.get(&entry.name)) {
         None => ("", "", palette.text),
         Some(_) if entry.is_folder => (", changed", "•", palette.warning),
         Some(FileChange::Changed) => (", changed", "M", palette.warning),
         Some(FileChange::New) => (", new", "N", palette.accent_text),
     };
-    let name = format!("{} {}{said}", if entry.is_folder { "Folder" } else { "File" }, entry.name);
+    let name = format!("{} {}{spoken}", if entry.is_folder { "Folder" } else { "File" }, entry.name);
     let rect = row_background(ui, row, &name, is_selected);
     let left = rect.left() + (entry.depth() as f32 * INDENT).min(rect.width() / 2.0);
     if entry.is_folder {

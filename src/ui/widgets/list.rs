@@ -21,12 +21,13 @@ pub struct Rows<'a> {
 }
 
 impl List {
-    /// For when the rows are other ones now.
+    /// Scrolls to the top, for when the list holds other rows now.
     pub fn rewind(&mut self) {
-        (self.top, self.revealed) = (0.0, None);
+        self.top = 0.0;
+        self.revealed = None;
     }
 
-    /// Gives the row that was picked, by pointer or by key.
+    /// Returns the row that was picked, by pointer or by key.
     pub fn show(&mut self, ui: &mut Ui, rows: Rows, mut draw: impl FnMut(&Ui, &Response, usize)) -> Option<usize> {
         let (rect, area) = ui.allocate_exact_size(vec2(ui.available_width(), rows.height.max(0.0)), Sense::click());
         area.widget_info(|| WidgetInfo::labeled(Role::List, true, rows.name));
@@ -35,9 +36,11 @@ impl List {
             area.request_focus();
         }
         self.has_focus = area.has_focus();
-        let mut picked = self.has_focus.then(|| pick_by_key(ui, &area, &rows, page as usize)).flatten();
+        let mut picked = if self.has_focus { pick_by_key(ui, &area, &rows, page as usize) } else { None };
 
-        if let Some(row) = rows.selected.filter(|_| self.revealed != rows.selected) {
+        if let Some(row) = rows.selected
+            && self.revealed != rows.selected
+        {
             self.top = self.top.max(row as f64 + 1.0 - page).min(row as f64);
         }
         self.revealed = rows.selected;
@@ -91,7 +94,8 @@ fn pick_by_key(ui: &Ui, area: &Response, rows: &Rows, page: usize) -> Option<usi
             EventFilter { vertical_arrows: true, horizontal_arrows: true, ..EventFilter::default() },
         )
     });
-    let (last, page) = (rows.count.checked_sub(1)?, page.max(1) as isize);
+    let last = rows.count.checked_sub(1)?;
+    let page = page.max(1) as isize;
     let steps = [
         (Key::ArrowUp, -1),
         (Key::ArrowDown, 1),

@@ -106,7 +106,7 @@ pub fn menu_body<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) {
     contents(ui);
 }
 
-/// A menu of values. Gives the one that was clicked.
+/// A menu of values. Returns the one that was clicked.
 pub fn choice<T: PartialEq>(
     ui: &mut Ui,
     prefix: &str,
@@ -126,7 +126,7 @@ pub fn choice<T: PartialEq>(
     chosen
 }
 
-/// One line, cut with … where it does not fit. Gives where it ends.
+/// One line, cut with … where it does not fit. Returns where it ends.
 pub fn text_in(ui: &Ui, rect: Rect, text: &str, font: FontId, colour: Color32) -> f32 {
     let mut job = LayoutJob::simple_singleline(shortened(text), font, colour);
     job.wrap = TextWrapping::truncate_at_width(rect.width().max(1.0));
@@ -136,7 +136,7 @@ pub fn text_in(ui: &Ui, rect: Rect, text: &str, font: FontId, colour: Color32) -
     end
 }
 
-/// Lights a row up, and gives the room inside its margins.
+/// Lights a row up, and returns the room inside its margins.
 pub fn row_background(ui: &Ui, response: &Response, name: &str, selected: bool) -> Rect {
     response.widget_info(|| WidgetInfo::selected(Role::ListItem, true, selected, name));
     if selected || response.hovered() {
@@ -159,7 +159,7 @@ pub fn tab_bar(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     ui.advance_cursor_after_rect(bar.with_max_y(bar.bottom() - ui.spacing().item_spacing.y));
 }
 
-/// A bar of fixed tabs, whose margins give way before any title does. Gives the one that was clicked.
+/// A bar of fixed tabs, whose margins give way before any title does. Returns the one that was clicked.
 pub fn tabs<Tab: Copy + PartialEq>(ui: &mut Ui, tabs: &[(Tab, impl AsRef<str>)], selected: Tab) -> Option<Tab> {
     let wanted: f32 = tabs.iter().map(|(_, title)| tab_width(ui, title.as_ref())).sum();
     let spare = ((ui.available_width() - wanted) / tabs.len() as f32).clamp(-22.0, 0.0);

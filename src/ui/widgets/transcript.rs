@@ -15,7 +15,7 @@ pub fn input_row(ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui)) {
         .show(ui, |ui| padded(ui, |ui| from_right(ui, contents)));
 }
 
-/// Gives the line once Enter is pressed, and stays ready for the next.
+/// Returns the line once Enter is pressed, and stays ready for the next.
 pub fn typed_line(ui: &mut Ui, name: &str, hint: &str, typed: &mut String) -> Option<String> {
     let response = add_field(ui, name, field(typed, hint).font(theme::code()));
     entered(&response).then(|| {

@@ -119,7 +119,8 @@ fn sections(items: &mut Vec<(MenuItem, Meaning)>) -> muda::Result<Vec<Submenu>> 
 
 impl WithMenuBar {
     pub fn new(window: Window, context: &Context) -> muda::Result<Self> {
-        let (menu, mut items) = (Menu::new(), Vec::new());
+        let menu = Menu::new();
+        let mut items = Vec::new();
         sections(&mut items)?.iter().try_for_each(|section| menu.append(section))?;
         let windows = Submenu::new("Window", true);
         windows.append_items(&[&System::minimize(None), &System::maximize(None), &System::fullscreen(None)])?;
@@ -129,7 +130,8 @@ impl WithMenuBar {
             menu.init_for_nsapp();
             windows.set_as_windows_menu_for_nsapp();
         }
-        let ((sender, chosen), context) = (unbounded(), context.clone());
+        let (sender, chosen) = unbounded();
+        let context = context.clone();
         MenuEvent::set_event_handler(Some(Arc::new(move |event| {
             sender.send(event.id).ok();
             context.request_repaint();
@@ -156,7 +158,8 @@ impl WithMenuBar {
         let Some(workbench) = self.window.screen.as_ref().map(|screen| &screen.workbench) else { return };
         for (item, meaning) in &self.items {
             let &Meaning::Command(command) = meaning else { continue };
-            let (title, enabled) = (command.title(workbench), is_enabled(command, workbench));
+            let title = command.title(workbench);
+            let enabled = is_enabled(command, workbench);
             if command != Command::Quit && item.text() != title {
                 item.set_text(title);
             }

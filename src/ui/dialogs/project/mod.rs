@@ -5,7 +5,7 @@ pub mod settings;
 use clap::ValueEnum;
 use egui::{RichText, ScrollArea, TextEdit, Ui};
 
-use super::{buttons, close, explain, failure, focus_first, labelled};
+use super::{button_or_cancel, buttons, close, explain, failure, focus_first, labelled};
 use crate::dispatch::several::MOST_TARGETS;
 use crate::finding::Result;
 use crate::project::templates::Template;
@@ -75,8 +75,7 @@ pub fn several(ui: &mut Ui, form: &mut SeveralForm) -> Option<Action> {
             });
         }
     });
-    let choices = [("Run and compare", RunAction::RunOnSeveral.into()), ("Cancel", close())];
-    buttons(ui, choices.into_iter().skip(form.chosen().is_none().into()))
+    button_or_cancel(ui, form.chosen().is_some(), ("Run and compare", RunAction::RunOnSeveral.into()), close())
 }
 
 pub fn new_project(ui: &mut Ui, form: &mut NewProjectForm) -> Option<Action> {
@@ -101,7 +100,9 @@ pub fn new_project(ui: &mut Ui, form: &mut NewProjectForm) -> Option<Action> {
     if fields.iter().any(|field| field.changed()) {
         form.failure = None;
     }
-    form.failure.iter().for_each(|mistake| failure(ui, mistake));
+    if let Some(mistake) = &form.failure {
+        failure(ui, mistake);
+    }
     if browses.inner {
         return Some(Action::AskForPath(PathUse::NewProjectLocation));
     }
@@ -160,6 +161,6 @@ pub fn fetch(ui: &mut Ui, files: &mut [Choice<Written>]) -> Option<Action> {
         }
     });
     ui.add_space(10.0);
-    let choices = [("Fetch", TransferAction::Fetch.into()), ("Cancel", close())];
-    buttons(ui, choices.into_iter().skip(files.iter().all(|file| !file.is_chosen).into()))
+    let has_chosen = files.iter().any(|file| file.is_chosen);
+    button_or_cancel(ui, has_chosen, ("Fetch", TransferAction::Fetch.into()), close())
 }

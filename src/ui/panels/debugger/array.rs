@@ -55,7 +55,8 @@ fn range_of(values: &[f64]) -> Option<(f64, f64)> {
 
 impl Prepared {
     fn new(ui: &Ui, values: &Arc<Vec<f64>>, width: usize) -> Self {
-        let (range, height) = (range_of(values).unwrap_or_default(), values.len().div_ceil(width));
+        let range = range_of(values).unwrap_or_default();
+        let height = values.len().div_ceil(width);
         let mut pixels: Vec<_> = values.iter().map(|&value| theme::heat_of(value, range)).collect();
         pixels.resize(width * height, Color32::TRANSPARENT);
         let image = ui.ctx().load_texture("array", ColorImage::new([width, height], pixels), TextureOptions::NEAREST);
@@ -92,15 +93,14 @@ impl ArrayPane {
                 self.count = (counter.dragged() || counter.has_focus()).then_some(count);
                 let changed = (self.count.is_none() && count != asked_count && !location.expression.is_empty())
                     .then(|| location.clone());
-                asked.extend(entered.or(changed).map(|location| DebugAction::ShowArray(location, count)));
+                if let Some(location) = entered.or(changed) {
+                    asked.push(DebugAction::ShowArray(location, count));
+                }
                 if self.form == Form::Image {
                     let label = muted(ui, "Width").id;
-                    self.width = ui
-                        .add(DragValue::new(&mut width).range(1..=LONGEST_SIDE))
-                        .labelled_by(label)
-                        .changed()
-                        .then_some(width)
-                        .or(self.width);
+                    if ui.add(DragValue::new(&mut width).range(1..=LONGEST_SIDE)).labelled_by(label).changed() {
+                        self.width = Some(width);
+                    }
                 }
                 let forms = [(Form::Table, "Table"), (Form::Plot, "Plot"), (Form::Image, "Image")]
                     .map(|(form, name)| (form, name.to_owned()));
@@ -108,7 +108,8 @@ impl ArrayPane {
             });
         });
         if values.is_empty() {
-            return drop(padded(ui, |ui| muted(ui, "Name an array or a pointer, and press Enter.")));
+            padded(ui, |ui| muted(ui, "Name an array or a pointer, and press Enter."));
+            return;
         }
         let width = width.max(values.len().div_ceil(LONGEST_SIDE));
         self.prepared.take_if(|prepared| !Arc::ptr_eq(&prepared.values, values) || prepared.width != width);
@@ -157,7 +158,7 @@ fn table(ui: &mut Ui, list: &mut List, values: &[f64]) {
 }
 
 /// Names the value at `index` beside the pointer.
-fn tell(response: egui::Response, values: &[f64], index: Option<usize>) {
+fn show_hovered_value(response: egui::Response, values: &[f64], index: Option<usize>) {
     if let Some((index, value)) = index.and_then(|index| Some((index, values.get(index)?))) {
         // Beyond this, the last digits of an integer have been rounded away.
         let text = if value.abs() < 9e15 { value.to_string() } else { number_text(*value) };
@@ -168,7 +169,8 @@ fn tell(response: egui::Response, values: &[f64], index: Option<usize>) {
 fn plot(ui: &mut Ui, prepared: &Prepared) {
     let (frame, response) = ui.allocate_exact_size(ui.available_size() - vec2(0.0, 10.0), Sense::hover());
     ui.painter().rect_filled(frame, theme::RADIUS, palette(ui).well);
-    let (rect, last) = (frame.shrink(10.0), prepared.envelope.len().max(2) - 1);
+    let rect = frame.shrink(10.0);
+    let last = prepared.envelope.len().max(2) - 1;
     let point = |column: usize, value| {
         rect.lerp_inside(vec2(column as f32 / last as f32, 1.0 - theme::share_of(value, prepared.range) as f32))
     };
@@ -185,7 +187,7 @@ fn plot(ui: &mut Ui, prepared: &Prepared) {
     let index = response.hover_pos().map(|pointer| {
         ((pointer.x - rect.left()) / rect.width() * (prepared.values.len() - 1) as f32).round() as usize
     });
-    tell(widgets::named(response, "Array plot"), &prepared.values, index);
+    show_hovered_value(widgets::named(response, "Array plot"), &prepared.values, index);
 }
 
 fn image(ui: &mut Ui, prepared: &Prepared) {
@@ -197,5 +199,5 @@ fn image(ui: &mut Ui, prepared: &Prepared) {
         .hover_pos()
         .map(|pointer| (pointer - rect.min) / scale)
         .map(|pixel| pixel.y as usize * prepared.width + pixel.x as usize);
-    tell(widgets::named(response, "Array image"), &prepared.values, index);
+    show_hovered_value(widgets::named(response, "Array image"), &prepared.values, index);
 }

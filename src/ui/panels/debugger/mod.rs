@@ -76,9 +76,11 @@ impl DebuggerPanel {
                 self.threads(ui, debugger, kernel, asked);
             }),
             None if session.context.is_some() => {
-                drop(padded(ui, |ui| muted(ui, "On the host. Stop in a kernel to see its threads.")))
+                padded(ui, |ui| muted(ui, "On the host. Stop in a kernel to see its threads."));
             }
-            None => drop(padded(ui, |ui| muted(ui, "Running. Pause it, or wait for a breakpoint."))),
+            None => {
+                padded(ui, |ui| muted(ui, "Running. Pause it, or wait for a breakpoint."));
+            }
         }
         if let Some(refusal) = &session.refusal {
             padded(ui, |ui| ui.colored_label(palette(ui).error, widgets::shortened(refusal)));
@@ -125,7 +127,10 @@ impl DebuggerPanel {
             }
             muted(ui, name);
         }
-        if let (true, Ok(block), Ok(thread)) = (is_entered, self.focus[0].parse(), self.focus[1].parse()) {
+        if is_entered
+            && let Ok(block) = self.focus[0].parse()
+            && let Ok(thread) = self.focus[1].parse()
+        {
             asked.push(DebugAction::Focus(Focus::Thread { block, thread }));
         }
         let rest = ui.available_rect_before_wrap();
@@ -143,20 +148,16 @@ impl DebuggerPanel {
         let across = debugger.across();
         muted(ui, "Across threads");
         from_right(ui, |ui| {
-            if let Some(remaining) = across.remaining {
-                asked.extend(
-                    ui.button("Cancel")
-                        .on_hover_text(format!("{} to go", counted(remaining, "thread")))
-                        .clicked()
-                        .then_some(DebugAction::CancelAcross),
-                );
+            if let Some(remaining) = across.remaining
+                && ui.button("Cancel").on_hover_text(format!("{} to go", counted(remaining, "thread"))).clicked()
+            {
+                asked.push(DebugAction::CancelAcross);
             }
             let scopes = [(Scope::Warp, "Warp"), (Scope::Block, "Block"), (Scope::Grid, "Grid")]
                 .map(|(scope, name)| (scope, name.to_owned()));
-            asked.extend(
-                choice(ui, "", &across.scope, scopes)
-                    .map(|scope| DebugAction::Across(across.expression.clone(), scope)),
-            );
+            if let Some(scope) = choice(ui, "", &across.scope, scopes) {
+                asked.push(DebugAction::Across(across.expression.clone(), scope));
+            }
             let response = add_field(
                 ui,
                 "Expression across threads",

@@ -28,7 +28,7 @@ pub fn listing(ui: &mut Ui, list: &mut List, entries: &[Entry], asked: &mut Vec<
 pub struct LocationField(String);
 
 impl LocationField {
-    /// Gives the location once it is entered or changed.
+    /// Returns the location once it is entered or changed.
     pub fn show(&mut self, ui: &mut Ui, current: &Location, context: &Context, hint: &str) -> Option<Location> {
         let mut on_gpu = current.on_gpu;
         let row = |ui: &mut Ui| {
@@ -56,17 +56,15 @@ pub fn breakpoints(ui: &mut Ui, workbench: &Workbench, asked: &mut Vec<DebugActi
             muted(ui, "None yet. A right-click beside a line number sets one with a condition, or for one thread.");
         }
     });
-    asked.extend(
-        (triggers != workbench.preferences().workspace().triggers).then_some(DebugAction::SetTriggers(triggers)),
-    );
+    if triggers != workbench.preferences().workspace().triggers {
+        asked.push(DebugAction::SetTriggers(triggers));
+    }
     ScrollArea::vertical().id_salt("breakpoints").show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for breakpoint in workbench.debugger().breakpoints() {
-            let (response, place, about) = (
-                row(ui),
-                format!("{}:{}", breakpoint.file, breakpoint.line),
-                workbench.debugger().describe(breakpoint, workbench.documents()),
-            );
+            let response = row(ui);
+            let place = format!("{}:{}", breakpoint.file, breakpoint.line);
+            let about = workbench.debugger().describe(breakpoint, workbench.documents());
             let rect = row_background(ui, &response, format!("Breakpoint {place} {about}").trim_end(), false);
             let end = text_in(ui, rect.with_max_x(rect.center().x), &place, theme::code(), palette(ui).text);
             text_in(

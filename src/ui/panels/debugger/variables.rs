@@ -28,9 +28,9 @@ pub fn show(ui: &mut Ui, session: &Session, context: &Context, watch: &mut Strin
             let response = row(ui);
             if ui.is_rect_visible(response.rect) {
                 draw(ui, &response, variable, is_open, session.has_changed(variable));
-                asked.extend(
-                    (response.clicked() && variable.has_members).then(|| DebugAction::Expand(variable.path.clone())),
-                );
+                if response.clicked() && variable.has_members {
+                    asked.push(DebugAction::Expand(variable.path.clone()));
+                }
                 let whole = shortened(&format!("{}\n{}", variable.value, variable.type_name));
                 response
                     .on_hover_text(whole)
@@ -46,8 +46,8 @@ pub fn show(ui: &mut Ui, session: &Session, context: &Context, watch: &mut Strin
         ui.add_space(8.0);
         padded(ui, |ui| heading(ui, "Call stack"));
         for frame in &context.frames {
-            let (response, place) =
-                (row(ui), frame.site.as_ref().map(|site| format!("{}:{}", site.file, site.line)).unwrap_or_default());
+            let response = row(ui);
+            let place = frame.site.as_ref().map(|site| format!("{}:{}", site.file, site.line)).unwrap_or_default();
             let rect = row_background(
                 ui,
                 &response,
@@ -57,19 +57,20 @@ pub fn show(ui: &mut Ui, session: &Session, context: &Context, watch: &mut Strin
             let colour = if frame.site.is_some() { palette(ui).text } else { palette(ui).faint };
             let end = text_in(ui, rect.with_max_x(rect.right() - 120.0), &frame.function, theme::code(), colour);
             text_in(ui, rect.with_min_x(end + 14.0), &place, theme::code(), palette(ui).muted);
-            asked.extend(response.clicked().then_some(DebugAction::Focus(Focus::Frame(frame.level))));
+            if response.clicked() {
+                asked.push(DebugAction::Focus(Focus::Frame(frame.level)));
+            }
         }
     });
 }
 
 fn draw(ui: &Ui, response: &Response, variable: &Variable, is_open: bool, has_changed: bool) {
-    let (palette, name) = (
-        palette(ui),
-        format!("{} = {}{}", variable.name, shortened(&variable.value), if has_changed { " (changed)" } else { "" }),
-    );
+    let palette = palette(ui);
+    let name =
+        format!("{} = {}{}", variable.name, shortened(&variable.value), if has_changed { " (changed)" } else { "" });
     let rect = row_background(ui, response, &name, false);
-    let (start, [name_end, value_end]) =
-        (rect.left() + 14.0 * variable.depth as f32, [0.27, 0.74].map(|share| rect.left() + rect.width() * share));
+    let start = rect.left() + 14.0 * variable.depth as f32;
+    let [name_end, value_end] = [0.27, 0.74].map(|share| rect.left() + rect.width() * share);
     if variable.has_members {
         text_in(ui, rect.with_min_x(start), if is_open { "▾" } else { "▸" }, theme::code(), palette.muted);
     }
@@ -84,7 +85,7 @@ fn draw(ui: &Ui, response: &Response, variable: &Variable, is_open: bool, has_ch
     if !is_open || !variable.value.starts_with('{') {
         text_in(ui, rect.with_min_x(name_end).with_max_x(value_end - 10.0), &variable.value, theme::code(), colour);
     }
-    // Where a pointer itself is kept is cuda-gdb's business; what memory a variable is in is the user's.
+    // The user cares which memory a variable is in, but not where a pointer itself is kept.
     let type_name = ["@generic ", " @parameter", "@parameter ", "@register ", " @register", "@local ", " @local"]
         .iter()
         .fold(variable.type_name.clone(), |name, noise| name.replace(noise, ""));
@@ -92,29 +93,26 @@ fn draw(ui: &Ui, response: &Response, variable: &Variable, is_open: bool, has_ch
 }
 
 fn menu(ui: &mut Ui, variable: &Variable, context: &Context, asked: &mut Vec<DebugAction>) {
-    let (expression, location) =
-        (&variable.expression, Location { expression: variable.expression.clone(), on_gpu: false });
+    let expression = &variable.expression;
+    let location = Location { expression: variable.expression.clone(), on_gpu: false };
     let lengths =
         variable.type_name.split('[').skip(1).filter_map(|part| part.trim_end_matches(']').parse::<usize>().ok());
-    let is_watch = variable.is_watch && variable.depth == 0;
-    let entries = [
-        context.kernel.is_some().then(|| ("Show across threads", DebugAction::Across(expression.clone(), Scope::Grid))),
-        variable.has_members.then(|| {
-            (
-                "View as an array",
-                DebugAction::ShowArray(location.clone(), lengths.reduce(usize::saturating_mul).unwrap_or(256)),
-            )
-        }),
-        Some(("View its memory", DebugAction::ShowMemory(location))),
-        Some(if is_watch {
-            ("Remove the watch", DebugAction::Unwatch(expression.clone()))
-        } else {
-            ("Watch", DebugAction::Watch(expression.clone()))
-        }),
-    ];
-    asked.extend(
-        entries.into_iter().flatten().filter(|(title, _)| ui.button(*title).clicked()).map(|(_, action)| action),
-    );
+    if context.kernel.is_some() && ui.button("Show across threads").clicked() {
+        asked.push(DebugAction::Across(expression.clone(), Scope::Grid));
+    }
+    if variable.has_members && ui.button("View as an array").clicked() {
+        asked.push(DebugAction::ShowArray(location.clone(), lengths.reduce(usize::saturating_mul).unwrap_or(256)));
+    }
+    if ui.button("View its memory").clicked() {
+        asked.push(DebugAction::ShowMemory(location));
+    }
+    if variable.is_watch && variable.depth == 0 {
+        if ui.button("Remove the watch").clicked() {
+            asked.push(DebugAction::Unwatch(expression.clone()));
+        }
+    } else if ui.button("Watch").clicked() {
+        asked.push(DebugAction::Watch(expression.clone()));
+    }
     if ui.button("Copy the value").clicked() {
         ui.ctx().copy_text(variable.value.clone());
     }

@@ -10,7 +10,8 @@ use crate::workbench::runs::history::{History, Inspect};
 
 pub fn show(ui: &mut Ui, list: &mut List, history: &History, record: &Record, actions: &mut Vec<Action>) {
     let store = &record.store;
-    let (palette, count) = (palette(ui), store.launch_count());
+    let palette = palette(ui);
+    let count = store.launch_count();
     padded(ui, |ui| {
         compact(ui, egui::vec2(8.0, 2.0));
         ui.horizontal(|ui| {
@@ -20,7 +21,9 @@ pub fn show(ui: &mut Ui, list: &mut List, history: &History, record: &Record, ac
                 let toggle = ui
                     .selectable_label(is_raw, egui::RichText::new("Raw stream").font(theme::small()))
                     .on_hover_text("The lines of all launches, as they arrived");
-                actions.extend(toggle.clicked().then_some(Inspect::Launch(is_raw.then_some(1)).into()));
+                if toggle.clicked() {
+                    actions.push(Inspect::Launch(is_raw.then_some(1)).into());
+                }
             });
         })
     });
@@ -59,5 +62,7 @@ pub fn show(ui: &mut Ui, list: &mut List, history: &History, record: &Record, ac
             text_in(ui, rect.with_min_x(end + 6.0), &launch.shape.to_string(), theme::code(), palette.accent_text);
         text_in(ui, rect.with_min_x(end + 12.0), &outcome, theme::body(), colour);
     });
-    actions.extend(picked.map(|index| Inspect::Launch(Some(index as u32 + 1)).into()));
+    if let Some(index) = picked {
+        actions.push(Inspect::Launch(Some(index as u32 + 1)).into());
+    }
 }

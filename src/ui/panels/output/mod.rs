@@ -69,7 +69,9 @@ impl Panel for OutputPanel {
                 ui.horizontal(|ui| map_heading(ui, view, cells, history.query().colouring, actions));
                 let tallest = (ui.available_height() - 320.0).max(ui.available_height() * 0.3).min(520.0);
                 let picked = self.map.show(ui, cells, history.thread(), tallest, |id| cells.meaning_of(id));
-                actions.extend(picked.map(|id| Inspect::Thread(id).into()));
+                if let Some(id) = picked {
+                    actions.push(Inspect::Thread(id).into());
+                }
                 map::legend(ui, cells);
                 ui.add(egui::Label::new(RichText::new(caption(cells)).color(theme::palette(ui).muted)).truncate());
             });
@@ -108,11 +110,9 @@ fn run_row(ui: &mut Ui, workbench: &Workbench, shown: &Run, actions: &mut Vec<Ac
                 }
                 for other in newest_first().filter(|run| run.number != shown.number) {
                     let is_compared = history.query().compare_with == Some(other.number);
-                    actions.extend(
-                        ui.selectable_label(is_compared, format!("With {}", other.title()))
-                            .clicked()
-                            .then_some(Inspect::CompareWith(Some(other.number)).into()),
-                    );
+                    if ui.selectable_label(is_compared, format!("With {}", other.title())).clicked() {
+                        actions.push(Inspect::CompareWith(Some(other.number)).into());
+                    }
                 }
                 if history.runs().len() == 1 {
                     muted(ui, "Run again, or open a saved run, to have two to compare.");
@@ -125,7 +125,9 @@ fn run_row(ui: &mut Ui, workbench: &Workbench, shown: &Run, actions: &mut Vec<Ac
                         let entry = ui
                             .selectable_label(run.number == shown.number, run.title())
                             .on_hover_text(&run.record.about.machine);
-                        actions.extend(entry.clicked().then_some(Inspect::Run(run.number).into()));
+                        if entry.clicked() {
+                            actions.push(Inspect::Run(run.number).into());
+                        }
                     }
                     ui.separator();
                     if ui.button("Save this run…").clicked() {
@@ -199,10 +201,9 @@ fn map_heading(ui: &mut Ui, view: &View, cells: &Cells, current: Colouring, acti
             (Colouring::Number(nth), format!("number {} — {} #", nth + 1, widgets::shortened(lead)))
         });
     from_right(ui, |ui| {
-        actions.extend(
-            choice(ui, "Colour: ", &current, fixed.into_iter().chain(numbers))
-                .map(|colouring| Inspect::Colouring(colouring).into()),
-        );
+        if let Some(colouring) = choice(ui, "Colour: ", &current, fixed.into_iter().chain(numbers)) {
+            actions.push(Inspect::Colouring(colouring).into());
+        }
     });
 }
 

@@ -28,7 +28,8 @@ pub fn show(ui: &mut Ui, list: &mut List, workbench: &Workbench, view: &View, ac
         }
     });
     if view.len() == 0 {
-        return drop(padded(ui, |ui| muted(ui, why_empty(view))));
+        padded(ui, |ui| muted(ui, why_empty(view)));
+        return;
     }
 
     let columns = columns(view);
@@ -50,7 +51,9 @@ pub fn show(ui: &mut Ui, list: &mut List, workbench: &Workbench, view: &View, ac
             }
         },
     );
-    actions.extend(picked.map(|entry| Inspect::Entry(entry).into()));
+    if let Some(entry) = picked {
+        actions.push(Inspect::Entry(entry).into());
+    }
     if list.has_focus
         && ui.input(|input| input.events.contains(&egui::Event::Copy))
         && let Some(entry) = history.entry()
@@ -93,10 +96,9 @@ fn controls(ui: &mut Ui, workbench: &Workbench, view: &View, actions: &mut Vec<A
             (Order::Arrival, "By arrival"),
             (Order::Folded, "Folded — identical lines as one"),
         ];
-        actions.extend(
-            choice(ui, "", &query.order, orders.map(|(order, name)| (order, name.into())))
-                .map(|order| Inspect::Order(order).into()),
-        );
+        if let Some(order) = choice(ui, "", &query.order, orders.map(|(order, name)| (order, name.into()))) {
+            actions.push(Inspect::Order(order).into());
+        }
     }
     let mut filter = query.filter.clone();
     let field = widgets::add_field(ui, "Filter", widgets::field(&mut filter, "Filter: text, block:1, thread:0..31"));

@@ -25,22 +25,22 @@ impl Panel for AssemblyPanel {
         let shown = studies.selected_function;
         let shows_ptx = studies.shows_ptx;
         let cursor = workbench.editor().cursor_site(&studies.about(Study::Assembly).numbering);
-        super::head(ui, Study::Assembly, workbench, actions, |ui, actions| {
+        super::header(ui, Study::Assembly, workbench, actions, |ui, actions| {
             let Some(function) = functions.get(shown) else { return };
             let sass = format!("SASS {}", function.arch.as_deref().unwrap_or_default());
             for (is_ptx, title) in [(false, sass.as_str()), (true, "PTX")] {
-                actions.extend(
-                    ui.selectable_label(shows_ptx == is_ptx, title)
-                        .clicked()
-                        .then_some(StudyAction::ShowPtx(is_ptx).into()),
-                );
+                if ui.selectable_label(shows_ptx == is_ptx, title).clicked() {
+                    actions.push(StudyAction::ShowPtx(is_ptx).into());
+                }
             }
             widgets::menu(ui, &widgets::shortened(&function.name), |ui| {
                 egui::ScrollArea::vertical().max_height(420.0).show(ui, |ui| {
                     for (index, function) in functions.iter().enumerate() {
                         let entry =
                             ui.selectable_label(index == shown, function.name.chars().take(80).collect::<String>());
-                        actions.extend(entry.clicked().then_some(StudyAction::SelectFunction(index).into()));
+                        if entry.clicked() {
+                            actions.push(StudyAction::SelectFunction(index).into());
+                        }
                     }
                 })
             });
@@ -53,8 +53,12 @@ impl Panel for AssemblyPanel {
             );
         };
         padded(ui, |ui| {
-            function.needs().map(|needs| ui.label(needs));
-            function.fill().map(|fill| muted(ui, fill));
+            if let Some(needs) = function.needs() {
+                ui.label(needs);
+            }
+            if let Some(fill) = function.fill() {
+                muted(ui, fill);
+            }
         });
         let code = function.code(shows_ptx);
         if code.is_empty() {
@@ -64,15 +68,15 @@ impl Panel for AssemblyPanel {
                 "Its build flags keep only the other of PTX and SASS.",
             );
         }
-        actions.extend(
-            self.follow(functions, (cursor.clone(), shown, shows_ptx))
-                .map(|index| StudyAction::SelectFunction(index).into()),
-        );
+        if let Some(index) = self.follow(functions, (cursor.clone(), shown, shows_ptx)) {
+            actions.push(StudyAction::SelectFunction(index).into());
+        }
 
         let rows =
             Rows { name: "Instructions", count: code.len(), selected: self.selected, height: ui.available_height() };
         let picked = self.code.show(ui, rows, |ui, row, index| {
-            let (Instruction { text, site }, palette) = (&code[index], palette(ui));
+            let Instruction { text, site } = &code[index];
+            let palette = palette(ui);
             let line = site.as_ref().map(|site| site.line.to_string()).unwrap_or_default();
             let rect =
                 row_background(ui, row, &format!("Line {line}: {}", text.trim()), site.is_some() && *site == cursor);
@@ -99,21 +103,20 @@ impl Panel for AssemblyPanel {
                 (&text[operation.clone()], palette.token(crate::syntax::Token::Builtin)),
                 (&text[operation.end..], palette.text),
             ];
-            pieces.into_iter().fold(rect.left(), |left, (piece, colour)| {
-                text_in(ui, rect.with_min_x(left), piece, theme::code(), colour)
-            });
+            let mut left = rect.left();
+            for (piece, colour) in pieces {
+                left = text_in(ui, rect.with_min_x(left), piece, theme::code(), colour);
+            }
         });
         self.selected = picked.or(self.selected);
-        actions.extend(
-            picked
-                .and_then(|index| code[index].site.clone())
-                .map(|site| StudyAction::ShowSource(Study::Assembly, site).into()),
-        );
+        if let Some(site) = picked.and_then(|index| code[index].site.clone()) {
+            actions.push(StudyAction::ShowSource(Study::Assembly, site).into());
+        }
     }
 }
 
 impl AssemblyPanel {
-    /// Goes to the cursor's instructions. Gives another function, if only that one has any.
+    /// Goes to the cursor's instructions. Returns another function, if only that one has any.
     fn follow(&mut self, functions: &[Function], now: (Option<Site>, usize, bool)) -> Option<usize> {
         let before = self.followed.replace(now.clone());
         if before.as_ref() == Some(&now) {

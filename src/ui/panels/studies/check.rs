@@ -28,8 +28,8 @@ impl Panel for CheckPanel {
         let studies = workbench.runs().studies();
         let Some(checked) = &studies.checked else { return super::invite(ui, Study::Check, workbench, actions) };
         let count = checked.flaws.len();
-        super::head(ui, Study::Check, workbench, actions, |ui, _| {
-            drop(muted(ui, format!("{} from {}", counted(count as u64, "finding"), checked.by)))
+        super::header(ui, Study::Check, workbench, actions, |ui, _| {
+            muted(ui, format!("{} from {}", counted(count as u64, "finding"), checked.by));
         });
         let Some(flaw) = studies.shown_flaw() else {
             let tools = checked.tools.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
@@ -46,7 +46,8 @@ impl Panel for CheckPanel {
             height: (count as f32).min(5.5) * ROW_HEIGHT,
         };
         let picked = self.flaws.show(ui, rows, |ui, row, index| {
-            let (flaw, palette) = (&checked.flaws[index], palette(ui));
+            let flaw = &checked.flaws[index];
+            let palette = palette(ui);
             let place = flaw
                 .finding
                 .file
@@ -61,7 +62,9 @@ impl Panel for CheckPanel {
                 Some(flaw.threads.len() as u64).filter(|&count| count > 0).map(|count| counted(count, "thread"));
             text_in(ui, rect.with_min_x(end + 12.0), &threads.unwrap_or_default(), theme::body(), palette.muted);
         });
-        actions.extend(picked.map(|index| StudyAction::SelectFlaw(index).into()));
+        if let Some(index) = picked {
+            actions.push(StudyAction::SelectFlaw(index).into());
+        }
         padded(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 8.0;
             widgets::card(ui, &flaw.finding, |_| ());
@@ -70,7 +73,9 @@ impl Panel for CheckPanel {
                 self.map.show(ui, cells, studies.selected_thread, (ui.available_height() - 90.0).min(520.0), |id| {
                     cells.meaning_of(id)
                 });
-            actions.extend(picked.map(|id| StudyAction::SelectThread(id).into()));
+            if let Some(id) = picked {
+                actions.push(StudyAction::SelectThread(id).into());
+            }
             map::legend(ui, cells);
             let (Some(thread), Some(_)) = (studies.selected_thread, studies.flaw_site(workbench.files())) else {
                 return;
@@ -78,7 +83,9 @@ impl Panel for CheckPanel {
             ui.horizontal(|ui| {
                 from_right(ui, |ui| {
                     let button = ui.add_enabled(!workbench.runs().is_busy(), egui::Button::new("Debug this thread"));
-                    actions.extend(button.clicked().then_some(RunAction::DebugSelectedFlaw.into()));
+                    if button.clicked() {
+                        actions.push(RunAction::DebugSelectedFlaw.into());
+                    }
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| muted(ui, cells.shape.describe(thread)));
                 })
             });

@@ -35,7 +35,7 @@ fn invite(ui: &mut Ui, study: Study, workbench: &Workbench, actions: &mut Vec<Ac
 }
 
 /// A first row with the button that starts it again, and under it what the study remarked.
-fn head(
+fn header(
     ui: &mut Ui,
     study: Study,
     workbench: &Workbench,

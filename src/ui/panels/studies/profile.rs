@@ -28,8 +28,8 @@ impl Panel for ProfilePanel {
         let studies = workbench.runs().studies();
         let Some(profile) = &studies.profile else { return super::invite(ui, Study::Profile, workbench, actions) };
         let sum: u64 = profile.totals.iter().map(|row| row.total).sum();
-        super::head(ui, Study::Profile, workbench, actions, |ui, _| {
-            drop(muted(ui, format!("{} on the GPU, by {METHOD}", duration(sum))))
+        super::header(ui, Study::Profile, workbench, actions, |ui, _| {
+            muted(ui, format!("{} on the GPU, by {METHOD}", duration(sum)));
         });
         let count = profile.totals.len();
         if count == 0 {
@@ -53,7 +53,8 @@ impl Panel for ProfilePanel {
             ui,
             Rows { name: "GPU times", count, selected: Some(self.selected), height },
             |ui, row, index| {
-                let (total, palette) = (&profile.totals[index], palette(ui));
+                let total = &profile.totals[index];
+                let palette = palette(ui);
                 let change = total.change().map_or((String::new(), palette.muted), |change| {
                     let colour = if change.abs() < NOTABLE_CHANGE {
                         palette.muted

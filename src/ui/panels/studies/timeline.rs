@@ -45,7 +45,7 @@ impl Timeline {
         };
     }
 
-    /// Scrolling zooms, dragging pans, and a double click shows all. Gives the row of a span that was clicked.
+    /// Scrolling zooms, dragging pans, and a double click shows all. Returns the row of a span that was clicked.
     pub fn show(&mut self, ui: &mut Ui, profile: &Arc<Profile>) -> Option<usize> {
         if self.shown.as_ref().is_none_or(|shown| !Arc::ptr_eq(shown, profile)) {
             self.adopt(profile);
@@ -57,9 +57,10 @@ impl Timeline {
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Timeline"));
         if let Some(pointer) = response.hover_pos() {
             let zoom = ui.input(|input| f64::from((input.smooth_scroll_delta.y / 200.0).exp() * input.zoom_delta()));
-            let (share, width) =
-                (f64::from((pointer.x - rect.left()) / rect.width()), (self.width / zoom).max(1000.0).min(self.whole));
-            (self.start, self.width) = (self.start + share * (self.width - width), width);
+            let share = f64::from((pointer.x - rect.left()) / rect.width());
+            let width = (self.width / zoom).max(1000.0).min(self.whole);
+            self.start += share * (self.width - width);
+            self.width = width;
         }
         if response.double_clicked() {
             self.width = self.whole;
@@ -83,9 +84,11 @@ impl Timeline {
             rect.left() + ((time as f64 - self.start) / self.width).clamp(-0.01, 1.01) as f32 * rect.width()
         };
         // Spans that share a pixel are drawn once.
-        let (mut drawn_to, mut hovered) = ([rect.left() - 1.0; MOST_LANES], None);
+        let mut drawn_to = [rect.left() - 1.0; MOST_LANES];
+        let mut hovered = None;
         for (span, &row) in profile.spans.iter().zip(&self.rows) {
-            let (lane, left) = (span.stream % MOST_LANES, x(span.start));
+            let lane = span.stream % MOST_LANES;
+            let left = x(span.start);
             let right = x(span.start + span.duration).max(left + 1.5);
             if right < drawn_to[lane] + 1.0 || left > rect.right() {
                 continue;
@@ -100,11 +103,9 @@ impl Timeline {
             if bar.width() > 40.0 {
                 text_in(ui, bar.intersect(rect).shrink2(vec2(5.0, 0.0)), &span.name, theme::small(), Color32::WHITE);
             }
-            hovered = response
-                .hover_pos()
-                .filter(|pointer| bar.expand2(vec2(1.5, 0.0)).contains(*pointer))
-                .map(|_| (span, row))
-                .or(hovered);
+            if response.hover_pos().is_some_and(|pointer| bar.expand2(vec2(1.5, 0.0)).contains(pointer)) {
+                hovered = Some((span, row));
+            }
         }
         let (span, row) = hovered?;
         let launch = span.launch.map(|number| format!(", launch {number}")).unwrap_or_default();

@@ -14,7 +14,9 @@ pub fn number_text(number: f64) -> String {
 }
 
 pub fn show(ui: &mut Ui, cells: &Cells) {
-    let (palette, census, meanings) = (palette(ui), &cells.census, &cells.meanings);
+    let palette = palette(ui);
+    let census = &cells.census;
+    let meanings = &cells.meanings;
     let text = |ui: &mut Ui, text: String| {
         ui.add(egui::Label::new(RichText::new(text).font(theme::small()).color(palette.muted)).extend())
     };

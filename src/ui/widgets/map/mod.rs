@@ -74,7 +74,7 @@ impl GridMap {
         Self { camera: None, revealed: None, raster: Raster::new(workers) }
     }
 
-    /// Gives the thread that was picked. `describe` adds to what hovering a thread tells.
+    /// Returns the thread that was picked. `describe` adds to what hovering a thread tells.
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -94,27 +94,33 @@ impl GridMap {
         let mut camera = kept.unwrap_or(Camera { layout, rect, corner: [0.0; 2], scale: layout.fitted_scale });
 
         let hovered = response.hover_pos().and_then(|pointer| paint::thread_near(&camera, cells, pointer));
-        let picked =
-            hovered.filter(|_| response.clicked()).or_else(|| step_by_key(ui, &response, &layout, shape, selected));
-        steer(ui, &response, &mut camera, selected);
+        let picked = if response.clicked() && hovered.is_some() {
+            hovered
+        } else {
+            step_by_key(ui, &response, &layout, shape, selected)
+        };
+        pan_and_zoom(ui, &response, &mut camera, selected);
         if let Some(id) = selected.filter(|&id| self.revealed != selected && !rect.contains_rect(camera.cell(id))) {
             camera.put(layout.corner(id), rect.center());
         }
         self.revealed = selected;
 
-        let (painter, palette) = (ui.painter_at(rect.expand(2.0)), palette(ui));
+        let painter = ui.painter_at(rect.expand(2.0));
+        let palette = palette(ui);
         if camera.scale >= SMALLEST_DRAWN_CELL {
             paint::cells(&painter, &camera, cells, palette);
         } else {
             self.raster.draw(&painter, &camera, cells, palette);
-            paint::rarities(&painter, &camera, cells, palette);
+            paint::rare_marks(&painter, &camera, cells, palette);
         }
         paint::outlines(&painter, &camera, shape, selected, hovered, palette);
         if layout.fitted_scale < 16.0 || camera.is_zoomed() {
             zoom_buttons(ui, &mut camera, selected);
         }
         self.camera = Some(camera);
-        if let Some(id) = hovered.filter(|_| !response.dragged()) {
+        if let Some(id) = hovered
+            && !response.dragged()
+        {
             response.on_hover_ui_at_pointer(|ui| {
                 ui.add(egui::Label::new(format!("{}, warp {}", shape.describe(id), id.thread / WARP_SIZE)).extend());
                 widgets::muted(ui, describe(id));
@@ -131,7 +137,7 @@ fn focus_of(camera: &Camera, selected: Option<ThreadId>) -> Pos2 {
         .unwrap_or(camera.rect.center())
 }
 
-fn steer(ui: &Ui, response: &Response, camera: &mut Camera, selected: Option<ThreadId>) {
+fn pan_and_zoom(ui: &Ui, response: &Response, camera: &mut Camera, selected: Option<ThreadId>) {
     if response.clicked() {
         response.request_focus();
     }

@@ -27,17 +27,21 @@ pub fn is_exceptional(cell: &Cell) -> bool {
 }
 
 pub fn cells(painter: &Painter, camera: &Camera, cells: &Cells, palette: &Palette) {
-    let (layout, shape, scale) = (&camera.layout, cells.shape, camera.scale as f32);
+    let layout = &camera.layout;
+    let shape = cells.shape;
+    let scale = camera.scale as f32;
     let (gap, radius) = if scale >= 20.0 { (1.5, 4.0) } else { (0.5, 0.0) };
     for block in layout.blocks_in(camera.corner, camera.on_map(camera.rect.max)) {
         let first = cells.list.partition_point(|cell| cell.id().block < block);
         let mut present = cells.list[first..].iter().peekable();
         for id in (0..shape.block.volume() as u16).map(|thread| ThreadId { block, thread }) {
-            let (cell, whole) = (present.next_if(|cell| cell.id() == id), camera.cell(id));
+            let cell = present.next_if(|cell| cell.id() == id);
+            let whole = camera.cell(id);
             if !camera.rect.intersects(whole) {
                 continue;
             }
-            let (rect, fill) = (whole.shrink(gap), cell.map(|cell| colour(cell, cells, palette)));
+            let rect = whole.shrink(gap);
+            let fill = cell.map(|cell| colour(cell, cells, palette));
             match fill {
                 Some(fill) => painter.rect_filled(rect, radius, fill),
                 None => painter.rect_stroke(
@@ -84,7 +88,8 @@ fn mark_warp_edges(painter: &Painter, cell: Rect, id: ThreadId, across: u16, pal
 }
 
 fn frame_block(painter: &Painter, camera: &Camera, shape: Shape, block: u64, palette: &Palette) {
-    let (layout, scale) = (&camera.layout, camera.scale as f32);
+    let layout = &camera.layout;
+    let scale = camera.scale as f32;
     let corner = camera.on_screen(layout.block_corner(block));
     let threads = Rect::from_min_size(corner, vec2(layout.block_size[0] as f32, layout.block_size[1] as f32) * scale);
     let name = || format!("block ({})", shape.grid.unflatten(block));
@@ -110,8 +115,11 @@ fn rare_threads(cells: &Cells) -> Vec<ThreadId> {
     }
 }
 
-pub fn rarities(painter: &Painter, camera: &Camera, cells: &Cells, palette: &Palette) {
-    for id in rare_threads(cells).into_iter().filter(|_| camera.scale < 4.0) {
+pub fn rare_marks(painter: &Painter, camera: &Camera, cells: &Cells, palette: &Palette) {
+    if camera.scale >= 4.0 {
+        return;
+    }
+    for id in rare_threads(cells) {
         let fill = cells.get(id).map_or(palette.well, |cell| colour(cell, cells, palette));
         painter.circle(camera.cell(id).center(), 3.5, fill, (1.0, palette.text));
     }
@@ -133,7 +141,9 @@ pub fn outlines(
     hovered: Option<ThreadId>,
     palette: &Palette,
 ) {
-    if let Some(ThreadId { block, thread }) = hovered.filter(|_| shape.block.volume() > WARP_SIZE.into()) {
+    if let Some(ThreadId { block, thread }) = hovered
+        && shape.block.volume() > WARP_SIZE.into()
+    {
         let first = thread / WARP_SIZE * WARP_SIZE;
         for thread in first..(first + WARP_SIZE).min(shape.block.volume() as u16) {
             painter.rect_filled(camera.cell(ThreadId { block, thread }), 0.0, palette.text.gamma_multiply(0.18));

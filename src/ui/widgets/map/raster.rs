@@ -11,14 +11,14 @@ use crate::ui::theme::Palette;
 use crate::workbench::workers::{Responder, Workers};
 
 #[derive(Clone)]
-struct Order {
+struct Request {
     camera: Camera,
     cells: Arc<Cells>,
     palette: &'static Palette,
     pixels_per_point: f32,
 }
 
-impl PartialEq for Order {
+impl PartialEq for Request {
     fn eq(&self, other: &Self) -> bool {
         (self.camera, self.pixels_per_point) == (other.camera, other.pixels_per_point)
             && Arc::ptr_eq(&self.cells, &other.cells)
@@ -27,16 +27,16 @@ impl PartialEq for Order {
 }
 
 pub struct Raster {
-    worker: Responder<Order, (Camera, ColorImage)>,
-    ordered: Option<Order>,
+    worker: Responder<Request, (Camera, ColorImage)>,
+    requested: Option<Request>,
     image: Option<(Camera, TextureHandle)>,
 }
 
 impl Raster {
     pub fn new(workers: &Workers) -> Self {
         Self {
-            worker: Responder::new(workers, "draw map", |order: Order| (order.camera, render(&order))),
-            ordered: None,
+            worker: Responder::new(workers, "draw map", |request: Request| (request.camera, render(&request))),
+            requested: None,
             image: None,
         }
     }
@@ -46,10 +46,10 @@ impl Raster {
         if let Some((camera, image)) = self.worker.answer() {
             self.image = Some((camera, painter.ctx().load_texture("grid map", image, TextureOptions::NEAREST)));
         }
-        let order =
-            Order { camera: *camera, cells: cells.clone(), palette, pixels_per_point: painter.pixels_per_point() };
-        if !self.worker.is_busy() && self.ordered.as_ref() != Some(&order) {
-            self.worker.ask(self.ordered.insert(order).clone());
+        let request =
+            Request { camera: *camera, cells: cells.clone(), palette, pixels_per_point: painter.pixels_per_point() };
+        if !self.worker.is_busy() && self.requested.as_ref() != Some(&request) {
+            self.worker.ask(self.requested.insert(request).clone());
         }
         if let Some((then, texture)) = self.image.as_ref().filter(|(then, _)| then.layout == camera.layout) {
             let place = Rect::from_min_max(camera.on_screen(then.corner), camera.on_screen(then.on_map(then.rect.max)));
@@ -59,7 +59,7 @@ impl Raster {
 }
 
 /// Where threads share a pixel the rarer kind wins, so that neither silence nor a NaN is lost.
-fn render(Order { camera, cells, palette, pixels_per_point }: &Order) -> ColorImage {
+fn render(Request { camera, cells, palette, pixels_per_point }: &Request) -> ColorImage {
     let size = [0, 1].map(|axis| ((camera.rect.size()[axis] * pixels_per_point) as usize).max(1));
     let mut pixels = vec![Color32::TRANSPARENT; size[0] * size[1]];
     let silent = palette.well.lerp_to_gamma(palette.faint, 0.2);
@@ -78,7 +78,8 @@ fn render(Order { camera, cells, palette, pixels_per_point }: &Order) -> ColorIm
     let origin = place(ThreadId { block: 0, thread: 0 });
     let offsets: Vec<_> =
         (0..cells.shape.block.volume() as u16).map(|thread| place(ThreadId { block: 0, thread })).collect();
-    let (mut block, mut shift) = (None, [0.0; 2]);
+    let mut block = None;
+    let mut shift = [0.0; 2];
     let mut fill = |id: ThreadId, least: i64, colour: &dyn Fn(Color32) -> Color32| {
         if block.replace(id.block) != Some(id.block) {
             let corner = place(ThreadId { thread: 0, ..id });
@@ -89,7 +90,10 @@ fn render(Order { camera, cells, palette, pixels_per_point }: &Order) -> ColorIm
             let end = ((start + scale) as i64).max(start as i64 + least);
             start as usize..end.clamp(0, size[axis] as i64) as usize
         });
-        for y in down.filter(|_| !across.is_empty()) {
+        if across.is_empty() {
+            return;
+        }
+        for y in down {
             let row = &mut pixels[y * size[0]..][across.clone()];
             row.fill(colour(row[0]));
         }
