@@ -53,6 +53,7 @@ impl<'a> Driver<'a> {
 
     /// The part of its driver that a Jetson lacks, if any.
     pub fn missing_on_jetson(&self) -> Option<Problem> {
+        // Without this line the script did not finish, so a missing line proves nothing.
         values(self.lines, "driver-described").next()?;
         let has_library = values(self.lines, "libcuda").next() != Some("missing");
         let (cause, fix) = match (has_library, self.has_gpu_node()) {
@@ -112,7 +113,7 @@ mod tests {
     fn problem(facts: &str, is_jetson: bool, is_root: bool) -> String {
         let lines: Vec<_> = facts.lines().chain(["driver-described yes"]).map(str::to_owned).collect();
         let problem = Driver::new(&lines).problem(is_jetson, is_root);
-        problem.map(|it| format!("{} {}", it.cause, it.fix)).unwrap_or_default()
+        problem.map(|Problem { cause, fix }| format!("{cause} {fix}")).unwrap_or_default()
     }
 
     #[test]

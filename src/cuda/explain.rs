@@ -57,7 +57,7 @@ impl FailedLaunch {
 
     /// `built_for` is the architecture of the build.
     pub fn explain(&self, built_for: Option<&str>) -> Finding {
-        let (cause, fix) = self.no_gpu(built_for).or_else(|| self.too_large()).unwrap_or_else(|| {
+        let (cause, fix) = self.cause_in_error(built_for).or_else(|| self.cause_in_sizes()).unwrap_or_else(|| {
             (
                 String::from("CUDA refused it"),
                 "Check each CUDA call before the launch; the first that fails tells why.".into(),
@@ -67,7 +67,8 @@ impl FailedLaunch {
         Finding { launch: Some(self.number), ..Finding::new(Severity::Error, Code::LaunchFailed, message, fix) }
     }
 
-    fn no_gpu(&self, built_for: Option<&str>) -> Option<(String, String)> {
+    /// The cause and the fix, if the error's name tells them.
+    fn cause_in_error(&self, built_for: Option<&str>) -> Option<(String, String)> {
         let Limits { driver, runtime, architecture, .. } = self.limits;
         Some(match self.error.trim_start_matches("cudaError") {
             "InsufficientDriver" | "StubLibrary" if driver == 0 => (
@@ -109,8 +110,10 @@ impl FailedLaunch {
         })
     }
 
-    fn too_large(&self) -> Option<(String, String)> {
-        let (limits, threads) = (&self.limits, self.threads());
+    /// The cause and the fix, if the launch asks for more than the GPU or the kernel allows.
+    fn cause_in_sizes(&self) -> Option<(String, String)> {
+        let limits = &self.limits;
+        let threads = self.threads();
         if self.grid.contains(&0) || self.block.contains(&0) {
             return Some((
                 "a side of its grid or block is 0".into(),
@@ -140,7 +143,7 @@ impl FailedLaunch {
             }
         }
         if self.lacks_registers() {
-            return Some(self.registers());
+            return Some(self.too_many_registers());
         }
         if limits.kernel_threads > 0 && threads > limits.kernel_threads {
             let most = grouped(limits.kernel_threads);
@@ -150,14 +153,22 @@ impl FailedLaunch {
             ));
         }
         let shared = limits.static_shared.saturating_add(self.dynamic_shared);
-        (shared > limits.shared).then(|| {
-            let cause = format!("a block needs {} bytes of shared memory, and may have {}", grouped(shared), grouped(limits.shared));
-            let raise = format!(", or allow up to {} with cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)", grouped(limits.shared_opt_in));
-            (cause, format!("Use less{}.", if shared <= limits.shared_opt_in { &raise } else { "" }))
-        })
+        if shared <= limits.shared {
+            return None;
+        }
+        let cause = format!(
+            "a block needs {} bytes of shared memory, and may have {}",
+            grouped(shared),
+            grouped(limits.shared)
+        );
+        if shared > limits.shared_opt_in {
+            return Some((cause, "Use less.".into()));
+        }
+        let call = "cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)";
+        Some((cause, format!("Use less, or allow up to {} with {call}.", grouped(limits.shared_opt_in))))
     }
 
-    fn registers(&self) -> (String, String) {
+    fn too_many_registers(&self) -> (String, String) {
         let Limits { registers, block_registers, .. } = self.limits;
         let cause = format!(
             "{} threads of {registers} registers each do not fit the {} that a block may have",
@@ -173,13 +184,26 @@ impl FailedLaunch {
 pub fn fault(error: &str, culprit: &str) -> Finding {
     let debug = "Debug stops at the line and the thread.";
     let (code, what, fix) = match error.trim_start_matches("cudaError") {
-        "IllegalAddress" => (Code::IllegalAddress, "used an address that it may not", format!("Check indices against sizes, and that pointers come from cudaMalloc. {debug}")),
-        "MisalignedAddress" => (Code::MisalignedAddress, "used an address that is not a multiple of its type's size", format!("Check pointer casts. {debug}")),
+        "IllegalAddress" => (
+            Code::IllegalAddress,
+            "used an address that it may not",
+            format!(
+                "Check indices against \
+            sizes, and that pointers come from cudaMalloc. {debug}"
+            ),
+        ),
+        "MisalignedAddress" => (
+            Code::MisalignedAddress,
+            "used an address that is not a multiple of its type's size",
+            format!("Check pointer casts. {debug}"),
+        ),
         "Assert" => (Code::DeviceAssert, "failed an assert", format!("Find why the condition is false. {debug}")),
         "LaunchTimeout" => (
             Code::WatchdogTimeout,
             "ran longer than the display's watchdog allows, about 5 s",
-            "Split the work into shorter launches, or run without a display. On a Nano, as root: echo N > /sys/kernel/debug/gpu.0/timeouts_enabled".into(),
+            "Split the work into shorter launches, or run without a display. \
+             On a Nano, as root: echo N > /sys/kernel/debug/gpu.0/timeouts_enabled"
+                .into(),
         ),
         _ => (Code::KernelFault, "crashed", format!("Look for a bad address, a trap or deep recursion. {debug}")),
     };
@@ -245,28 +269,39 @@ mod tests {
 
     #[test]
     fn failed_launches_get_their_numbers() {
-        check(|it| it.block = [64, 32, 1], "2,048 threads, and this GPU allows 1,024", "at most 1,024");
-        check(|it| it.block = [1, 1, 128], "block is 128 along z, and this GPU allows 64", "shape");
-        check(|it| it.grid = [0, 1, 1], "is 0", "Round");
+        check(|launch| launch.block = [64, 32, 1], "2,048 threads, and this GPU allows 1,024", "at most 1,024");
+        check(|launch| launch.block = [1, 1, 128], "block is 128 along z, and this GPU allows 64", "shape");
+        check(|launch| launch.grid = [0, 1, 1], "is 0", "Round");
         check(
-            |it| it.limits.registers = 40,
+            |launch| launch.limits.registers = 40,
             "1,024 threads of 40 registers each do not fit the 32,768",
             "at most 768 threads",
         );
-        check(|it| it.limits.kernel_threads = 256, "the kernel allows 256", "__launch_bounds__");
-        check(|it| it.dynamic_shared = 50_000, "50,000 bytes of shared memory, and may have 49,152", "Use less.");
+        check(|launch| launch.limits.kernel_threads = 256, "the kernel allows 256", "__launch_bounds__");
         check(
-            |it| it.error = "cudaErrorNoKernelImageForDevice".into(),
+            |launch| launch.dynamic_shared = 50_000,
+            "50,000 bytes of shared memory, and may have 49,152",
+            "Use \
+            less.",
+        );
+        check(
+            |launch| launch.error = "cudaErrorNoKernelImageForDevice".into(),
             "built for sm_87, and the GPU is sm_53",
             "to sm_53",
         );
         check(
-            |it| (it.error, it.limits.runtime) = ("cudaErrorInsufficientDriver".into(), 12060),
+            |launch| {
+                launch.error = "cudaErrorInsufficientDriver".into();
+                launch.limits.runtime = 12060;
+            },
             "supports CUDA 10.2, and the program was built with 12.6",
             "Update",
         );
         check(
-            |it| (it.error, it.limits.driver) = ("cudaErrorInsufficientDriver".into(), 0),
+            |launch| {
+                launch.error = "cudaErrorInsufficientDriver".into();
+                launch.limits.driver = 0;
+            },
             "no NVIDIA driver",
             "Install",
         );

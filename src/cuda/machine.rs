@@ -45,6 +45,7 @@ pub fn version_text(cuda: u32) -> String {
     format!("{}.{}", cuda / 1000, cuda % 1000 / 10)
 }
 
+/// The values of the lines that read `KEY VALUE`, which is how the target's scripts report.
 pub fn values<'a>(lines: &'a [String], key: &'a str) -> impl Iterator<Item = &'a str> {
     lines
         .iter()
@@ -64,8 +65,8 @@ impl Hardware {
         let value = |key| values(lines, key).next();
         let release = value("release");
         // A TK1's kernel may have no device tree to show.
-        let compatible =
-            value("compatible").or(release.filter(|it| it.contains("ardbeg")).map(|_| "tegra124")).unwrap_or_default();
+        let is_tk1 = release.is_some_and(|release| release.contains("ardbeg"));
+        let compatible = value("compatible").unwrap_or(if is_tk1 { "tegra124" } else { "" });
         let jetson = JETSONS.iter().find(|(token, ..)| compatible.contains(token));
         let is_jetson = release.is_some() || compatible.contains("nvidia,tegra");
         let (gpu, capability) = value("gpu").map(|gpu| gpu.split_once(", ").unwrap_or((gpu, ""))).unzip();
@@ -76,9 +77,13 @@ impl Hardware {
         let board = value("model")
             .filter(|model| model.contains("Jetson "))
             .map(short_board_name)
-            .or(jetson.map(|it| it.1.into()));
+            .or(jetson.map(|&(_, name, _)| name.into()));
         let gpu = gpu.filter(|name| !name.contains("N/A")).map(|name| name.trim_start_matches("NVIDIA ").into());
-        Self { device: board.or(gpu), is_jetson, architecture: jetson.map(|it| it.2).or(reported) }
+        Self {
+            device: board.or(gpu),
+            is_jetson,
+            architecture: jetson.map(|&(.., architecture)| architecture).or(reported),
+        }
     }
 }
 
@@ -146,10 +151,15 @@ impl Machine {
             let colon = if list.is_empty() { "" } else { ": " };
             return Err(format!("Set the target's architecture to one that this nvcc knows{colon}{list}."));
         };
-        let nearest = self.accepted.iter().filter(|&&number| number <= own).max();
-        nearest.or(self.accepted.is_empty().then_some(&own)).map(|number| format!("sm_{number}")).ok_or_else(|| {
-            format!("This toolkit cannot build for the target's GPU, sm_{own}. Set a toolkit folder that can.")
-        })
+        if self.accepted.is_empty() {
+            return Ok(format!("sm_{own}"));
+        }
+        match self.accepted.iter().filter(|&&number| number <= own).max() {
+            Some(nearest) => Ok(format!("sm_{nearest}")),
+            None => {
+                Err(format!("This toolkit cannot build for the target's GPU, sm_{own}. Set a toolkit folder that can."))
+            }
+        }
     }
 }
 

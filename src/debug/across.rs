@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use super::context::switch_to;
-use super::gdb::{Gdb, Trouble, evaluate, text_of};
+use super::gdb::{CommandError, Gdb, evaluate, text_of};
 use super::{Context, Report, Residents, Sample, Scope, readable};
 use crate::config::breakpoint::Breakpoint;
 use crate::finding::Result;
 use crate::mi::{expression, printed};
-use crate::output::{Dim, Shape, WARP_SIZE};
+use crate::output::{Dim, Shape, ThreadId, WARP_SIZE};
 
 /// Large enough that round trips hardly count, small enough to answer a click within a moment.
 const BATCH: usize = 256;
@@ -19,11 +19,11 @@ pub struct Sweep {
     evaluated: String,
     shape: Shape,
     level: u32,
-    left: VecDeque<Residents>,
+    pending: VecDeque<Residents>,
 }
 
-/// The block and thread of the first that stands at the focus's line and meets a breakpoint's terms.
-pub fn first_thread_meeting(gdb: &mut Gdb, context: &Context, breakpoint: &Breakpoint) -> Result<Option<(Dim, Dim)>> {
+/// Finds the first thread at the focus's line that meets a breakpoint's condition. Returns its block and thread index.
+pub fn first_matching_thread(gdb: &mut Gdb, context: &Context, breakpoint: &Breakpoint) -> Result<Option<(Dim, Dim)>> {
     let Some(kernel) = &context.kernel else { return Ok(None) };
     let is_named = |ordinal: &u128| {
         let (block, thread) = kernel.shape.indices(kernel.shape.nth(*ordinal));
@@ -35,9 +35,10 @@ pub fn first_thread_meeting(gdb: &mut Gdb, context: &Context, breakpoint: &Break
         .iter()
         .filter(|range| range.site.as_ref() == context.site())
         .flat_map(|range| range.ordinals.clone());
-    let left = here.filter(is_named).map(|ordinal| Residents { ordinals: ordinal..ordinal + 1, site: None }).collect();
+    let pending =
+        here.filter(is_named).map(|ordinal| Residents { ordinals: ordinal..ordinal + 1, site: None }).collect();
     let evaluated = format!("!!({})", breakpoint.full_condition());
-    let mut sweep = Sweep { expression: String::new(), evaluated, shape: kernel.shape, level: 0, left };
+    let mut sweep = Sweep { expression: String::new(), evaluated, shape: kernel.shape, level: 0, pending };
     while !sweep.is_done() {
         if let Some(sample) =
             sweep.samples(gdb, context)?.iter().find(|sample| matches!(sample.value.as_deref(), Ok("1" | "true")))
@@ -49,7 +50,7 @@ pub fn first_thread_meeting(gdb: &mut Gdb, context: &Context, breakpoint: &Break
 }
 
 impl Sweep {
-    pub fn new(gdb: &mut Gdb, expression: String, scope: Scope, context: &Context) -> Result<Self, Trouble> {
+    pub fn new(gdb: &mut Gdb, expression: String, scope: Scope, context: &Context) -> Result<Self, CommandError> {
         if let Some(effect) = expression::side_effect(&expression) {
             return Err(format!("{expression} is not evaluated across threads: {effect}.").into());
         }
@@ -57,7 +58,8 @@ impl Sweep {
             .kernel
             .as_ref()
             .ok_or("The focus is on the host. Stop in a kernel to look across its threads.".to_owned())?;
-        let (focus, block_size) = (kernel.shape.ordinal(kernel.focus), u128::from(kernel.shape.block.volume()));
+        let focus = kernel.shape.ordinal(kernel.focus);
+        let block_size = u128::from(kernel.shape.block.volume());
         let block = focus - u128::from(kernel.focus.thread);
         let warp = focus - u128::from(kernel.focus.thread % WARP_SIZE);
         let wanted = match scope {
@@ -69,50 +71,60 @@ impl Sweep {
             ordinals: range.ordinals.start.max(wanted.start)..range.ordinals.end.min(wanted.end),
             site: range.site.clone(),
         };
-        let left = kernel.residents.iter().map(within).filter(|range| !range.ordinals.is_empty()).collect();
-        let evaluated = readable::past_reference(gdb, &expression)?;
-        Ok(Self { expression, evaluated, shape: kernel.shape, level: context.level, left })
+        let pending = kernel.residents.iter().map(within).filter(|range| !range.ordinals.is_empty()).collect();
+        let evaluated = readable::without_reference(gdb, &expression)?;
+        Ok(Self { expression, evaluated, shape: kernel.shape, level: context.level, pending })
     }
 
     pub fn is_done(&self) -> bool {
-        self.left.is_empty()
+        self.pending.is_empty()
     }
 
     pub fn advance(&mut self, gdb: &mut Gdb, context: &Context) -> Result<Report> {
         let samples = self.samples(gdb, context)?;
-        let remaining = self.left.iter().map(|range| (range.ordinals.end - range.ordinals.start) as u64).sum();
+        let remaining = self.pending.iter().map(|range| (range.ordinals.end - range.ordinals.start) as u64).sum();
         Ok(Report::Samples { expression: self.expression.clone(), samples, remaining })
     }
 
     /// Evaluates the next batch, and puts the focus back where `context` has it.
     fn samples(&mut self, gdb: &mut Gdb, context: &Context) -> Result<Vec<Sample>> {
         let batch = self
-            .left
+            .pending
             .iter_mut()
             .flat_map(|Residents { ordinals, site }| ordinals.map(|ordinal| (self.shape.nth(ordinal), site.clone())));
         let batch: Vec<_> = batch.take(BATCH).collect();
-        self.left.retain(|range| !range.ordinals.is_empty());
+        self.pending.retain(|range| !range.ordinals.is_empty());
 
-        let visit = |id, level: u32| {
-            let (block, thread) = self.shape.indices(id);
-            [switch_to(block, thread)].into_iter().chain((level > 0).then(|| format!("-stack-select-frame {level}")))
-        };
-        let questions = batch.iter().flat_map(|(id, _)| visit(*id, self.level).chain([evaluate(&self.evaluated)]));
-        let replies =
-            gdb.peek(questions.chain(context.kernel.iter().flat_map(|kernel| visit(kernel.focus, context.level))))?;
-        let samples =
-            batch.into_iter().zip(replies.chunks(2 + usize::from(self.level > 0))).map(|((id, site), replies)| {
-                // After a failed switch the value is some other thread's.
-                let reply = replies
-                    .iter()
-                    .find(|reply| reply.is_err())
-                    .or(replies.last())
-                    .cloned()
-                    .unwrap_or(Err(String::new()));
-                let value =
-                    text_of(reply).and_then(|value| if printed::is_absent(&value) { Err(value) } else { Ok(value) });
-                Sample { id, value, site }
-            });
-        Ok(samples.collect())
+        let mut commands = Vec::new();
+        for (id, _) in &batch {
+            commands.extend(self.focus_commands(*id, self.level));
+            commands.push(evaluate(&self.evaluated));
+        }
+        if let Some(kernel) = &context.kernel {
+            commands.extend(self.focus_commands(kernel.focus, context.level));
+        }
+        let replies = gdb.peek(commands)?;
+
+        let replies_per_thread = if self.level > 0 { 3 } else { 2 };
+        let mut samples = Vec::new();
+        for ((id, site), replies) in batch.into_iter().zip(replies.chunks(replies_per_thread)) {
+            // After a failed switch the value is some other thread's.
+            let reply = replies.iter().find(|reply| reply.is_err()).unwrap_or(&replies[replies.len() - 1]);
+            let value = match text_of(reply.clone()) {
+                Ok(value) if printed::is_absent(&value) => Err(value),
+                value => value,
+            };
+            samples.push(Sample { id, value, site });
+        }
+        Ok(samples)
+    }
+
+    fn focus_commands(&self, id: ThreadId, level: u32) -> Vec<String> {
+        let (block, thread) = self.shape.indices(id);
+        let mut commands = vec![switch_to(block, thread)];
+        if level > 0 {
+            commands.push(format!("-stack-select-frame {level}"));
+        }
+        commands
     }
 }

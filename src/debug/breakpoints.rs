@@ -24,13 +24,13 @@ struct Placed {
     /// gdb has switched a location off, because the condition means nothing there.
     has_unusable_condition: bool,
     /// Set for the session's own purposes, and gone after the next stop.
-    is_passing: bool,
+    is_temporary: bool,
 }
 
 #[derive(Default)]
 pub struct Breakpoints {
     placed: Vec<Placed>,
-    pub gpu_is_up: bool,
+    pub is_driver_loaded: bool,
     pub host_only: bool,
     reported: Vec<(Breakpoint, Binding)>,
 }
@@ -52,7 +52,8 @@ fn name_in_gdb(gdb: &mut Gdb, built: &Built, breakpoint: &Breakpoint) -> Result<
 }
 
 fn insertion(gdb: &mut Gdb, built: &Built, breakpoint: &Breakpoint) -> Result<String> {
-    let (file, condition) = (name_in_gdb(gdb, built, breakpoint)?, breakpoint.full_condition());
+    let file = name_in_gdb(gdb, built, breakpoint)?;
+    let condition = breakpoint.full_condition();
     let quote = if file.contains('\'') { '"' } else { '\'' };
     let condition = if condition.is_empty() || is_for_gpu(built, breakpoint) {
         String::new()
@@ -64,29 +65,31 @@ fn insertion(gdb: &mut Gdb, built: &Built, breakpoint: &Breakpoint) -> Result<St
 
 impl Breakpoints {
     pub fn set(&mut self, gdb: &mut Gdb, built: &Built, wanted: &[Breakpoint]) -> Result<()> {
-        self.remove(gdb, |placed| !placed.is_passing && !wanted.contains(&placed.wanted))?;
-        let new: Vec<_> = wanted
-            .iter()
-            .filter(|it| !self.placed.iter().any(|placed| !placed.is_passing && placed.wanted == **it))
-            .collect();
+        self.remove(gdb, |placed| !placed.is_temporary && !wanted.contains(&placed.wanted))?;
+        let is_placed = |breakpoint: &Breakpoint| {
+            self.placed.iter().any(|placed| !placed.is_temporary && placed.wanted == *breakpoint)
+        };
+        let new: Vec<_> = wanted.iter().filter(|breakpoint| !is_placed(breakpoint)).collect();
         self.insert(gdb, built, &new, false)
     }
 
-    pub fn insert(&mut self, gdb: &mut Gdb, built: &Built, wanted: &[&Breakpoint], is_passing: bool) -> Result<()> {
+    pub fn insert_temporary(&mut self, gdb: &mut Gdb, built: &Built, breakpoint: &Breakpoint) -> Result<()> {
+        self.insert(gdb, built, &[breakpoint], true)
+    }
+
+    fn insert(&mut self, gdb: &mut Gdb, built: &Built, wanted: &[&Breakpoint], is_temporary: bool) -> Result<()> {
         let insertions = wanted.iter().map(|breakpoint| insertion(gdb, built, breakpoint)).collect::<Result<_>>()?;
         let replies = gdb.batch(insertions)?;
         for (&wanted, reply) in wanted.iter().zip(replies) {
             let device_function = built.snapshot.sources.device_function_at(&wanted.file, wanted.line);
-            // Some versions answer a bad condition with a warning and no breakpoint.
-            let made = |fields: &Value| {
-                fields
-                    .get("bkpt")
-                    .get("number")
-                    .as_text()
-                    .map(str::to_owned)
-                    .ok_or_else(|| gdb.log.lines().last().unwrap_or_default().to_owned())
+            let number = match &reply {
+                Ok(fields) => match fields.get("bkpt").get("number").as_text() {
+                    Some(number) => Ok(number.to_owned()),
+                    // Some versions answer a bad condition with a warning and no breakpoint.
+                    None => Err(gdb.log.lines().last().unwrap_or_default().to_owned()),
+                },
+                Err(refusal) => Err(refusal.clone()),
             };
-            let number = reply.as_ref().map_err(String::clone).and_then(made);
             let lacks_condition = is_for_gpu(built, wanted) && !wanted.full_condition().is_empty();
             self.placed.push(Placed {
                 wanted: wanted.clone(),
@@ -95,19 +98,22 @@ impl Breakpoints {
                 lines: Vec::new(),
                 lacks_condition,
                 has_unusable_condition: false,
-                is_passing,
+                is_temporary,
             });
-            reply.iter().for_each(|fields| self.note(built, fields));
+            if let Ok(fields) = &reply {
+                self.note(built, fields);
+            }
         }
         Ok(())
     }
 
-    pub fn remove_passing(&mut self, gdb: &mut Gdb, except: Option<&Breakpoint>) -> Result<()> {
-        self.remove(gdb, |placed| placed.is_passing && Some(&placed.wanted) != except)
+    pub fn remove_temporary(&mut self, gdb: &mut Gdb, except: Option<&Breakpoint>) -> Result<()> {
+        self.remove(gdb, |placed| placed.is_temporary && Some(&placed.wanted) != except)
     }
 
-    fn remove(&mut self, gdb: &mut Gdb, goes: impl Fn(&Placed) -> bool) -> Result<()> {
-        let numbers = self.placed.extract_if(.., |placed| goes(placed)).filter_map(|placed| placed.number.ok());
+    fn remove(&mut self, gdb: &mut Gdb, should_remove: impl Fn(&Placed) -> bool) -> Result<()> {
+        let numbers =
+            self.placed.extract_if(.., |placed| should_remove(placed)).filter_map(|placed| placed.number.ok());
         gdb.batch(numbers.map(|number| format!("-break-delete {number}")).collect()).map(drop)
     }
 
@@ -141,7 +147,7 @@ impl Breakpoints {
         {
             return Hit::Stray;
         }
-        Hit::Users { breakpoint: placed.wanted.clone(), is_unchecked: std::mem::take(&mut placed.lacks_condition) }
+        Hit::User { breakpoint: placed.wanted.clone(), is_unchecked: std::mem::take(&mut placed.lacks_condition) }
     }
 
     fn binding(&self, placed: &Placed) -> Binding {
@@ -150,7 +156,7 @@ impl Breakpoints {
             (Err(refusal), _) => unbound(refusal),
             (_, Some(_)) if self.host_only => unbound("Kernels cannot be debugged on this target."),
             (_, Some(function)) => {
-                let line = placed.lines.iter().find(|line| self.gpu_is_up && function.contains(line));
+                let line = placed.lines.iter().find(|line| self.is_driver_loaded && function.contains(line));
                 line.map_or(unbound("It binds when its kernel is loaded."), |&line| Binding::Bound(line))
             }
             (_, None) if placed.has_unusable_condition && placed.lines.is_empty() => {
@@ -166,7 +172,7 @@ impl Breakpoints {
         let now: Vec<_> = self
             .placed
             .iter()
-            .filter(|placed| !placed.is_passing)
+            .filter(|placed| !placed.is_temporary)
             .map(|placed| (placed.wanted.clone(), self.binding(placed)))
             .collect();
         if now != self.reported {
@@ -177,9 +183,10 @@ impl Breakpoints {
 }
 
 pub enum Hit {
-    /// `is_unchecked`: gdb stopped without knowing the condition.
-    Users { breakpoint: Breakpoint, is_unchecked: bool },
-    /// Until a kernel is loaded, gdb puts its breakpoints on the host code after it; and files may share a name.
+    /// One of the user's breakpoints. `is_unchecked` says that gdb stopped without knowing its condition.
+    User { breakpoint: Breakpoint, is_unchecked: bool },
+    /// A hit in the wrong place. Until a kernel is loaded, gdb puts its breakpoints on the host code after it.
+    /// Two files may also share a name.
     Stray,
     /// The one in main, or one set in the console.
     Other,

@@ -8,11 +8,11 @@ use crate::mi::Value;
 use crate::output::{Dim, Shape, Site};
 use crate::project::Locator;
 
-const DEEPEST: &str = "-stack-list-frames 0 99";
+const LIST_FRAMES: &str = "-stack-list-frames 0 99";
 
-/// `fields` names its file as `name`.
-pub fn site_of(locator: &Locator, fields: &Value, name: &str) -> Option<Site> {
-    Some(Site { file: locator.in_project(fields.text(name))?.into(), line: fields.parsed("line")? })
+/// The place in the project that a record gives. `file_field` is the name of the field that holds the file.
+pub fn site_of(locator: &Locator, fields: &Value, file_field: &str) -> Option<Site> {
+    Some(Site { file: locator.in_project(fields.text(file_field))?.into(), line: fields.parsed("line")? })
 }
 
 /// A frame's place in the user's own code. On the host, a kernel's name stands for the stub that launches it.
@@ -21,13 +21,13 @@ pub fn own_site(built: &Built, frame: &Value, on_gpu: bool) -> Option<Site> {
     site_of(&built.locator, frame, "fullname").filter(|site| !is_stub(site))
 }
 
-pub fn is_probes(frame: &Value) -> bool {
-    is_runtimes(frame)
+pub fn is_probe_frame(frame: &Value) -> bool {
+    is_probe_runtime_frame(frame)
         || frame.text("func").contains("kernelpad")
         || frame.text("fullname").contains("/kernelpad-support-")
 }
 
-pub fn is_runtimes(frame: &Value) -> bool {
+pub fn is_probe_runtime_frame(frame: &Value) -> bool {
     frame.text("from").contains("/kernelpad-support-")
 }
 
@@ -37,13 +37,13 @@ pub fn switch_to(block: Dim, thread: Dim) -> String {
 
 /// gdb's own frames, the probe's among them.
 pub fn raw_stack(gdb: &mut Gdb) -> Result<Vec<Value>> {
-    Ok(gdb.call(DEEPEST)?.iter().flat_map(|reply| reply.get("stack").items()).cloned().collect())
+    Ok(gdb.call(LIST_FRAMES)?.iter().flat_map(|reply| reply.get("stack").items()).cloned().collect())
 }
 
 /// Selects `level`, or else the innermost frame of the user's own.
 pub fn read(gdb: &mut Gdb, built: &Built, level: Option<u32>) -> Result<Context> {
     let [stack, kernels, focus] =
-        gdb.calls([DEEPEST, "-cuda-info-kernels", "-cuda-focus-query kernel block thread"])?;
+        gdb.calls([LIST_FRAMES, "-cuda-info-kernels", "-cuda-focus-query kernel block thread"])?;
     let focus = focus.ok().and_then(|reply| gpu_focus(&reply));
     let frame = |fields: &Value| Frame {
         level: fields.parsed("level").unwrap_or(0),
@@ -53,12 +53,11 @@ pub fn read(gdb: &mut Gdb, built: &Built, level: Option<u32>) -> Result<Context>
     let frames: Vec<_> = stack
         .iter()
         .flat_map(|reply| reply.get("stack").items())
-        .filter(|fields| !is_probes(fields))
+        .filter(|fields| !is_probe_frame(fields))
         .map(frame)
         .collect();
-    let level = level
-        .or(frames.iter().find(|frame| frame.site.is_some()).or(frames.first()).map(|frame| frame.level))
-        .unwrap_or(0);
+    let default_frame = frames.iter().find(|frame| frame.site.is_some()).or(frames.first());
+    let level = level.or(default_frame.map(|frame| frame.level)).unwrap_or(0);
     let select = format!("-stack-select-frame {level}");
 
     let Some((number, block, thread)) = focus else {
@@ -77,12 +76,12 @@ pub fn read(gdb: &mut Gdb, built: &Built, level: Option<u32>) -> Result<Context>
     Ok(Context { frames, level, kernel })
 }
 
-/// Of a row of `-cuda-info-kernels`.
+/// The kernel's name in a row of `-cuda-info-kernels`.
 pub fn kernel_name(row: &Value) -> &str {
     row.text("invocation").split('(').next().unwrap_or_default()
 }
 
-/// Before 12.8 the answer may be a sentence: `kernel 0, block (1,0,0), thread (7,0,0)`.
+/// The kernel, block and thread. Before 12.8 the answer may be a sentence: `kernel 0, block (1,0,0), thread (7,0,0)`.
 fn gpu_focus(reply: &Value) -> Option<(u64, Dim, Dim)> {
     let part = |field, word| {
         let in_sentence = || reply.text("").split_once(word)?.1.split_whitespace().next();
@@ -95,7 +94,7 @@ fn gpu_focus(reply: &Value) -> Option<(u64, Dim, Dim)> {
     ))
 }
 
-/// A range, or one thread where the user has switched coalescing off.
+/// Reads a row of `-cuda-info-threads`: a range, or one thread where the user has switched coalescing off.
 fn residents(locator: &Locator, shape: Shape, row: &Value) -> Option<Residents> {
     let index = |coalesced, single| row.parsed(coalesced).or(row.parsed(single));
     let first = shape.ordinal(shape.id(index("from_blockIdx", "blockIdx")?, index("from_threadIdx", "threadIdx")?));

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, never};
 
-use super::{Report, trouble};
+use super::{Report, explain};
 use crate::finding::{Code, Failure, Result};
 use crate::mi::{self, Record, Value, quoted};
 use crate::output::wire::ToRunner;
@@ -18,31 +18,40 @@ const KEPT_LOG_BYTES: usize = 8192;
 pub type Reply = Result<Value, String>;
 
 /// Why a command was not done: gdb's refusal, after which the session goes on, or the session's end.
-pub enum Trouble {
+pub enum CommandError {
     Refused(String),
     Failed(Failure),
 }
 
-impl From<String> for Trouble {
+impl From<String> for CommandError {
     fn from(reason: String) -> Self {
         Self::Refused(reason)
     }
 }
 
-impl From<Failure> for Trouble {
+impl From<Failure> for CommandError {
     fn from(failure: Failure) -> Self {
         Self::Failed(failure)
     }
 }
 
+/// A reply that `batch` has not collected yet.
+struct Received {
+    token: u32,
+    reply: Reply,
+    /// What gdb printed on its console just before it.
+    printed: String,
+}
+
 pub struct Gdb<'a> {
     pub runner: Runner<'a>,
     report: &'a dyn Fn(Report),
+    /// The number of the last request. gdb repeats it in the reply.
     token: u32,
-    /// By token, each with what was printed before it.
-    replies: VecDeque<(u32, Reply, String)>,
-    /// `Some` while requests wait: what they print is theirs, not the user's.
+    replies: VecDeque<Received>,
+    /// Collects console text while requests are waiting, since that text is their answer and not for the user.
     printed: Option<String>,
+    /// What gdb has announced unasked, such as a stop: each one's class and fields.
     pub notices: VecDeque<(String, Value)>,
     /// What gdb has said in words since this was last emptied.
     pub log: String,
@@ -100,16 +109,17 @@ impl<'a> Gdb<'a> {
             commands.iter().zip(first..).map(|(command, token)| format!("{token}{command}\n")).collect();
         self.runner.send(ToRunner::DebuggerCommands, lines.as_bytes());
         self.printed = Some(String::new());
-        let (mut replies, mut last_heard) = (Vec::new(), Instant::now());
+        let mut replies = Vec::new();
+        let mut last_heard = Instant::now();
         while replies.len() < commands.len() {
             match self.replies.pop_front() {
-                Some((token, reply, printed)) if token == first + replies.len() as u32 => {
+                Some(Received { token, reply, printed }) if token == first + replies.len() as u32 => {
                     let is_console = commands[replies.len()].starts_with("-interpreter-exec");
                     replies.push(reply.map(|fields| if is_console { Value::Text(printed) } else { fields }));
                     last_heard = Instant::now();
                 }
                 // A second answer to a request that had already begun to run the program.
-                Some((_, Err(reason), _)) => self.notices.push_back(("aborted".into(), Value::Text(reason))),
+                Some(Received { reply: Err(reason), .. }) => self.announce_abort(reason),
                 Some(_) => {}
                 None if last_heard.elapsed() > SILENCE_LIMIT => {
                     let message =
@@ -130,51 +140,55 @@ impl<'a> Gdb<'a> {
             return Err(Failure::cancelled());
         }
         if self.runner.exit.is_some() {
-            return Err(trouble::ended(&self.log, self.has_prompted));
+            return Err(explain::ended(&self.log, self.has_prompted));
         }
         let message = self.runner.step(other)?;
-        let whole = memchr::memrchr(b'\n', &self.runner.debugger_output).map_or(0, |at| at + 1);
-        let lines: Vec<_> = self.runner.debugger_output.drain(..whole).collect();
+        let whole_lines = memchr::memrchr(b'\n', &self.runner.debugger_output).map_or(0, |at| at + 1);
+        let lines: Vec<_> = self.runner.debugger_output.drain(..whole_lines).collect();
         for line in lines.split_inclusive(|&byte| byte == b'\n') {
-            self.take(mi::parse(line));
+            self.handle(mi::parse(line));
         }
         Ok(message)
     }
 
-    fn take(&mut self, record: Record) {
+    fn handle(&mut self, record: Record) {
         match record {
             Record::Reply { token, class, fields } => {
                 self.last_reply_ran = class == "running";
                 let reply = if class == "error" { Err(fields.text("msg").to_owned()) } else { Ok(fields) };
                 match (&mut self.printed, token, reply) {
                     (Some(printed), Some(token), reply) => {
-                        self.replies.push_back((token, reply, std::mem::take(printed)))
+                        self.replies.push_back(Received { token, reply, printed: std::mem::take(printed) })
                     }
-                    (.., Err(reason)) => self.notices.push_back(("aborted".into(), Value::Text(reason))),
+                    (.., Err(reason)) => self.announce_abort(reason),
                     _ => {}
                 }
             }
             Record::Notice { class, fields } => self.notices.push_back((class, fields)),
             Record::Console(text) => match &mut self.printed {
                 // Once the last reply is in, the rest belongs to the running program.
-                Some(printed) if self.replies.back().is_none_or(|reply| reply.0 != self.token) => *printed += &text,
+                Some(printed) if self.replies.back().is_none_or(|reply| reply.token != self.token) => *printed += &text,
                 _ => self.show(text),
             },
             // gdb repeats a refusal here, and the request's owner decides whether it is worth showing.
-            Record::Log(text) if self.printed.is_some() && self.has_prompted => self.note(&text),
+            Record::Log(text) if self.printed.is_some() && self.has_prompted => self.add_to_log(&text),
             Record::Log(text) => self.show(text),
             Record::Prompt => self.has_prompted = true,
         }
     }
 
-    fn note(&mut self, text: &str) {
+    fn announce_abort(&mut self, reason: String) {
+        self.notices.push_back(("aborted".into(), Value::Text(reason)));
+    }
+
+    fn add_to_log(&mut self, text: &str) {
         self.log += text;
         self.log.drain(..self.log.floor_char_boundary(self.log.len().saturating_sub(KEPT_LOG_BYTES)));
     }
 
     fn show(&mut self, text: String) {
         if !text.is_empty() && !self.runner.was_stopped() {
-            self.note(&text);
+            self.add_to_log(&text);
             (self.report)(Report::Console(text));
         }
     }

@@ -1,8 +1,8 @@
 //! What is read only when asked for: threads, the GPU's units, registers, memory and arrays.
 
 use super::context::{kernel_name, site_of};
-use super::gdb::{Gdb, Trouble, console, evaluate, text_of};
-use super::variables::{is_pointer, type_in, type_question};
+use super::gdb::{CommandError, Gdb, console, evaluate, text_of};
+use super::types::{is_pointer, parse_whatis, whatis};
 use super::{Context, Entry, Focus, Location, Topic, readable};
 use crate::mi::printed::Number;
 use crate::mi::{Value, expression, printed};
@@ -19,7 +19,16 @@ fn line(text: String) -> Entry {
     Entry { text, ..Entry::default() }
 }
 
-pub fn list(gdb: &mut Gdb, locator: &Locator, context: &Context, topic: &Topic) -> Result<Vec<Entry>, Trouble> {
+fn heading(text: String) -> Entry {
+    Entry { is_heading: true, ..line(text) }
+}
+
+/// A line that the user can choose, to move the focus there.
+fn choice(text: String, focus: Focus, is_current: bool) -> Entry {
+    Entry { is_current, focus: Some(focus), ..line(text) }
+}
+
+pub fn list(gdb: &mut Gdb, locator: &Locator, context: &Context, topic: &Topic) -> Result<Vec<Entry>, CommandError> {
     match topic {
         Topic::HostThreads => host_threads(gdb, locator, context),
         Topic::Gpu => gpu(gdb, context),
@@ -31,7 +40,7 @@ pub fn list(gdb: &mut Gdb, locator: &Locator, context: &Context, topic: &Topic) 
     }
 }
 
-fn host_threads(gdb: &mut Gdb, locator: &Locator, context: &Context) -> Result<Vec<Entry>, Trouble> {
+fn host_threads(gdb: &mut Gdb, locator: &Locator, context: &Context) -> Result<Vec<Entry>, CommandError> {
     let reply = gdb.call("-thread-info")??;
     let entry = |thread: &Value| {
         let frame = thread.get("frame");
@@ -48,113 +57,84 @@ fn host_threads(gdb: &mut Gdb, locator: &Locator, context: &Context) -> Result<V
     Ok(reply.get("threads").items().map(entry).collect())
 }
 
-fn gpu(gdb: &mut Gdb, context: &Context) -> Result<Vec<Entry>, Trouble> {
+fn gpu(gdb: &mut Gdb, context: &Context) -> Result<Vec<Entry>, CommandError> {
     let [kernels, blocks, warps, lanes] =
         gdb.calls(["-cuda-info-kernels", "-cuda-info-blocks", "-cuda-info-warps", "-cuda-info-lanes"])?;
-    let mut entries = Vec::new();
-    let is_current = |focus: &Focus, unit: u16| match (focus, &context.kernel) {
-        (Focus::Kernel(number), Some(kernel)) => *number == kernel.number,
-        (&Focus::Thread { block, thread }, Some(kernel)) => {
-            unit > 0 && kernel.shape.id(block, thread).thread / unit == kernel.focus.thread / unit
-        }
-        _ => false,
-    };
-    // `unit` is how many threads a row stands for; 0 for rows that are not marked.
-    let mut section =
-        |title: String, table: &Result<Value, String>, unit, describe: &dyn Fn(&Value) -> Option<(String, Focus)>| {
-            entries.push(Entry { is_heading: true, ..line(title) });
-            let entry = |row: &Value| {
-                describe(row).map(|(text, focus)| Entry {
-                    is_current: is_current(&focus, unit),
-                    focus: Some(focus),
-                    ..line(text)
-                })
-            };
-            entries.extend(table.iter().flat_map(Value::rows).filter_map(entry));
-        };
-    section("Kernels".into(), &kernels, 0, &|row| {
-        let name = kernel_name(row);
-        Some((
-            format!(
-                "{name}<<<{}, {}>>> {}",
-                row.text("gridDim"),
-                row.text("blockDim"),
-                row.text("status").to_lowercase()
-            ),
-            Focus::Kernel(row.parsed("kernel")?),
-        ))
-    });
+    let mut entries = vec![heading("Kernels".into())];
+    for row in kernels.iter().flat_map(Value::rows) {
+        let Some(number) = row.parsed("kernel") else { continue };
+        let [grid, block, status] = ["gridDim", "blockDim", "status"].map(|field| row.text(field));
+        let text = format!("{}<<<{grid}, {block}>>> {}", kernel_name(row), status.to_lowercase());
+        let is_current = context.kernel.as_ref().is_some_and(|kernel| kernel.number == number);
+        entries.push(choice(text, Focus::Kernel(number), is_current));
+    }
     let Some(kernel) = &context.kernel else { return Ok(entries) };
     let (block, _) = kernel.shape.indices(kernel.focus);
-    section("Resident blocks".into(), &blocks, 0, &|row| {
-        Some((
-            format!("{} to {}: {} {}", row.text("from"), row.text("to"), row.text("count"), row.text("state")),
-            Focus::Thread { block: row.parsed("from")?, thread: Dim::default() },
-        ))
-    });
-    section(format!("Warps of block ({block})"), &warps, WARP_SIZE, &|row| {
-        let thread = row.parsed("threadIdx").filter(|_| row.parsed("blockIdx") == Some(block))?;
-        let number = kernel.shape.id(block, thread).thread / WARP_SIZE;
-        Some((
-            format!(
-                "warp {number:<2} active {} divergent {}",
-                row.text("active_lanes_mask"),
-                row.text("divergent_lanes_mask")
-            ),
-            Focus::Thread { block, thread },
-        ))
-    });
-    section(format!("Lanes of warp {}", kernel.focus.thread / WARP_SIZE), &lanes, 1, &|row| {
-        let exception = Some(row.text("exception")).filter(|exception| *exception != "None").unwrap_or_default();
-        Some((
-            format!("lane {:<2} thread {} {} {exception}", row.text("lane"), row.text("threadIdx"), row.text("state")),
-            Focus::Thread { block, thread: row.parsed("threadIdx")? },
-        ))
-    });
+    let current_warp = kernel.focus.thread / WARP_SIZE;
+
+    entries.push(heading("Resident blocks".into()));
+    for row in blocks.iter().flat_map(Value::rows) {
+        let Some(first) = row.parsed("from") else { continue };
+        let text = format!("{} to {}: {} {}", row.text("from"), row.text("to"), row.text("count"), row.text("state"));
+        entries.push(choice(text, Focus::Thread { block: first, thread: Dim::default() }, false));
+    }
+
+    entries.push(heading(format!("Warps of block ({block})")));
+    for row in warps.iter().flat_map(Value::rows).filter(|row| row.parsed("blockIdx") == Some(block)) {
+        let Some(thread) = row.parsed("threadIdx") else { continue };
+        let warp = kernel.shape.id(block, thread).thread / WARP_SIZE;
+        let [active, divergent] = ["active_lanes_mask", "divergent_lanes_mask"].map(|field| row.text(field));
+        let text = format!("warp {warp:<2} active {active} divergent {divergent}");
+        entries.push(choice(text, Focus::Thread { block, thread }, warp == current_warp));
+    }
+
+    entries.push(heading(format!("Lanes of warp {current_warp}")));
+    for row in lanes.iter().flat_map(Value::rows) {
+        let Some(thread) = row.parsed("threadIdx") else { continue };
+        let exception = if row.text("exception") == "None" { "" } else { row.text("exception") };
+        let text =
+            format!("lane {:<2} thread {} {} {exception}", row.text("lane"), row.text("threadIdx"), row.text("state"));
+        let is_current = kernel.shape.id(block, thread).thread == kernel.focus.thread;
+        entries.push(choice(text, Focus::Thread { block, thread }, is_current));
+    }
     Ok(entries)
 }
 
 /// The type of an expression, which must be free of side effects.
-fn type_of(gdb: &mut Gdb, text: &str) -> Result<String, Trouble> {
+fn type_of(gdb: &mut Gdb, text: &str) -> Result<String, CommandError> {
     if let Some(effect) = expression::side_effect(text) {
         return Err(format!("{text} is not evaluated: {effect}.").into());
     }
-    Ok(type_in(&text_of(gdb.peek([type_question(text)])?.remove(0))?).into())
+    Ok(parse_whatis(&text_of(gdb.peek([whatis(text)])?.remove(0))?).into())
 }
 
 /// Where a pointer points or a variable lies, and cuda-gdb's name for that kind of memory.
-fn address_of(gdb: &mut Gdb, context: &Context, location: &Location) -> Result<(u64, &'static str), Trouble> {
-    let (text, type_name) = (&location.expression, type_of(gdb, &location.expression)?);
+fn address_of(gdb: &mut Gdb, context: &Context, location: &Location) -> Result<(u64, &'static str), CommandError> {
+    let text = &location.expression;
+    let type_name = type_of(gdb, text)?;
     let is_address = is_pointer(&type_name) || text.trim().starts_with("0x");
-    let value = text_of(
-        gdb.peek([evaluate(&format!("(unsigned long){}({text})", if is_address { "" } else { "&" }))])?.remove(0),
-    )?;
-    let address = value
-        .rsplit(' ')
-        .next()
-        .and_then(|number| number.parse().ok())
-        .ok_or_else(|| format!("{text} has no address: {value}"))?;
-    let named = ["@shared", "@local", "@constant", "@global"]
-        .into_iter()
-        .find(|space| type_name.split('*').next().is_some_and(|pointee| pointee.contains(space)));
-    Ok((
-        address,
-        named.unwrap_or(if context.kernel.is_some() {
-            "@generic"
-        } else if location.on_gpu {
-            "@global"
-        } else {
-            ""
-        }),
-    ))
+    let operator = if is_address { "" } else { "&" };
+    let value = text_of(gdb.peek([evaluate(&format!("(unsigned long){operator}({text})"))])?.remove(0))?;
+    let last_word = value.rsplit(' ').next().unwrap_or_default();
+    let address = last_word.parse().map_err(|_| format!("{text} has no address: {value}"))?;
+
+    let pointee = type_name.split('*').next().unwrap_or_default();
+    let space = match ["@shared", "@local", "@constant", "@global"].into_iter().find(|space| pointee.contains(space)) {
+        Some(named) => named,
+        None if context.kernel.is_some() => "@generic",
+        None if location.on_gpu => "@global",
+        None => "",
+    };
+    Ok((address, space))
 }
 
 /// Each array's elements as numbers. `format` is gdb's, such as `/d`.
-fn numbers(gdb: &mut Gdb, format: &str, arrays: impl Iterator<Item = String>) -> Result<Vec<Number>, Trouble> {
-    let requests = arrays.map(|array| console(&format!("output{format} {array}")));
-    let mut replies = gdb.peek(
-        ["-gdb-set print elements 0".into()].into_iter().chain(requests).chain(["-gdb-set print elements 200".into()]),
-    )?;
+fn numbers(gdb: &mut Gdb, format: &str, arrays: impl Iterator<Item = String>) -> Result<Vec<Number>, CommandError> {
+    // The limit on printed elements is lifted for these requests only.
+    let mut commands = vec!["-gdb-set print elements 0".to_owned()];
+    commands.extend(arrays.map(|array| console(&format!("output{format} {array}"))));
+    commands.push("-gdb-set print elements 200".into());
+    let mut replies = gdb.peek(commands)?;
     replies.pop();
     let mut numbers = Vec::new();
     for reply in replies.into_iter().skip(1) {
@@ -163,29 +143,31 @@ fn numbers(gdb: &mut Gdb, format: &str, arrays: impl Iterator<Item = String>) ->
     Ok(numbers)
 }
 
-fn memory(gdb: &mut Gdb, context: &Context, location: &Location) -> Result<Vec<Entry>, Trouble> {
+fn memory(gdb: &mut Gdb, context: &Context, location: &Location) -> Result<Vec<Entry>, CommandError> {
     let (address, space) = address_of(gdb, context, location)?;
     let bytes = numbers(gdb, "/u", [format!("*({space} unsigned char *){address:#x}@{MEMORY_BYTES}")].into_iter())?;
     let bytes: Vec<_> = bytes.into_iter().map(|byte| byte.rounded() as u8).collect();
     let row = |(bytes, offset): (&[u8], u64)| {
         let hexadecimal: String = bytes.iter().map(|byte| format!("{byte:02x} ")).collect();
         let text: String =
-            bytes.iter().map(|&byte| Some(byte).filter(u8::is_ascii_graphic).map_or('.', char::from)).collect();
+            bytes.iter().map(|&byte| if byte.is_ascii_graphic() { char::from(byte) } else { '.' }).collect();
         line(format!("{:012x}  {hexadecimal} {text}", address.wrapping_add(offset)))
     };
     Ok(bytes.chunks(8).zip((0..).step_by(8)).map(row).collect())
 }
 
 /// The first `count` numbers of an array or behind a pointer, however many dimensions it has.
-pub fn array(gdb: &mut Gdb, context: &Context, location: &Location, count: usize) -> Result<Vec<Number>, Trouble> {
+pub fn array(gdb: &mut Gdb, context: &Context, location: &Location, count: usize) -> Result<Vec<Number>, CommandError> {
     if count > MOST_ELEMENTS {
         return Err(format!("At most {} elements can be shown.", grouped(MOST_ELEMENTS as u64)).into());
     }
-    let location = &Location { expression: readable::past_vector(gdb, &location.expression)?, ..*location };
+    let location = &Location { expression: readable::vector_elements(gdb, &location.expression)?, ..*location };
+    // The first element's type, less any further dimensions and cuda-gdb's name for the kind of memory.
     let first = type_of(gdb, &format!("({})[0]", location.expression))?;
-    let element: Vec<_> =
-        first.split('[').next().unwrap_or_default().split_whitespace().filter(|word| !word.starts_with('@')).collect();
-    let (element, (address, space)) = (element.join(" "), address_of(gdb, context, location)?);
+    let words = first.split('[').next().unwrap_or_default().split_whitespace();
+    let element = words.filter(|word| !word.starts_with('@')).collect::<Vec<_>>().join(" ");
+    let (address, space) = address_of(gdb, context, location)?;
+    // gdb would print bytes as a string.
     let is_bytes = ["char", "int8_t"].iter().any(|name| element.ends_with(name));
     let format = if !is_bytes {
         ""

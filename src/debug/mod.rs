@@ -3,6 +3,7 @@
 mod across;
 mod breakpoints;
 mod context;
+mod explain;
 mod gdb;
 mod listings;
 mod model;
@@ -10,7 +11,7 @@ mod peek;
 mod readable;
 mod session;
 mod stops;
-mod trouble;
+mod types;
 mod variables;
 
 use std::time::Duration;
@@ -29,11 +30,12 @@ use crate::cuda::machine::values;
 use crate::finding::{Code, Failure, Result};
 use crate::host::{Script, Shell};
 use crate::job::{Event, Job};
-use crate::output::wire;
+use crate::output::wire::Entry::{DebuggerArgument, Variable as EnvironmentVariable};
 use crate::output::{Ending, signal_number};
 use crate::remote::Session;
 use crate::run;
-use crate::run::runner::Runner;
+use crate::run::runner::{Recipe, Runner};
+use explain::Obstacle;
 use gdb::Gdb;
 use session::{Debugger, End};
 
@@ -46,7 +48,7 @@ pub struct Link<'a> {
     pub stdin: Receiver<Vec<u8>>,
 }
 
-/// `None` where the program does not compile.
+/// Builds the program and runs it under the debugger. Returns `None` if it does not compile.
 pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> Result<Option<Ending>> {
     request.run.build.configuration = Configuration::Debug;
     let Some(built) = build::build_program(target, &request.run.build, job)? else { return Ok(None) };
@@ -55,33 +57,22 @@ pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> 
     script.call("find_debuggers", [target.machine.toolkit_programs()]).append(&advice::driver::script());
     let facts = Shell::start(&*target.host, &script, &job.cancel)?.lines(Some(CHECK_LIMIT))?;
     let cuda_gdb = values(&facts, "cuda-gdb").next().ok_or_else(|| {
-        Failure::new(Code::NoDebugger, "The target has no cuda-gdb.", "Install it beside nvcc; on a Jetson or with NVIDIA's packages, `sudo apt install cuda-gdb-X-Y` for CUDA X.Y.")
+        let fix = "Install it beside nvcc; on a Jetson or with NVIDIA's packages, \
+                   `sudo apt install cuda-gdb-X-Y` for CUDA X.Y.";
+        Failure::new(Code::NoDebugger, "The target has no cuda-gdb.", fix)
     })?;
 
     let is_root = target.target.sudo.contains(&Privileged::Debug);
     // Under Slurm those facts are the login node's.
     let mut obstacle = match target.target.slurm {
         Some(_) => None,
-        None => trouble::foreseen(&Driver::new(&facts), &target.machine, is_root),
+        None => explain::obstacle_before_start(&Driver::new(&facts), &target.machine, is_root),
     };
     loop {
         let mut recipe = run::prepare(target, &request.run, &built, job)?;
-        // cuda-gdb ends a program whose GPU it cannot debug, so then it must not see the GPU.
-        let avoids_gpu = obstacle.as_ref().is_some_and(|obstacle| obstacle.is_fatal);
-        let plain_gdb = values(&facts, "gdb").next().filter(|_| avoids_gpu);
-        recipe.add(wire::Entry::Variable, (avoids_gpu && plain_gdb.is_none()).then_some("CUDA_VISIBLE_DEVICES="));
-        recipe.add(
-            wire::Entry::DebuggerArgument,
-            [plain_gdb.unwrap_or(cuda_gdb), "--interpreter=mi2", "--quiet", "--nx"],
-        );
-        // Plain gdb would refuse those that only cuda-gdb knows.
-        recipe.add(
-            wire::Entry::DebuggerArgument,
-            target.target.debugger_arguments.iter().filter(|_| plain_gdb.is_none()),
-        );
-        recipe.purpose = Privileged::Debug;
+        let hides_gpu = add_debugger(&mut recipe, target, cuda_gdb, values(&facts, "gdb").next(), obstacle.as_ref());
         if let Some(obstacle) = &obstacle {
-            job.emit(Event::Finding(obstacle.finding(avoids_gpu && plain_gdb.is_none())));
+            job.emit(Event::Finding(obstacle.finding(hides_gpu)));
         }
         let runner = Runner::for_build(target, &built, &recipe, link.stdin.clone(), job)?;
         let mut debugger = Debugger::new(Gdb::new(runner, link.report), &built, link, job, obstacle.as_ref());
@@ -90,19 +81,51 @@ pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> 
         let was_stopped = runner.was_stopped();
         runner.stop();
         let mut exit = runner.wait_for_exit()?;
-        match end {
-            Ok(End::Obstructed(fatal)) => obstacle = Some(fatal),
-            Err(failure) if !was_stopped => return Err(failure),
-            end => {
-                // The runner's own figures are gdb's. A program that was not let finish, gdb has killed.
-                (exit.by_signal, exit.number) = if let Ok(End::Exited { by_signal, number }) = end {
-                    (by_signal, number)
-                } else {
-                    (true, signal_number("SIGKILL"))
-                };
-                let stopped = !matches!(end, Ok(End::Exited { .. }));
-                return Ok(Some(run::conclude(target, &built, &runner.assembler.seen, exit, stopped, job)));
+        // The exit status that the runner gives is gdb's, so the program's replaces it.
+        let stopped = match end {
+            Ok(End::Obstructed(fatal)) => {
+                obstacle = Some(fatal);
+                continue;
             }
-        }
+            Ok(End::Exited { by_signal, number }) => {
+                exit.by_signal = by_signal;
+                exit.number = number;
+                false
+            }
+            // gdb kills a program that has not finished.
+            Err(_) if was_stopped => {
+                exit.by_signal = true;
+                exit.number = signal_number("SIGKILL");
+                true
+            }
+            Err(failure) => return Err(failure),
+        };
+        return Ok(Some(run::conclude(target, &built, &runner.assembler.seen, exit, stopped, job)));
     }
+}
+
+/// Makes the recipe start a debugger. Returns whether the GPU had to be hidden from the program.
+///
+/// cuda-gdb ends a program whose GPU it cannot debug. Plain gdb is used then, or else the program gets no GPU.
+fn add_debugger(
+    recipe: &mut Recipe,
+    target: &Session,
+    cuda_gdb: &str,
+    plain_gdb: Option<&str>,
+    obstacle: Option<&Obstacle>,
+) -> bool {
+    const OPTIONS: [&str; 3] = ["--interpreter=mi2", "--quiet", "--nx"];
+    recipe.purpose = Privileged::Debug;
+    let avoids_gpu = obstacle.is_some_and(|obstacle| obstacle.is_fatal);
+    if avoids_gpu && let Some(plain_gdb) = plain_gdb {
+        // The user's arguments are left out, since plain gdb would refuse those that only cuda-gdb knows.
+        recipe.add(DebuggerArgument, [plain_gdb]).add(DebuggerArgument, OPTIONS);
+        return false;
+    }
+    if avoids_gpu {
+        recipe.add(EnvironmentVariable, ["CUDA_VISIBLE_DEVICES="]);
+    }
+    recipe.add(DebuggerArgument, [cuda_gdb]).add(DebuggerArgument, OPTIONS);
+    recipe.add(DebuggerArgument, &target.target.debugger_arguments);
+    avoids_gpu
 }

@@ -72,11 +72,11 @@ pub enum Command {
         watches: Vec<String>,
         expanded: BTreeSet<String>,
     },
-    /// Never assigns or calls.
+    /// Evaluates an expression, but never assigns or calls.
     Peek(String),
-    /// May assign and call.
+    /// Evaluates an expression, which may assign and call.
     Print(String),
-    /// Replaces any that is under way; `None` only cancels.
+    /// Evaluates an expression in many threads, in place of any earlier one. `None` only cancels that.
     Across(Option<(String, Scope)>),
     List(Topic),
     Array(Location, usize),
@@ -126,7 +126,7 @@ pub struct Residents {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Kernel {
-    /// cuda-gdb's own.
+    /// cuda-gdb's number for it, which is not the launch's.
     pub number: u64,
     pub name: String,
     pub shape: Shape,
@@ -138,7 +138,7 @@ pub struct Kernel {
 /// Where the focus is.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Context {
-    /// Without the probe's.
+    /// The call stack, without the probe's frames.
     pub frames: Vec<Frame>,
     pub level: u32,
     /// `None` while the focus is on the host.
@@ -157,9 +157,9 @@ impl Context {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Binding {
-    /// To this line.
+    /// gdb has placed the breakpoint at this line.
     Bound(u32),
-    /// Why not, or not yet.
+    /// Why gdb has not placed it, or not yet.
     Unbound(String),
 }
 
@@ -167,7 +167,7 @@ pub enum Binding {
 pub struct Variable {
     pub name: String,
     pub depth: usize,
-    /// Stays the same from stop to stop.
+    /// Names its place in the tree, and stays the same from stop to stop.
     #[serde(skip)]
     pub path: String,
     pub expression: String,
@@ -185,7 +185,7 @@ pub struct Variable {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sample {
     pub id: ThreadId,
-    /// Or why there is none.
+    /// The expression's value in this thread, or why there is none.
     pub value: Result<String, String>,
     pub site: Option<Site>,
 }

@@ -2,11 +2,11 @@
 //! prints the insides of libstdc++'s vectors and strings.
 
 use super::gdb::{Gdb, evaluate, text_of};
-use super::variables::{is_pointer, type_in, type_question};
+use super::types::{is_pointer, parse_whatis, whatis};
 use crate::finding::Result;
 use crate::mi::printed;
 
-/// Of an array or a vector too large for gdb to print whole.
+/// How much is shown of an array or a vector that is too large for gdb to print whole.
 pub const SHOWN_ELEMENTS: usize = 200;
 
 /// An expression, and what gdb printed for it.
@@ -29,40 +29,47 @@ pub fn marked_as_cut(elements: &str) -> String {
 }
 
 fn type_of(gdb: &mut Gdb, expression: &str) -> Result<String> {
-    Ok(type_in(&text_of(gdb.peek([type_question(expression)])?.remove(0)).unwrap_or_default()).into())
+    Ok(parse_whatis(&text_of(gdb.peek([whatis(expression)])?.remove(0)).unwrap_or_default()).into())
 }
 
-/// What to evaluate in place of an expression that must not be evaluated twice.
-pub fn past_reference(gdb: &mut Gdb, expression: &str) -> Result<String> {
+/// Rewrites a reference so that one evaluation gives its value. A second could repeat a side effect.
+pub fn without_reference(gdb: &mut Gdb, expression: &str) -> Result<String> {
     let type_name = type_of(gdb, expression)?;
     let is_reference = type_name.rsplit_once('&').is_some_and(|(_, after)| !after.contains([')', '>', ',']));
     Ok(if is_reference { referent(expression) } else { expression.into() })
 }
 
 /// A pointer to a vector's elements, or else the expression itself.
-pub fn past_vector(gdb: &mut Gdb, expression: &str) -> Result<String> {
+pub fn vector_elements(gdb: &mut Gdb, expression: &str) -> Result<String> {
     // The member's own type is a typedef.
     let start = format!("&{}[0]", vector_start(expression));
     Ok(if is_pointer(&type_of(gdb, &start)?) { start } else { expression.into() })
 }
 
-/// gdb's answer to the question that `ask` puts about a value, for those about which it has one.
+/// Evaluates the expression that `ask` makes from each value's index, expression and text, where it makes one.
+/// Returns the answers that gdb could give, each with its value's index.
 fn answers(
     gdb: &mut Gdb,
     values: &[Evaluated],
     ask: impl Fn(usize, &str, &str) -> Option<String>,
 ) -> Result<Vec<(usize, String)>> {
-    let question = |(index, (expression, value)): (usize, &Evaluated)| Some((index, ask(index, expression, value)?));
-    let (indices, questions): (Vec<_>, Vec<_>) = values.iter().enumerate().filter_map(question).unzip();
+    let mut indices = Vec::new();
+    let mut questions = Vec::new();
+    for (index, (expression, value)) in values.iter().enumerate() {
+        if let Some(question) = ask(index, expression, value) {
+            indices.push(index);
+            questions.push(evaluate(&question));
+        }
+    }
     if questions.is_empty() {
         return Ok(Vec::new());
     }
-    let replies = gdb.peek(questions.iter().map(|question| evaluate(question)))?;
+    let replies = gdb.peek(questions)?;
     Ok(indices.into_iter().zip(replies).filter_map(|(index, reply)| Some((index, text_of(reply).ok()?))).collect())
 }
 
 /// Rewrites the values that hide what they hold, and says which are vectors. One that cannot be read stays as it is.
-pub fn clarify(gdb: &mut Gdb, values: &mut [Evaluated]) -> Result<Vec<usize>> {
+pub fn make_readable(gdb: &mut Gdb, values: &mut [Evaluated]) -> Result<Vec<usize>> {
     let follow = |_, expression: &str, value: &str| printed::is_reference(value).then(|| referent(expression));
     for (index, value) in answers(gdb, values, follow)? {
         *values[index].1 = value;
@@ -87,10 +94,11 @@ pub fn clarify(gdb: &mut Gdb, values: &mut [Evaluated]) -> Result<Vec<usize>> {
         let length = lengths[index].filter(|&length| length > 0)?;
         Some(format!("{}[0]@{}", vector_start(expression), length.min(SHOWN_ELEMENTS)))
     };
-    let listed = answers(gdb, values, list)?.into_iter().map(|(index, elements)| {
+    let mut vectors = Vec::new();
+    for (index, elements) in answers(gdb, values, list)? {
         let is_whole = lengths[index] <= Some(SHOWN_ELEMENTS);
         *values[index].1 = if is_whole { elements } else { marked_as_cut(&elements) };
-        index
-    });
-    Ok(listed.collect())
+        vectors.push(index);
+    }
+    Ok(vectors)
 }

@@ -1,9 +1,9 @@
-//! The session's loop: what gdb announces, and what the front end asks for.
+//! The session's loop: starts the program, follows what gdb announces, and takes the front end's commands.
 
 use super::across::Sweep;
 use super::breakpoints::Breakpoints;
-use super::gdb::{Gdb, Trouble, console, evaluate, text_of};
-use super::trouble::{self, Obstacle};
+use super::explain::{self, Obstacle};
+use super::gdb::{CommandError, Gdb, console, evaluate, text_of};
 use super::{Command, Context, Focus, Link, Report, Request, Resume, context, listings, readable, variables};
 use crate::build::Built;
 use crate::config::breakpoint::{Breakpoint, Triggers};
@@ -41,17 +41,20 @@ pub struct Debugger<'a> {
     pub(super) job: &'a Job,
     pub(super) breakpoints: Breakpoints,
     pub(super) context: Context,
+    /// As in `Request`, until it has been reached.
     pub(super) goal: Option<(Breakpoint, u32)>,
     pub(super) is_running: bool,
-    /// `None` where a console command set the program going.
+    /// How the program was last resumed. `None` if a console command did it.
     pub(super) resumed: Option<Resume>,
     /// A step has left the user's code and is being brought back.
-    pub(super) strayed: bool,
-    /// A SIGINT of ours is on its way, and whether the user asked for the pause.
+    pub(super) left_user_code: bool,
+    /// A SIGINT of ours is on its way.
     pub(super) interrupted: bool,
+    /// The next stop is to be shown, because the user asked for a pause.
     pub(super) wants_pause: bool,
+    /// This attempt already keeps cuda-gdb away from the GPU.
     avoids_gpu: bool,
-    process: String,
+    process_id: String,
     /// Changes that wait for the next stop, since gdb listens only then.
     deferred: Vec<Command>,
     sweep: Option<Sweep>,
@@ -71,11 +74,11 @@ impl<'a> Debugger<'a> {
             goal: None,
             is_running: false,
             resumed: None,
-            strayed: false,
+            left_user_code: false,
             interrupted: false,
             wants_pause: false,
-            avoids_gpu: obstacle.is_some_and(|it| it.is_fatal),
-            process: String::new(),
+            avoids_gpu: obstacle.is_some_and(|obstacle| obstacle.is_fatal),
+            process_id: String::new(),
             deferred: Vec::new(),
             sweep: None,
         }
@@ -87,21 +90,23 @@ impl<'a> Debugger<'a> {
 
     /// Changes to breakpoints and triggers are kept in `request`, for a second attempt.
     pub fn run(&mut self, target: &Session, request: &mut Request) -> Result<End> {
-        self.start(target, request).map_err(|trouble| match trouble {
-            Trouble::Refused(reason) => Failure::new(
+        self.start(target, request).map_err(|error| match error {
+            CommandError::Refused(reason) => Failure::new(
                 Code::DebuggerEnded,
                 format!("cuda-gdb could not start the program: {reason}"),
                 "In a container, allow ptrace: --cap-add SYS_PTRACE.",
             ),
-            Trouble::Failed(failure) => failure,
+            CommandError::Failed(failure) => failure,
         })?;
-        let mut is_ready = false;
+        let mut has_reported_ready = false;
         loop {
             if let Some(end) = self.watch_for_obstacle() {
                 return Ok(end);
             }
             if let Some((class, fields)) = self.gdb.notices.pop_front() {
-                is_ready &= class != "stopped";
+                if class == "stopped" {
+                    has_reported_ready = false;
+                }
                 match self.on_notice(&class, &fields)? {
                     Some(end) => return Ok(end),
                     None => continue,
@@ -112,7 +117,8 @@ impl<'a> Debugger<'a> {
                 self.advance_sweep()?;
                 continue;
             }
-            if !self.is_running && self.sweep.is_none() && !std::mem::replace(&mut is_ready, true) {
+            if !self.is_running && self.sweep.is_none() && !has_reported_ready {
+                has_reported_ready = true;
                 (self.link.report)(Report::Ready);
             }
             let Some(command) = self.gdb.wait(&self.link.commands)? else { continue };
@@ -121,85 +127,90 @@ impl<'a> Debugger<'a> {
                 Command::SetTriggers(triggers) => request.triggers = *triggers,
                 _ => {}
             }
-            is_ready = false;
-            let outcome = self.obey(command);
-            self.tolerate(outcome)?;
+            has_reported_ready = false;
+            let outcome = self.execute(command);
+            self.report_refusal(outcome)?;
         }
     }
 
-    fn tolerate(&self, outcome: Result<(), Trouble>) -> Result<()> {
+    fn report_refusal(&self, outcome: Result<(), CommandError>) -> Result<()> {
         match outcome {
-            Err(Trouble::Failed(failure)) => return Err(failure),
-            Err(Trouble::Refused(reason)) => (self.link.report)(Report::Refused(reason)),
+            Err(CommandError::Failed(failure)) => return Err(failure),
+            Err(CommandError::Refused(reason)) => (self.link.report)(Report::Refused(reason)),
             Ok(()) => {}
         }
         Ok(())
     }
 
-    fn start(&mut self, target: &Session, request: &Request) -> Result<(), Trouble> {
-        // Without compute preemption, before Pascal, a GPU that drives a display needs this.
-        let preempts = target
-            .machine
-            .gpu_architecture
-            .is_some_and(|number| (35..60).contains(&number))
-            .then_some("cuda software_preemption on");
-        let settings = SETTINGS.into_iter().chain(preempts).map(|setting| format!("-gdb-set {setting}"));
-        let skips = PROBE_FILES.iter().map(|file| console(&format!("skip file probe/{file}")));
-        let load = format!("-file-exec-and-symbols {}", quoted(self.built.program.as_str()));
-        // The runner, as the wrapper, gives the program its own streams, arguments and environment.
-        // gdb starts in the project's folder, which lies beside the support folder.
-        let wrapper = console(&format!("set exec-wrapper ../{}/kernelpad-runner", target.support.name));
-        let [alias, copy] = self.built.copy_alias().map(|folder| quoted(&folder));
-        let sources = console(&format!("set substitute-path {alias} {copy}"));
-        let replies = self.gdb.batch(
-            ["-gdb-set may-call-functions on".into(), wrapper, sources]
-                .into_iter()
-                .chain(settings)
-                .chain([load])
-                .collect(),
-        )?;
-        self.gdb.can_forbid_calls = replies[0].is_ok();
-        replies.last().cloned().transpose()?;
-        self.gdb.batch(skips.chain(request.triggers.main.then(|| "-break-insert -t main".into())).collect())?;
+    fn start(&mut self, target: &Session, request: &Request) -> Result<(), CommandError> {
+        self.load_program(target)?;
+        let mut commands: Vec<_> = PROBE_FILES.iter().map(|file| console(&format!("skip file probe/{file}"))).collect();
+        if request.triggers.main {
+            commands.push("-break-insert -t main".into());
+        }
+        self.gdb.batch(commands)?;
         self.set_triggers(request.triggers)?;
         self.breakpoints.set(&mut self.gdb, self.built, &request.breakpoints)?;
         self.goal.clone_from(&request.goal);
-        self.breakpoints.insert(
-            &mut self.gdb,
-            self.built,
-            request.goal.as_ref().map(|goal| &goal.0).as_slice(),
-            true,
-        )?;
+        if let Some((breakpoint, _)) = &request.goal {
+            self.breakpoints.insert_temporary(&mut self.gdb, self.built, breakpoint)?;
+        }
         self.resumed = Some(Resume::Continue);
-        self.go(vec!["-exec-run".into()])?;
+        self.set_running(vec!["-exec-run".into()])?;
         (self.link.report)(Report::Running);
         Ok(())
     }
 
-    fn set_triggers(&mut self, triggers: Triggers) -> Result<()> {
-        let launch =
-            format!("-gdb-set cuda break_on_launch {}", if triggers.kernel_launch { "application" } else { "none" });
-        self.gdb
-            .calls([
-                &launch,
-                &format!("-gdb-set cuda api_failures {}", if triggers.api_error { "stop" } else { "hide" }),
-            ])
-            .map(drop)
+    fn load_program(&mut self, target: &Session) -> Result<(), CommandError> {
+        let [alias, copy] = self.built.copy_alias().map(|folder| quoted(&folder));
+        let mut commands = vec![
+            // The reply to this one tells whether gdb has the setting.
+            "-gdb-set may-call-functions on".into(),
+            // The runner, as the wrapper, gives the program its own streams, arguments and environment.
+            // gdb starts in the project's folder, which lies beside the support folder.
+            console(&format!("set exec-wrapper ../{}/kernelpad-runner", target.support.name)),
+            console(&format!("set substitute-path {alias} {copy}")),
+        ];
+        commands.extend(SETTINGS.map(|setting| format!("-gdb-set {setting}")));
+        // Without compute preemption, before Pascal, a GPU that drives a display needs this.
+        if matches!(target.machine.gpu_architecture, Some(35..60)) {
+            commands.push("-gdb-set cuda software_preemption on".into());
+        }
+        commands.push(format!("-file-exec-and-symbols {}", quoted(self.built.program.as_str())));
+        let mut replies = self.gdb.batch(commands)?;
+        self.gdb.can_forbid_calls = replies[0].is_ok();
+        // Only the last command, which loads the program, has to succeed.
+        replies.pop().transpose()?;
+        Ok(())
     }
 
-    /// The last command sets the program going.
-    pub(super) fn go(&mut self, commands: Vec<String>) -> Result<(), Trouble> {
+    fn set_triggers(&mut self, triggers: Triggers) -> Result<()> {
+        let on_launch = if triggers.kernel_launch { "application" } else { "none" };
+        let on_api_error = if triggers.api_error { "stop" } else { "hide" };
+        self.gdb.batch(vec![
+            format!("-gdb-set cuda break_on_launch {on_launch}"),
+            format!("-gdb-set cuda api_failures {on_api_error}"),
+        ])?;
+        Ok(())
+    }
+
+    /// Sends commands of which the last starts or resumes the program.
+    pub(super) fn set_running(&mut self, commands: Vec<String>) -> Result<(), CommandError> {
         self.gdb.batch(commands)?.pop().transpose()?;
         self.is_running = true;
         Ok(())
     }
 
     fn watch_for_obstacle(&mut self) -> Option<End> {
-        let obstacle = trouble::in_log(&self.gdb.log).filter(|_| self.is_running)?;
+        if !self.is_running {
+            return None;
+        }
+        let obstacle = explain::obstacle_in_log(&self.gdb.log)?;
         if obstacle.is_fatal && !self.avoids_gpu {
             return Some(End::Obstructed(obstacle));
         }
-        if !std::mem::replace(&mut self.breakpoints.host_only, true) {
+        if !self.breakpoints.host_only {
+            self.breakpoints.host_only = true;
             self.job.emit(Event::Finding(obstacle.finding(false)));
         }
         None
@@ -223,8 +234,8 @@ impl<'a> Debugger<'a> {
                 self.wants_pause = true;
                 self.on_stop(fields)?;
             }
-            ("thread-group-started", _) => self.process = fields.text("pid").into(),
-            ("library-loaded", _) => self.breakpoints.gpu_is_up |= fields.text("id").contains("libcuda.so"),
+            ("thread-group-started", _) => self.process_id = fields.text("pid").into(),
+            ("library-loaded", _) => self.breakpoints.is_driver_loaded |= fields.text("id").contains("libcuda.so"),
             ("breakpoint-modified", _) => self.breakpoints.note(self.built, fields),
             _ => {}
         }
@@ -233,19 +244,21 @@ impl<'a> Debugger<'a> {
 
     /// A signal works in every version; gdb's own asynchronous mode does not.
     fn interrupt(&mut self) {
-        if !std::mem::replace(&mut self.interrupted, true) {
-            self.gdb.runner.send(ToRunner::Interrupt, self.process.as_bytes());
+        if !self.interrupted {
+            self.interrupted = true;
+            self.gdb.runner.send(ToRunner::Interrupt, self.process_id.as_bytes());
         }
     }
 
     pub(super) fn apply_deferred(&mut self) -> Result<()> {
-        std::mem::take(&mut self.deferred).into_iter().try_for_each(|command| {
-            let outcome = self.obey(command);
-            self.tolerate(outcome)
-        })
+        for command in std::mem::take(&mut self.deferred) {
+            let outcome = self.execute(command);
+            self.report_refusal(outcome)?;
+        }
+        Ok(())
     }
 
-    fn obey_while_running(&mut self, command: Command) -> Result<(), Trouble> {
+    fn execute_while_running(&mut self, command: Command) -> Result<(), CommandError> {
         match command {
             Command::Pause => {
                 self.wants_pause = true;
@@ -258,17 +271,18 @@ impl<'a> Debugger<'a> {
             Command::Console(_) | Command::Print(_) => {
                 return Err(String::from("The program is running. Pause it first.").into());
             }
-            // Asked for a stop that is over.
+            // The others are about the last stop, which is over.
             _ => {}
         }
         Ok(())
     }
 
-    fn obey(&mut self, command: Command) -> Result<(), Trouble> {
+    fn execute(&mut self, command: Command) -> Result<(), CommandError> {
         if self.is_running {
-            return self.obey_while_running(command);
+            return self.execute_while_running(command);
         }
-        let (gdb, report) = (&mut self.gdb, self.link.report);
+        let gdb = &mut self.gdb;
+        let report = self.link.report;
         match command {
             Command::Resume(how) => self.resume(how)?,
             Command::Pause => {}
@@ -283,20 +297,21 @@ impl<'a> Debugger<'a> {
                     Some(effect) => Err(format!("Not evaluated: {effect}.")),
                     None => {
                         let reply = gdb.peek([evaluate(&expression)])?.remove(0);
-                        variables::clarified(gdb, &expression, reply)?
+                        variables::readable_value(gdb, &expression, reply)?
                     }
                 };
                 report(Report::Value { expression, value });
             }
             Command::Print(expression) => {
-                let question = evaluate(&readable::past_reference(gdb, &expression)?);
+                let question = evaluate(&readable::without_reference(gdb, &expression)?);
                 let reply = gdb.call(question)?;
-                report(Report::Value { value: variables::clarified(gdb, &expression, reply)?, expression })
+                report(Report::Value { value: variables::readable_value(gdb, &expression, reply)?, expression })
             }
             Command::Across(wanted) => {
                 self.sweep = None;
-                self.sweep =
-                    wanted.map(|(expression, scope)| Sweep::new(gdb, expression, scope, &self.context)).transpose()?;
+                if let Some((expression, scope)) = wanted {
+                    self.sweep = Some(Sweep::new(gdb, expression, scope, &self.context)?);
+                }
             }
             Command::List(topic) => {
                 report(Report::Listing(topic.clone(), listings::list(gdb, &self.built.locator, &self.context, &topic)?))
@@ -309,44 +324,43 @@ impl<'a> Debugger<'a> {
         Ok(())
     }
 
-    fn resume(&mut self, how: Resume) -> Result<(), Trouble> {
+    fn resume(&mut self, how: Resume) -> Result<(), CommandError> {
         let level = self.context.level;
         let is_outermost = !self.context.frames.iter().any(|frame| frame.level > level && frame.site.is_some());
         let stands_in_foreign_code =
             level > 0 && self.context.frames.iter().all(|frame| frame.level >= level || frame.site.is_none());
+        let sources = &self.built.snapshot.sources;
+        let is_at_launch = self.context.site().is_some_and(|site| sources.is_launch(&site.file, site.line));
         let commands = match &how {
             Resume::Over | Resume::Into if stands_in_foreign_code => {
                 vec![format!("-stack-select-frame {}", level - 1), "-exec-finish".into()]
             }
             Resume::Over => vec!["-exec-next".into()],
             // cuda-gdb 13 would run on to the kernel's start, and past everything if the launch fails.
-            Resume::Into
-                if self
-                    .context
-                    .site()
-                    .is_some_and(|site| self.built.snapshot.sources.is_launch(&site.file, site.line)) =>
-            {
-                vec!["-exec-next".into()]
-            }
+            Resume::Into if is_at_launch => vec!["-exec-next".into()],
             Resume::Into => vec!["-exec-step".into()],
             Resume::Out if !is_outermost => vec!["-exec-finish".into()],
             // Out of a kernel or of main there is no caller to stop in.
             Resume::Out | Resume::Continue => vec!["-exec-continue".into()],
             Resume::To(site) => {
-                self.breakpoints.insert(&mut self.gdb, self.built, &[&Breakpoint::at(&*site.file, site.line)], true)?;
+                self.breakpoints.insert_temporary(
+                    &mut self.gdb,
+                    self.built,
+                    &Breakpoint::at(&*site.file, site.line),
+                )?;
                 vec!["-exec-continue".into()]
             }
         };
-        self.strayed = stands_in_foreign_code;
+        self.left_user_code = stands_in_foreign_code;
         self.resumed = Some(if how == Resume::Out && is_outermost { Resume::Continue } else { how });
         self.gdb.log.clear();
-        self.go(commands)?;
+        self.set_running(commands)?;
         self.sweep = None;
         (self.link.report)(Report::Running);
         Ok(())
     }
 
-    fn focus(&mut self, focus: &Focus) -> Result<(), Trouble> {
+    fn focus(&mut self, focus: &Focus) -> Result<(), CommandError> {
         let command = match *focus {
             Focus::Thread { block, thread } => context::switch_to(block, thread),
             Focus::Kernel(number) => format!("-cuda-focus-switch kernel {number}"),
@@ -359,8 +373,11 @@ impl<'a> Debugger<'a> {
             }
             _ => reason,
         })?;
-        self.sweep.take_if(|_| !matches!(focus, Focus::Thread { .. }));
-        Ok(self.refresh(if let Focus::Frame(level) = *focus { Some(level) } else { None })?)
+        if !matches!(focus, Focus::Thread { .. }) {
+            self.sweep = None;
+        }
+        let level = if let Focus::Frame(level) = *focus { Some(level) } else { None };
+        Ok(self.refresh(level)?)
     }
 
     fn refresh(&mut self, level: Option<u32>) -> Result<()> {
@@ -369,7 +386,7 @@ impl<'a> Debugger<'a> {
         Ok(())
     }
 
-    fn console(&mut self, line: &str) -> Result<(), Trouble> {
+    fn console(&mut self, line: &str) -> Result<(), CommandError> {
         let words: Vec<_> = line.split_whitespace().collect();
         if needs_terminal(&words) {
             return Err(format!("`{}` needs a terminal; this console takes one line at a time.", words[0]).into());
@@ -382,7 +399,9 @@ impl<'a> Debugger<'a> {
         let printed = text_of(self.gdb.call(console(line))?)?;
         (self.link.report)(Report::Console(printed));
         if self.gdb.last_reply_ran {
-            (self.is_running, self.resumed, self.strayed) = (true, None, false);
+            self.is_running = true;
+            self.resumed = None;
+            self.left_user_code = false;
             (self.link.report)(Report::Running);
             return Ok(());
         }
@@ -394,7 +413,9 @@ impl<'a> Debugger<'a> {
     fn advance_sweep(&mut self) -> Result<()> {
         if let Some(mut sweep) = self.sweep.take() {
             (self.link.report)(sweep.advance(&mut self.gdb, &self.context)?);
-            self.sweep = (!sweep.is_done()).then_some(sweep);
+            if !sweep.is_done() {
+                self.sweep = Some(sweep);
+            }
         }
         Ok(())
     }

@@ -1,15 +1,15 @@
 //! Decides whether a stop is one for the user, or only a step on the way to one.
 
 use super::breakpoints::Hit;
-use super::context::{self, is_probes, is_runtimes, own_site, site_of};
-use super::gdb::{Trouble, evaluate, text_of};
+use super::context::{self, is_probe_frame, is_probe_runtime_frame, own_site, site_of};
+use super::gdb::{CommandError, evaluate, text_of};
 use super::session::Debugger;
-use super::{Reason, Report, Resume, across, trouble};
+use super::{Reason, Report, Resume, across, explain};
 use crate::config::breakpoint::Breakpoint;
 use crate::finding::Result;
 use crate::job::Event;
 use crate::mi::Value;
-use crate::output::Dim;
+use crate::output::{Dim, Site};
 
 /// As `MarkCount` in `native/probe/layout.h`.
 const MARK_COUNT: u64 = 1 << 16;
@@ -32,24 +32,27 @@ impl Debugger<'_> {
         self.apply_deferred()?;
         let reason = match self.judge(fields, api_error.is_some())? {
             Verdict::Show(reason) => reason,
-            Verdict::GoOn(commands) => match self.go(commands) {
+            Verdict::GoOn(commands) => match self.set_running(commands) {
                 Ok(()) => return Ok(()),
-                Err(Trouble::Refused(_)) => Reason::Step,
-                Err(Trouble::Failed(failure)) => return Err(failure),
+                Err(CommandError::Refused(_)) => Reason::Step,
+                Err(CommandError::Failed(failure)) => return Err(failure),
             },
         };
         self.wants_pause = false;
-        self.breakpoints.remove_passing(&mut self.gdb, self.goal.as_ref().map(|goal| &goal.0))?;
+        self.breakpoints.remove_temporary(&mut self.gdb, self.goal.as_ref().map(|goal| &goal.0))?;
         self.context = context::read(&mut self.gdb, self.built, None)?;
         self.blame_exact_line(fields);
         let finding = match (reason, api_error) {
             (Reason::Exception | Reason::Signal, _) => {
-                Some(trouble::fault(fields.text("signal-meaning"), &self.context))
+                Some(explain::fault(fields.text("signal-meaning"), &self.context))
             }
-            (Reason::ApiError, Some(report)) => Some(trouble::api_error(report, &self.context)),
-            _ => (self.context.kernel.is_some() && self.context.site().is_none()).then(trouble::no_device_symbols),
+            (Reason::ApiError, Some(report)) => Some(explain::api_error(report, &self.context)),
+            _ if self.context.kernel.is_some() && self.context.site().is_none() => Some(explain::no_device_symbols()),
+            _ => None,
         };
-        finding.into_iter().for_each(|finding| self.job.emit(Event::Finding(finding)));
+        if let Some(finding) = finding {
+            self.job.emit(Event::Finding(finding));
+        }
         (self.link.report)(Report::Stopped(Some(reason), self.context.clone()));
         Ok(())
     }
@@ -57,26 +60,29 @@ impl Debugger<'_> {
     /// A warp halts some instructions after the one that faulted, which cuda-gdb names separately.
     fn blame_exact_line(&mut self, fields: &Value) {
         let level = self.context.level;
-        if let Some((site, frame)) = site_of(&self.built.locator, fields, "filename")
-            .zip(self.context.frames.iter_mut().find(|frame| frame.level == level))
+        if let Some(site) = site_of(&self.built.locator, fields, "filename")
+            && let Some(frame) = self.context.frames.iter_mut().find(|frame| frame.level == level)
         {
             frame.site = Some(site);
         }
     }
 
     fn judge(&mut self, fields: &Value, is_api_error: bool) -> Result<Verdict> {
-        let (frame, signal) = (fields.get("frame"), fields.text("signal-name"));
+        let frame = fields.get("frame");
+        let signal = fields.text("signal-name");
         let on_gpu = !fields.get("CudaFocus").text("blockIdx").is_empty();
         let site = own_site(self.built, frame, on_gpu);
         if is_api_error {
-            return Ok(if context::raw_stack(&mut self.gdb)?.iter().any(is_runtimes) {
+            return Ok(if context::raw_stack(&mut self.gdb)?.iter().any(is_probe_runtime_frame) {
                 self.carry_on(on_gpu)?
             } else {
                 Verdict::Show(Reason::ApiError)
             });
         }
-        if self.wants_pause && on_gpu && is_probes(frame) && !signal.starts_with("CUDA_EXCEPTION") {
-            self.interrupted &= signal != "SIGINT";
+        if self.wants_pause && on_gpu && is_probe_frame(frame) && !signal.starts_with("CUDA_EXCEPTION") {
+            if signal == "SIGINT" {
+                self.interrupted = false;
+            }
             return self.let_printf_end(frame);
         }
         if self.wants_pause && fields.text("disp") == "del" && on_gpu {
@@ -90,36 +96,44 @@ impl Debugger<'_> {
                 if self.wants_pause { Verdict::Show(Reason::Pause) } else { self.carry_on(on_gpu)? }
             }
             "signal-received" => Verdict::Show(Reason::Signal),
-            "breakpoint-hit" if fields.text("bkptno").is_empty() && is_probes(frame) => self.carry_on(on_gpu)?,
+            "breakpoint-hit" if fields.text("bkptno").is_empty() && is_probe_frame(frame) => self.carry_on(on_gpu)?,
             "breakpoint-hit" if fields.text("bkptno").is_empty() => Verdict::Show(Reason::KernelLaunch),
             "breakpoint-hit" => {
                 match self.breakpoints.hit(fields.text("bkptno"), site.as_ref().map(|site| &*site.file), on_gpu) {
                     Hit::Stray => self.carry_on(on_gpu)?,
-                    Hit::Users { breakpoint, is_unchecked } if !self.is_due(fields, &breakpoint, is_unchecked)? => {
+                    Hit::User { breakpoint, is_unchecked }
+                        if !self.is_wanted_hit(fields, &breakpoint, is_unchecked)? =>
+                    {
                         self.carry_on(on_gpu)?
                     }
-                    Hit::Users { .. } | Hit::Other => Verdict::Show(Reason::Breakpoint),
+                    Hit::User { .. } | Hit::Other => Verdict::Show(Reason::Breakpoint),
                 }
             }
             reason if reason.contains("watchpoint") => Verdict::Show(Reason::Breakpoint),
             _ if self.wants_pause => Verdict::Show(Reason::Pause),
             // On a Jetson a CUDA call may stop in the dynamic loader for no reason of the user's.
-            _ if site.is_none() && (self.resumed.is_some() || is_probes(frame)) => self.carry_on(on_gpu)?,
-            // Back in the middle of the line that a step began on.
-            _ if std::mem::take(&mut self.strayed)
-                && site.as_ref() == self.context.site()
-                && self.resumed != Some(Resume::Out) =>
-            {
-                go_on(if self.resumed == Some(Resume::Into) { "-exec-step" } else { "-exec-next" })
-            }
-            _ => Verdict::Show(Reason::Step),
+            _ if site.is_none() && (self.resumed.is_some() || is_probe_frame(frame)) => self.carry_on(on_gpu)?,
+            _ => self.judge_step(site.as_ref()),
         })
     }
 
+    /// A step that has come back from foreign code into the middle of the line that it began on is not done yet.
+    fn judge_step(&mut self, site: Option<&Site>) -> Verdict {
+        let has_come_back = std::mem::take(&mut self.left_user_code);
+        if !has_come_back || site != self.context.site() {
+            return Verdict::Show(Reason::Step);
+        }
+        match self.resumed {
+            Some(Resume::Out) => Verdict::Show(Reason::Step),
+            Some(Resume::Into) => go_on("-exec-step"),
+            _ => go_on("-exec-next"),
+        }
+    }
+
     /// Whether a hit is one that the user meant. If so, the focus goes to the thread that they meant.
-    fn is_due(&mut self, fields: &Value, breakpoint: &Breakpoint, is_unchecked: bool) -> Result<bool> {
-        let mut meant =
-            breakpoint.block.map(Dim).or(fields.get("CudaFocus").parsed("blockIdx")).zip(breakpoint.thread.map(Dim));
+    fn is_wanted_hit(&mut self, fields: &Value, breakpoint: &Breakpoint, is_unchecked: bool) -> Result<bool> {
+        let block = breakpoint.block.map(Dim).or(fields.get("CudaFocus").parsed("blockIdx"));
+        let mut meant = block.zip(breakpoint.thread.map(Dim));
         if is_unchecked {
             // Quotes would become part of the condition here; it stays on its line all the same.
             let condition = breakpoint.full_condition().replace(char::is_control, " ");
@@ -128,18 +142,24 @@ impl Debugger<'_> {
                 return Ok(true);
             }
             let context = context::read(&mut self.gdb, self.built, None)?;
-            meant = across::first_thread_meeting(&mut self.gdb, &context, breakpoint)?;
+            meant = across::first_matching_thread(&mut self.gdb, &context, breakpoint)?;
             if meant.is_none() {
                 return Ok(false);
             }
         }
-        if let Some(launch) = self.goal.as_ref().filter(|goal| goal.0 == *breakpoint).map(|goal| goal.1) {
+        if let Some((goal, launch)) = &self.goal
+            && goal == breakpoint
+        {
+            let launch = *launch;
             if self.launch_of(fields)?.is_some_and(|current| current < launch) {
                 return Ok(false);
             }
             self.goal = None;
         }
-        self.gdb.batch(meant.map(|(block, thread)| context::switch_to(block, thread)).into_iter().collect())?;
+        if let Some((block, thread)) = meant {
+            // If that thread has left the GPU, the focus stays where gdb put it.
+            self.gdb.call(context::switch_to(block, thread))?.ok();
+        }
         Ok(true)
     }
 
@@ -147,7 +167,7 @@ impl Debugger<'_> {
     /// `finish`. So a pause there runs on to the furthest return address that it does know.
     fn let_printf_end(&mut self, top: &Value) -> Result<Verdict> {
         let stack = context::raw_stack(&mut self.gdb)?;
-        let caller = stack.iter().find(|frame| !is_probes(frame)).or(stack.last()).map(|frame| frame.text("addr"));
+        let caller = stack.iter().find(|frame| !is_probe_frame(frame)).or(stack.last()).map(|frame| frame.text("addr"));
         Ok(match caller.filter(|address| address.starts_with("0x") && *address != top.text("addr")) {
             Some(address) => Verdict::GoOn(vec![format!("-break-insert -t *{address}"), "-exec-continue".into()]),
             None => Verdict::Show(Reason::Pause),
@@ -161,14 +181,16 @@ impl Debugger<'_> {
     /// Returns to the user's code if a step was under way, and otherwise lets the program run.
     fn carry_on(&mut self, on_gpu: bool) -> Result<Verdict> {
         let stack = if self.is_stepping() { context::raw_stack(&mut self.gdb)? } else { Vec::new() };
-        let own = stack.iter().skip(1).position(|frame| own_site(self.built, frame, on_gpu).is_some());
-        self.strayed = own.is_some();
-        Ok(own.map_or(go_on("-exec-continue"), |callee| {
-            Verdict::GoOn(vec![format!("-stack-select-frame {callee}"), "-exec-finish".into()])
-        }))
+        // Counting from the second frame gives the level of the function that the user's code called.
+        let callee = stack.iter().skip(1).position(|frame| own_site(self.built, frame, on_gpu).is_some());
+        self.left_user_code = callee.is_some();
+        Ok(match callee {
+            Some(level) => Verdict::GoOn(vec![format!("-stack-select-frame {level}"), "-exec-finish".into()]),
+            None => go_on("-exec-continue"),
+        })
     }
 
-    /// Looks the stopped grid up as its threads do; see `Mark` in `native/probe/layout.h`.
+    /// The number of the stopped launch, found as its threads find it; see `Mark` in `native/probe/layout.h`.
     fn launch_of(&mut self, fields: &Value) -> Result<Option<u32>> {
         let Some(grid) = fields.get("CudaFocus").parsed::<u64>("grid") else { return Ok(None) };
         let reply = self.gdb.call(evaluate(&format!(

@@ -4,23 +4,14 @@
 use std::collections::BTreeSet;
 
 use super::Variable;
-use super::gdb::{Gdb, Reply, console, evaluate, text_of};
+use super::gdb::{Gdb, Reply, evaluate, text_of};
 use super::readable::{self, SHOWN_ELEMENTS};
+use super::types::{is_pointer, parse_whatis, whatis};
 use crate::finding::Result;
 use crate::mi::{expression, printed};
 
-pub fn type_question(expression: &str) -> String {
-    console(&format!("whatis ({expression})"))
-}
-
-pub fn type_in(answer: &str) -> &str {
-    answer.trim().trim_start_matches("type = ")
-}
-
-/// `const @generic float * @parameter` is a pointer, and `@shared float *[4]` is not.
-pub fn is_pointer(type_name: &str) -> bool {
-    type_name.rsplit_once('*').is_some_and(|(_, after)| !after.contains(['[', '(', '>']) || after.starts_with(")["))
-}
+/// Stands for a type that must not be asked for. An empty one means that it has not been asked for yet.
+const NO_TYPE: &str = " ";
 
 pub fn read(gdb: &mut Gdb, watches: &[String], expanded: &BTreeSet<String>) -> Result<Vec<Variable>> {
     let listed = gdb.call("-stack-list-variables --no-values")?;
@@ -31,28 +22,25 @@ pub fn read(gdb: &mut Gdb, watches: &[String], expanded: &BTreeSet<String>) -> R
         .flat_map(|reply| reply.get("variables").items())
         .map(|local| local.text("name"))
         .filter(|name| seen.insert(*name));
-    let roots = locals.map(|name| (name, false)).chain(watches.iter().map(|watch| (watch.as_str(), true)));
-    let root = |(name, is_watch): (&str, bool)| Variable {
+    let root = |name: &str, is_watch: bool| Variable {
         name: name.into(),
         path: format!("{is_watch} {name}"),
         expression: name.into(),
         is_watch,
         ..Variable::default()
     };
-    let mut rows: Vec<_> = roots.map(root).collect();
+    let mut rows: Vec<_> = locals.map(|name| root(name, false)).collect();
+    rows.extend(watches.iter().map(|watch| root(watch, true)));
 
     for depth in 0.. {
         complete(gdb, rows.iter_mut().filter(|row| row.depth == depth).collect())?;
         let before = rows.len();
-        let with_members = |row: Variable| {
-            let members = if row.depth == depth && row.has_members && expanded.contains(&row.path) {
-                members(&row)
-            } else {
-                Vec::new()
-            };
-            std::iter::once(row).chain(members)
-        };
-        rows = rows.into_iter().flat_map(with_members).collect();
+        for row in std::mem::take(&mut rows) {
+            let is_expanded = row.depth == depth && row.has_members && expanded.contains(&row.path);
+            let children = if is_expanded { members(&row) } else { Vec::new() };
+            rows.push(row);
+            rows.extend(children);
+        }
         if rows.len() == before {
             break;
         }
@@ -64,33 +52,35 @@ pub fn read(gdb: &mut Gdb, watches: &[String], expanded: &BTreeSet<String>) -> R
 fn complete(gdb: &mut Gdb, mut rows: Vec<&mut Variable>) -> Result<()> {
     for row in rows.iter_mut().filter(|row| row.depth == 0) {
         if let Some(effect) = expression::side_effect(&row.expression) {
-            (row.value, row.type_name) = (format!("<not evaluated: {effect}>"), " ".into());
+            row.value = format!("<not evaluated: {effect}>");
+            row.type_name = NO_TYPE.into();
         }
     }
-    let questions = |row: &&mut Variable| {
-        [
-            row.value.is_empty().then(|| evaluate(&row.expression)),
-            row.type_name.is_empty().then(|| type_question(&row.expression)),
-        ]
-    };
-    let mut answers = gdb.peek(rows.iter().flat_map(questions).flatten())?.into_iter().map(text_of);
+    let mut questions = Vec::new();
+    for row in &rows {
+        if row.value.is_empty() {
+            questions.push(evaluate(&row.expression));
+        }
+        if row.type_name.is_empty() {
+            questions.push(whatis(&row.expression));
+        }
+    }
+    let mut answers = gdb.peek(questions)?.into_iter().map(text_of);
     for row in &mut rows {
         let value = if row.value.is_empty() { answers.next() } else { None };
         if row.type_name.is_empty() {
-            row.type_name = type_in(&answers.next().and_then(Result::ok).unwrap_or_default()).into();
+            row.type_name = parse_whatis(&answers.next().and_then(Result::ok).unwrap_or_default()).into();
         }
-        let value = match value {
-            Some(Err(reason)) if reason.contains("max-value-size") && row.type_name.ends_with(']') => {
-                let start = gdb.peek([evaluate(&format!("({})[0]@{SHOWN_ELEMENTS}", row.expression))])?.remove(0);
-                Some(text_of(start).map(|start| readable::marked_as_cut(&start)))
-            }
-            value => value,
-        };
-        row.value =
-            value.map_or(std::mem::take(&mut row.value), |value| value.unwrap_or_else(|reason| format!("<{reason}>")));
+        let Some(mut value) = value else { continue };
+        let is_too_large = value.as_ref().is_err_and(|reason| reason.contains("max-value-size"));
+        if is_too_large && row.type_name.ends_with(']') {
+            let start = gdb.peek([evaluate(&format!("({})[0]@{SHOWN_ELEMENTS}", row.expression))])?.remove(0);
+            value = text_of(start).map(|start| readable::marked_as_cut(&start));
+        }
+        row.value = value.unwrap_or_else(|reason| format!("<{reason}>"));
     }
     let mut values: Vec<_> = rows.iter_mut().map(|row| (row.expression.as_str(), &mut row.value)).collect();
-    for vector in readable::clarify(gdb, &mut values)? {
+    for vector in readable::make_readable(gdb, &mut values)? {
         rows[vector].is_vector = true;
     }
     for row in rows {
@@ -103,10 +93,10 @@ fn complete(gdb: &mut Gdb, mut rows: Vec<&mut Variable>) -> Result<()> {
 }
 
 /// gdb's answer for one expression, made readable.
-pub fn clarified(gdb: &mut Gdb, expression: &str, reply: Reply) -> Result<Result<String, String>> {
+pub fn readable_value(gdb: &mut Gdb, expression: &str, reply: Reply) -> Result<Result<String, String>> {
     let mut value = text_of(reply);
     if let (Ok(value), None) = (&mut value, expression::side_effect(expression)) {
-        readable::clarify(gdb, &mut [(expression, value)])?;
+        readable::make_readable(gdb, &mut [(expression, value)])?;
     }
     Ok(value)
 }
@@ -132,21 +122,27 @@ fn members(parent: &Variable) -> Vec<Variable> {
     let Some(printed) = printed::members(&parent.value) else {
         return vec![member("*".into(), format!("*{base}"), "", String::new())];
     };
-    let element_type = parent
-        .type_name
-        .split_once('[')
-        .filter(|_| !parent.is_vector)
-        .and_then(|(element, rest)| Some(format!("{element}{}", rest.split_once(']')?.1).trim().to_owned()));
+    let element_type = if parent.is_vector { None } else { element_type(&parent.type_name) };
     let is_array = element_type.is_some() || printed.iter().all(|(name, _)| name.is_none());
-    let one = |(index, (name, value)): (usize, (Option<&str>, &str))| match name
-        .map(|name| name.trim_start_matches("static "))
-    {
-        Some(name) if !name.starts_with('<') => member(name.into(), format!("{base}.{name}"), value, String::new()),
-        None if is_array => {
-            member(format!("[{index}]"), format!("{base}[{index}]"), value, element_type.clone().unwrap_or_default())
-        }
-        // A base class or an unnamed union, whose members are reached as the parent's own.
-        name => member(name.map_or(format!("<unnamed {index}>"), str::to_owned), base.clone(), value, " ".into()),
-    };
-    printed.into_iter().enumerate().map(one).collect()
+    let mut members = Vec::new();
+    for (index, (name, value)) in printed.into_iter().enumerate() {
+        members.push(match name.map(|name| name.trim_start_matches("static ")) {
+            Some(name) if !name.starts_with('<') => member(name.into(), format!("{base}.{name}"), value, String::new()),
+            None if is_array => {
+                let type_name = element_type.clone().unwrap_or_default();
+                member(format!("[{index}]"), format!("{base}[{index}]"), value, type_name)
+            }
+            // The members of a base class or an unnamed union are reached as the parent's own.
+            Some(base_class) => member(base_class.into(), base.clone(), value, NO_TYPE.into()),
+            None => member(format!("<unnamed {index}>"), base.clone(), value, NO_TYPE.into()),
+        });
+    }
+    members
+}
+
+/// Takes the first dimension off an array's type: `int [2][3]` gives `int [3]`.
+fn element_type(array_type: &str) -> Option<String> {
+    let (element, dimensions) = array_type.split_once('[')?;
+    let (_, other_dimensions) = dimensions.split_once(']')?;
+    Some(format!("{element}{other_dimensions}").trim().to_owned())
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::build::advice;
 use crate::config::target::{Privileged, Target};
-use crate::cuda::doctor::{Check, Choices, Patient, state_check};
+use crate::cuda::doctor::{Check, TargetFacts, TargetSettings, state_check};
 use crate::cuda::machine::values;
 use crate::finding::Result;
 use crate::host::{Host, Script, Shell};
@@ -21,41 +21,44 @@ const SHORTEST_SECRET: usize = 4;
 /// Hands each check to `report` as soon as it is made, and gives them all at the end.
 pub fn examine(sessions: &Sessions, target: &Target, job: &Job, report: impl Fn(&Check)) -> Result<Vec<Check>> {
     let host = sessions.enter(target, job)?;
-    let (secrets, mut all) = (secrets(target), Vec::new());
+    let secrets = secrets(target);
+    let mut all = Vec::new();
     let mut add = |checks: Vec<Check>| {
         for mut check in checks {
-            secrets.iter().for_each(|secret| check.hide(secret));
+            for secret in &secrets {
+                check.hide(secret);
+            }
             report(&check);
             all.push(check);
         }
     };
 
     job.emit(Event::Stage(format!("Examining {}", target.name)));
-    let mut questions = script();
-    questions.call("describe", [target.toolkit.as_deref().unwrap_or_default(), &remote_folder(sessions, target)]);
-    questions.append(&advice::driver::script());
-    let lines = answers(&*host, questions.call("examine", [""; 0]), "examined", EXAMINE_LIMIT, job)?;
-    let choices = Choices {
+    let mut survey = script();
+    survey.call("describe", [target.toolkit.as_deref().unwrap_or_default(), &remote_folder(sessions, target)]);
+    survey.append(&advice::driver::script());
+    let lines = run_script(&*host, survey.call("examine", [""; 0]), "examined", EXAMINE_LIMIT, job)?;
+    let settings = TargetSettings {
         toolkit: target.toolkit.as_deref(),
         arch: target.arch.as_deref(),
         uses_slurm: target.slurm.is_some(),
         runs_as_root: target.sudo.contains(&Privileged::Run),
         debugs_as_root: target.sudo.contains(&Privileged::Debug),
     };
-    let patient = Patient::new(&lines, choices);
-    add(patient.checks());
+    let facts = TargetFacts::new(&lines, settings);
+    add(facts.checks());
     if target.slurm.is_none() {
-        let state = sampler::Sampler::start(&*host, patient.is_jetson(), &job.cancel)?.sample()?;
+        let state = sampler::Sampler::start(&*host, facts.is_jetson(), &job.cancel)?.sample()?;
         add(state.iter().filter(|state| !state.is_unknown()).map(state_check).collect());
     }
 
-    if let Some(trial) = patient.trial() {
+    if let Some(kernel) = facts.test_kernel() {
         job.emit(Event::Stage("Trying a small kernel".into()));
         let source = include_str!("../../native/doctor/check.cu");
-        let arguments = [trial.folder, source, if trial.may_run() { "run" } else { "" }, &trial.machine.nvcc];
+        let arguments = [kernel.folder, source, if kernel.may_run() { "run" } else { "" }, &kernel.machine.nvcc];
         let mut script = script();
-        script.call("try_kernel", arguments.map(str::to_owned).into_iter().chain(trial.machine.arch_flag()));
-        add(trial.checks(&answers(&*host, &script, "build-status", KERNEL_LIMIT, job)?));
+        script.call("try_kernel", arguments.map(str::to_owned).into_iter().chain(kernel.machine.arch_flag()));
+        add(kernel.checks(&run_script(&*host, &script, "build-status", KERNEL_LIMIT, job)?));
     }
     Ok(all)
 }
@@ -71,8 +74,8 @@ fn script() -> Script {
     script
 }
 
-/// Fails unless a line has the key `needed`.
-fn answers(host: &dyn Host, script: &Script, needed: &str, limit: Duration, job: &Job) -> Result<Vec<String>> {
+/// Returns the script's lines. Fails unless one has the key `needed`, which shows that the script got far enough.
+fn run_script(host: &dyn Host, script: &Script, needed: &str, limit: Duration, job: &Job) -> Result<Vec<String>> {
     let mut shell = Shell::start(host, script, &job.cancel)?;
     let lines = shell.lines(Some(limit))?;
     values(&lines, needed).next().ok_or_else(|| shell.failure("run the doctor's script"))?;

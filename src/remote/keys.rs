@@ -27,16 +27,14 @@ fn key_for(target: &Target, folders: &Folders) -> Result<PathBuf> {
     }
     let made =
         quiet_command("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-C", "kernelpad", "-f"]).arg(&own).output();
-    made.ok().filter(|output| output.status.success()).map(|_| own).ok_or_else(|| {
-        Failure::new(
-            Code::BadKey,
-            "You have no key, and ssh-keygen could not make one.",
-            "Install the OpenSSH client, then try again.",
-        )
-    })
+    if made.is_ok_and(|output| output.status.success()) {
+        return Ok(own);
+    }
+    let message = "You have no key, and ssh-keygen could not make one.";
+    Err(Failure::new(Code::BadKey, message, "Install the OpenSSH client, then try again."))
 }
 
-/// What a login took.
+/// Which secrets a login needed.
 #[derive(Clone, Copy, Default)]
 struct Needed {
     password: bool,
@@ -55,7 +53,7 @@ fn log_in(sessions: &Sessions, target: &Target, job: &Job) -> Result<(Box<dyn Ho
         }
         _ => outer.emit(event),
     });
-    let host = sessions.reach(target, &watched)?;
+    let host = sessions.log_in(target, &watched)?;
     Ok((host, *locked(&needed)))
 }
 

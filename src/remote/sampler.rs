@@ -47,8 +47,11 @@ impl Sampler {
 
     /// `None` once the shell has ended.
     pub fn sample(&mut self) -> Result<Option<State>> {
-        self.requests.iter().try_for_each(|requests| requests.send(b"sample\n".into(), &self.cancel))?;
-        let (deadline, mut bytes) = (at(Instant::now() + SAMPLE_LIMIT), Vec::new());
+        if let Some(requests) = &self.requests {
+            requests.send(b"sample\n".into(), &self.cancel)?;
+        }
+        let deadline = at(Instant::now() + SAMPLE_LIMIT);
+        let mut bytes = Vec::new();
         while !bytes.ends_with(b"sampled yes\n") && bytes.len() < LONGEST_SAMPLE {
             let chunk = select_biased! {
                 recv(self.cancel.signal()) -> _ => return Err(Failure::cancelled()),

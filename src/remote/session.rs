@@ -70,11 +70,13 @@ impl Sessions {
     }
 
     pub fn stop_building_ahead(&self) {
-        locked(&self.open).values().for_each(|session| session.newest.stop_ahead());
+        for session in locked(&self.open).values() {
+            session.newest.stop_ahead();
+        }
     }
 
-    /// Only logs in.
-    pub fn reach(&self, target: &Target, job: &Job) -> Result<Box<dyn Host>> {
+    /// Logs in, and gives the host as the account has it, without the target's prefix and set-up lines.
+    pub fn log_in(&self, target: &Target, job: &Job) -> Result<Box<dyn Host>> {
         if target.is_preview() {
             return Err(needs_real_target());
         }
@@ -99,7 +101,7 @@ impl Sessions {
 
     /// Logs in, and gives the host as builds and runs see it: behind its prefix and after its set-up lines.
     pub fn enter(&self, target: &Target, job: &Job) -> Result<Box<dyn Host>> {
-        surroundings::enter(self.reach(target, job)?, target, job)
+        surroundings::enter(self.log_in(target, job)?, target, job)
     }
 
     pub fn connect(&self, target: &Target, job: &Job) -> Result<Arc<Session>> {
@@ -121,12 +123,12 @@ impl Sessions {
             .next()
             .and(values(&lines, "root").next())
             .ok_or_else(|| shell.failure("run a shell script"))?;
-        let (root, machine) =
-            (RemotePath::new(root), Machine::parse(&lines, target.toolkit.as_deref(), target.arch.as_deref())?);
+        let root = RemotePath::new(root);
+        let machine = Machine::parse(&lines, target.toolkit.as_deref(), target.arch.as_deref())?;
         job.emit(Event::Connected(machine.clone()));
-        surroundings::check_settings(target, &machine, &lines)
-            .into_iter()
-            .for_each(|warning| job.emit(Event::Finding(warning)));
+        if let Some(warning) = surroundings::check_settings(target, &machine, &lines) {
+            job.emit(Event::Finding(warning));
+        }
         let host = temporary_folder::ensure_usable(host, &lines, job);
 
         let support = Support::new(&root, target, &machine, values(&lines, "support"));

@@ -10,7 +10,9 @@ use crate::hash::key_of;
 use crate::host::{RemotePath, Script};
 
 macro_rules! native_files {
-    ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/native/", $path)))),*] };
+    ($($path:literal),* $(,)?) => {
+        &[$(($path, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/native/", $path)))),*]
+    };
 }
 pub(crate) use native_files;
 

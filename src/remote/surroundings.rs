@@ -49,8 +49,10 @@ fn set_up(host: &dyn Host, target: &Target, job: &Job) -> Result<String> {
     script.call("set_up", [&SETUP_LIMIT.as_secs().to_string()].into_iter().chain(&target.setup));
     let mut shell = Shell::start(host, &script, &job.cancel)?;
     let limit = if target.setup.is_empty() { PREFIX_LIMIT } else { PREFIX_LIMIT + SETUP_LIMIT };
-    let (mut report, deadline, end) = (Vec::new(), after(limit), format!("{MARK}END\0"));
-    // Not to the end of the output, which a line may have left open by starting something.
+    let deadline = after(limit);
+    let end = format!("{MARK}END\0");
+    let mut report = Vec::new();
+    // This reads up to the mark. The output may never end, if a set-up line has started something that keeps it open.
     loop {
         let bytes = select! {
             recv(job.cancel.signal()) -> _ => return Err(Failure::cancelled()),
@@ -84,6 +86,7 @@ fn sections(report: &str) -> impl Iterator<Item = (&str, &str)> {
     report.split(MARK).skip(1).map(|section| section.split_once('\0').unwrap_or((section, "")))
 }
 
+/// The commands that repeat, at the start of each script, what the set-up lines and the target's settings change.
 fn prelude(report: &str, target: &Target) -> Result<Script> {
     let section = |name| sections(report).find(|section| section.0 == name).map(|section| section.1);
     let before = variables(section("BEFORE").unwrap_or_default());
@@ -133,7 +136,7 @@ fn failed_line(report: &str, lines: &[String]) -> Failure {
         None if report.len() > MOST_OUTPUT => format!("printed more than {} MB", MOST_OUTPUT >> 20),
         None => "ended the shell".into(),
     };
-    let last = numbered("LINE ").last().and_then(|(left, said)| Some((lines.iter().nth_back(left)?, said)));
+    let last = numbered("LINE ").last().and_then(|(remaining, said)| Some((lines.iter().nth_back(remaining)?, said)));
     let Some((line, said)) = last else {
         let fix = "Set-up lines run in a login shell. Check ~/.profile and ~/.bashrc on the target.";
         return Failure::new(Code::SetupFailed, format!("The account's start-up files {how}."), fix);
@@ -156,7 +159,8 @@ pub fn check_settings(target: &Target, machine: &Machine, description: &[String]
             Code::ArchitectureUnknown,
             "The login node has no GPU to ask, so programs are built for nvcc's default architecture.".into(),
             format!(
-                "Set that of the partition's GPUs, such as sm_80 for an A100 or sm_90 for an H100: `kernelpad target edit {} --arch sm_80`.",
+                "Set that of the partition's GPUs, such as sm_80 for an A100 or sm_90 for an H100: `kernelpad target \
+                    edit {} --arch sm_80`.",
                 target.name
             ),
         ),

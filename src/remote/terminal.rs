@@ -12,13 +12,17 @@ use crate::job::Job;
 use crate::project::Project;
 use crate::threads;
 
-/// A program and its arguments. Until the project has been built, the shell starts at home.
+/// The command line that opens a shell there. Until the project has been built, the shell starts at home.
 pub fn words(sessions: &Sessions, target: &Target, project: Option<&Project>, job: &Job) -> Result<Vec<String>> {
-    let copy = project.map(|project| {
-        let (session, nesting) = (sessions.get(target, job)?, project.snapshot(&job.cancel)?.nesting.join("/"));
-        Ok::<_, Failure>(session.root.join(&format!("{}/src/{nesting}", sync::folder_name(&session, project))))
-    });
-    let shell = interactive_shell_in(copy.transpose()?.as_ref().map_or(".", |folder| folder.as_str()));
+    let shell = match project {
+        Some(project) => {
+            let session = sessions.get(target, job)?;
+            let nesting = project.snapshot(&job.cancel)?.nesting.join("/");
+            let copy = session.root.join(&format!("{}/src/{nesting}", sync::folder_name(&session, project)));
+            interactive_shell_in(copy.as_str())
+        }
+        None => interactive_shell_in("."),
+    };
     if target.is_wsl() {
         return Ok(wsl::words(&shell));
     }

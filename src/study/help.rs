@@ -11,7 +11,7 @@ impl Help {
 
     /// Whether the text has this word, such as the name of one of the sanitizer's tools.
     pub fn mentions(&self, word: &str) -> bool {
-        self.text.split(|c: char| !c.is_alphanumeric()).any(|it| it == word)
+        self.text.split(|c: char| !c.is_alphanumeric()).any(|found| found == word)
     }
 
     /// Whether a line begins with this option, as `--tool arg` or `-k [ --kernel-name ] arg` do.

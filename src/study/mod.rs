@@ -32,8 +32,8 @@ fn script() -> Script {
     Script::new(include_str!("../../native/scripts/study.sh"))
 }
 
-/// With the probe's hooks for launches, which change no kernel, and without its printf.
-fn quiet(request: &build::Request) -> build::Request {
+/// The same build without the probe's printf. Its hooks for launches stay, since they change no kernel.
+fn without_printf(request: &build::Request) -> build::Request {
     build::Request { extra_flags: vec!["-DKERNELPAD_QUIET".into()], ..request.clone() }
 }
 
@@ -45,7 +45,7 @@ fn find_tools(session: &Session, names: &[&'static str], job: &Job) -> Result<Ve
     Ok(names.iter().filter_map(|name| Some((*name, RemotePath::new(values(&lines, name).next()?)))).collect())
 }
 
-/// A tool's help; or, if it lists no options, the first thing that it said instead.
+/// Reads a tool's help. If that lists no options, the inner error is the first line that the tool printed.
 fn read_help(session: &Session, tool: &RemotePath, job: &Job) -> Result<Result<Help, String>> {
     let mut shell = Shell::start(&*session.host, script().call("show_help", [tool.as_str()]), &job.cancel)?;
     let lines = shell.lines(Some(SEARCH_LIMIT))?;
@@ -70,25 +70,28 @@ struct Pass<'a> {
     request: &'a run::Request,
     built: &'a Built,
     purpose: Privileged,
-    /// A program that starts it, and that one's arguments.
+    /// The tool that the program runs under, and the tool's arguments.
     tool: Option<(&'a RemotePath, Vec<String>)>,
     variables: &'a [&'a str],
 }
 
 /// What a pass hands on, in order.
-enum Heard {
+enum Output {
     Launch(crate::output::Launch),
     Line(Stream, String),
 }
 
 impl Pass<'_> {
-    fn run(self, job: &Job, hear: impl FnMut(Heard) + Send + 'static) -> Result<(Exit, Observations)> {
+    fn run(self, job: &Job, on_output: impl FnMut(Output) + Send + 'static) -> Result<(Exit, Observations)> {
         let Self { session, built, .. } = self;
         let mut invocation = Invocation { interactive: false, ..self.request.invocation.clone() };
-        let program = self.tool.map_or(&built.program, |(tool, arguments)| {
-            invocation.arguments.splice(..0, arguments.into_iter().chain([built.program.to_string()]));
-            tool
-        });
+        let mut program = &built.program;
+        if let Some((tool, mut arguments)) = self.tool {
+            arguments.push(program.to_string());
+            arguments.append(&mut invocation.arguments);
+            invocation.arguments = arguments;
+            program = tool;
+        }
         let mut recipe = Recipe::new(program, &built.locator.folder, &invocation);
         recipe.purpose = self.purpose;
         if built.probed {
@@ -99,15 +102,18 @@ impl Pass<'_> {
             .add(Entry::Variable, ["KERNELPAD_TRANSPORT=none"])
             .add(Entry::Variable, self.variables);
 
-        let (listener, outer) = (Arc::new(Mutex::new((HostLines::default(), hear))), job.clone());
+        let listener = Arc::new(Mutex::new((HostLines::default(), on_output)));
+        let outer = job.clone();
         let shared = listener.clone();
         let listening = Job::new(job.cancel.clone(), move |event| {
             let Event::Output(items) = event else { return outer.emit(event) };
-            let (lines, hear) = &mut *locked(&shared);
+            let (lines, on_output) = &mut *locked(&shared);
             for item in items {
                 match item {
-                    Item::Launch(launch) => hear(Heard::Launch(launch)),
-                    Item::Host(stream, bytes) => lines.push(stream, &bytes, |line| hear(Heard::Line(stream, line))),
+                    Item::Launch(launch) => on_output(Output::Launch(launch)),
+                    Item::Host(stream, bytes) => {
+                        lines.push(stream, &bytes, |line| on_output(Output::Line(stream, line)))
+                    }
                     Item::Line(_) | Item::Unfinished(_) => {}
                 }
             }
@@ -115,16 +121,18 @@ impl Pass<'_> {
         let mut runner = Runner::for_build(session, built, &recipe, bounded(0).1, &listening)?;
         let exit = runner.wait_for_exit()?;
         job.cancel.check()?;
-        let (lines, hear) = &mut *locked(&listener);
-        lines.begun().for_each(|(stream, line)| hear(Heard::Line(stream, line)));
+        let (lines, on_output) = &mut *locked(&listener);
+        for (stream, line) in lines.begun() {
+            on_output(Output::Line(stream, line));
+        }
         Ok((exit, std::mem::take(&mut runner.assembler.seen)))
     }
 }
 
 /// Passes on what the program itself did, as a run would.
-fn relay(job: &Job, heard: Heard) {
-    job.emit(Event::Output(vec![match heard {
-        Heard::Launch(launch) => Item::Launch(launch),
-        Heard::Line(stream, line) => Item::Host(stream, (line + "\n").into()),
+fn relay(job: &Job, output: Output) {
+    job.emit(Event::Output(vec![match output {
+        Output::Launch(launch) => Item::Launch(launch),
+        Output::Line(stream, line) => Item::Host(stream, (line + "\n").into()),
     }]));
 }

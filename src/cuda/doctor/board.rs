@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Check, Patient};
+use super::{Check, TargetFacts};
 use crate::cuda::driver::Problem;
 use crate::cuda::machine::{values, version_number, version_text};
 use crate::cuda::state::UNKNOWN;
@@ -32,10 +32,11 @@ const JETPACKS: [(RangeInclusive<Release>, &str, u32); 14] = [
 fn jetpack_of(l4t: &str) -> Option<(&'static str, u32)> {
     let mut numbers = l4t.split('.').map(|part| part.parse().ok());
     let release = (numbers.next()??, numbers.next()??);
-    JETPACKS.iter().find(|known| known.0.contains(&release)).map(|known| (known.1, known.2))
+    let (_, jetpack, cuda) = JETPACKS.iter().find(|(releases, ..)| releases.contains(&release))?;
+    Some((jetpack, *cuda))
 }
 
-impl Patient<'_> {
+impl TargetFacts<'_> {
     pub(super) fn board(&self) -> Vec<Check> {
         let mut checks = if self.is_jetson() { self.jetson() } else { self.server() };
         checks.extend(self.access());
@@ -52,7 +53,8 @@ impl Patient<'_> {
     }
 
     fn jetson(&self) -> Vec<Check> {
-        let arch = self.hardware.architecture.map_or(format!("architecture {UNKNOWN}"), |it| format!("sm_{it}"));
+        let arch =
+            self.hardware.architecture.map_or(format!("architecture {UNKNOWN}"), |number| format!("sm_{number}"));
         let name = self.hardware.device.as_deref().unwrap_or("of an unknown kind");
         let board = Check::new("Board", format!("Jetson {name}, {arch}"));
         let l4t = self.l4t();
@@ -75,7 +77,8 @@ impl Patient<'_> {
                 Code::DriverTooOld,
                 format!("CUDA {} is newer than this JetPack's driver.", version_text(machine.cuda)),
                 format!(
-                    "Set the target's toolkit folder to /usr/local/cuda-{}, or put the newer toolkit's compat folder in LD_LIBRARY_PATH.",
+                    "Set the target's toolkit folder to /usr/local/cuda-{}, or put the newer toolkit's compat folder \
+                        in LD_LIBRARY_PATH.",
                     version_text(cuda)
                 ),
             );
@@ -84,14 +87,16 @@ impl Patient<'_> {
     }
 
     fn server(&self) -> Vec<Check> {
-        let listed =
-            values(self.lines, "listed").filter_map(|line| line.split(", ").collect::<Vec<_>>().try_into().ok());
-        let gpus: Vec<[&str; 4]> = listed.collect();
-        let describe = |[index, name, _, memory]: &[&str; 4]| {
+        let mut checks = Vec::new();
+        let mut driver_version = None;
+        for line in values(self.lines, "listed") {
+            let [index, name, driver, memory] = line.split(", ").collect::<Vec<_>>()[..] else { continue };
             let memory = if memory.ends_with("MiB") { memory.to_string() } else { format!("memory {UNKNOWN}") };
-            Check::new("GPU", format!("{index}: {name}, {memory}"))
-        };
-        gpus.iter().map(describe).chain([self.server_driver(gpus.first().map(|gpu| gpu[2]))]).collect()
+            checks.push(Check::new("GPU", format!("{index}: {name}, {memory}")));
+            driver_version.get_or_insert(driver);
+        }
+        checks.push(self.server_driver(driver_version));
+        checks
     }
 
     /// The nodes of a release that Kernelpad does not know may have other names, so nothing is missed there.
@@ -153,14 +158,14 @@ impl Patient<'_> {
             }
             Some(Check::new(name, "denied").with(severity, code, format!("{loss}, because {cause}."), fix))
         };
-        let choices = &self.choices;
+        let settings = &self.settings;
         [
             self.groups(),
-            access("GPU access", false, choices.runs_as_root, Error, Code::GpuDenied, "No CUDA program runs"),
+            access("GPU access", false, settings.runs_as_root, Error, Code::GpuDenied, "No CUDA program runs"),
             access(
                 "Debug access",
                 true,
-                choices.debugs_as_root,
+                settings.debugs_as_root,
                 Warning,
                 Code::DebugDenied,
                 "Kernels cannot be debugged",
@@ -182,7 +187,7 @@ impl Patient<'_> {
         let groups: Vec<_> = self.value("groups").unwrap_or_default().split(' ').collect();
         let membership = |group| format!("{} {group}", if groups.contains(&group) { "in" } else { "not in" });
         let listed = ["video", "debug"].map(membership).join(", ");
-        if groups.contains(&"video") || self.choices.runs_as_root {
+        if groups.contains(&"video") || self.settings.runs_as_root {
             return Some(Check::new("Groups", listed));
         }
         if self.driver.has_gpu_node() {

@@ -1,6 +1,6 @@
 //! The test kernel: how to try it, and what came of that.
 
-use super::{Check, Patient};
+use super::{Check, TargetFacts};
 use crate::cuda::driver::means_no_gpu;
 use crate::cuda::machine::{Machine, values, version_text};
 use crate::cuda::state::UNKNOWN;
@@ -12,43 +12,43 @@ const NAME: &str = "Test kernel";
 /// As `timeout` reports it.
 const TIMED_OUT: &str = "124";
 
-pub struct Trial<'a> {
-    patient: &'a Patient<'a>,
+pub struct TestKernel<'a> {
+    target: &'a TargetFacts<'a>,
     pub machine: &'a Machine,
     pub folder: &'a str,
-    /// Why it is only built.
-    held_back: Option<&'static str>,
+    /// Set if it can only be built.
+    why_not_run: Option<&'static str>,
 }
 
-impl Patient<'_> {
+impl TargetFacts<'_> {
     /// `None` where an error found already rules a build out.
-    pub fn trial(&self) -> Option<Trial<'_>> {
-        let held_back = match self.driver.denied(false) {
-            _ if self.choices.uses_slurm => Some("this is a login node"),
-            Some(_) if self.choices.runs_as_root => Some("the doctor does not use sudo"),
+    pub fn test_kernel(&self) -> Option<TestKernel<'_>> {
+        let why_not_run = match self.driver.denied(false) {
+            _ if self.settings.uses_slurm => Some("this is a login node"),
+            Some(_) if self.settings.runs_as_root => Some("the doctor does not use sudo"),
             Some(_) => Some("the GPU is closed to this account"),
             None => None,
         };
-        Some(Trial {
-            patient: self,
+        Some(TestKernel {
+            target: self,
             machine: self.machine.as_ref().ok().filter(|machine| machine.accepts_own_architecture())?,
             folder: self.usable_folder("temporary").or(self.usable_folder("disk"))?,
-            held_back,
+            why_not_run,
         })
     }
 }
 
-impl Trial<'_> {
+impl TestKernel<'_> {
     pub fn may_run(&self) -> bool {
-        self.held_back.is_none()
+        self.why_not_run.is_none()
     }
 
     /// From the lines of `try_kernel`.
     pub fn checks(&self, lines: &[String]) -> Vec<Check> {
         if values(lines, "build-status").next() != Some("0") {
-            return vec![self.unbuilt(lines)];
+            return vec![self.build_failure(lines)];
         }
-        if let Some(reason) = self.held_back {
+        if let Some(reason) = self.why_not_run {
             return vec![Check::new(NAME, format!("built, but not run: {reason}"))];
         }
         let printed: Vec<_> = values(lines, "run").map(str::to_owned).collect();
@@ -57,16 +57,17 @@ impl Trial<'_> {
         checks
     }
 
-    fn unbuilt(&self, lines: &[String]) -> Check {
+    fn build_failure(&self, lines: &[String]) -> Check {
         let log = || values(lines, "build").map(str::trim);
         let check = Check::new(NAME, "does not build");
         if log().any(|line| line.contains("unsupported GNU version") || line.contains("unsupported clang version")) {
             let message = format!("CUDA {} refuses the host compiler as too new.", version_text(self.machine.cuda));
-            let fix = "Install an older g++, and name it in NVCC_CCBIN in the target's environment or as a project's host compiler.";
+            let fix = "Install an older g++, and name it in NVCC_CCBIN in the target's environment or as a project's \
+                host compiler.";
             return check.with(Error, Code::HostCompiler, message, fix);
         }
         let said = log().find(|line| line.contains("error") || line.contains("fatal")).or(log().next());
-        let fix = match self.patient.value("g++") {
+        let fix = match self.target.value("g++") {
             Some(_) => "Install the whole CUDA toolkit again, or set another toolkit folder.",
             None => "Run `sudo apt install g++` on the target.",
         };
@@ -83,11 +84,11 @@ impl Trial<'_> {
             return failed(format!("The GPU got {wrong} results wrong."), restart);
         }
         if let Some(error) = value("error") {
-            if self.patient.lacks_driver() {
+            if self.target.lacks_driver() {
                 return Check::new(NAME, "built, but there is no driver to run it");
             }
             let [step, reason] = ["step", "reason"].map(|key| value(key).unwrap_or(UNKNOWN));
-            let problem = self.patient.driver.problem(self.patient.is_jetson(), false);
+            let problem = self.target.driver.problem(self.target.is_jetson(), false);
             let fix = match problem {
                 Some(problem) if means_no_gpu(error) => problem.fix,
                 _ => fix_for(error, printed).unwrap_or(restart.into()),
@@ -110,8 +111,12 @@ fn fix_for(error: &str, printed: &[String]) -> Option<String> {
     Some(match error.trim_start_matches("cudaError") {
         "InsufficientDriver" | "StubLibrary" | "UnsupportedPtxVersion" | "CallRequiresNewerDriver" => {
             match value("driver")?.parse().ok()? {
-                0 => "The driver's library, libcuda.so.1, was not found. Install it, or add its folder to LD_LIBRARY_PATH.".into(),
-                driver => format!("Update the driver, or set the toolkit folder to CUDA {} or older.", version_text(driver)),
+                0 => "The driver's library, libcuda.so.1, was not found. \
+                      Install it, or add its folder to LD_LIBRARY_PATH."
+                    .into(),
+                driver => {
+                    format!("Update the driver, or set the toolkit folder to CUDA {} or older.", version_text(driver))
+                }
             }
         }
         "NoDevice" | "InvalidDevice" => "Check the target's GPU setting, and CUDA_VISIBLE_DEVICES.".into(),
@@ -144,9 +149,11 @@ fn properties(printed: &[String]) -> Vec<Check> {
         let parts: Vec<_> = parts.iter().filter_map(filled).collect();
         (!parts.is_empty()).then(|| Check::new(name, parts.join(", ")))
     };
-    let watchdog = values(printed, "watchdog").any(|it| it == "1").then(|| {
+    let mut checks: Vec<_> = PROPERTIES.iter().filter_map(row).collect();
+    if values(printed, "watchdog").any(|value| value == "1") {
         let message = "The driver ends any kernel that runs for more than a few seconds.";
-        Check::new("Watchdog", "on").with(Note, Code::Watchdog, message, "Split long work into several launches.")
-    });
-    PROPERTIES.iter().filter_map(row).chain(watchdog).collect()
+        let fix = "Split long work into several launches.";
+        checks.push(Check::new("Watchdog", "on").with(Note, Code::Watchdog, message, fix));
+    }
+    checks
 }

@@ -39,12 +39,18 @@ impl Check {
 
     /// The lines under that, if it has a finding.
     pub fn explanation(&self) -> String {
-        self.finding.iter().map(|it| format!("{0:26} {1}\n{0:26} Fix: {2}", "", it.message, it.fix)).collect()
+        let Some(Finding { message, fix, .. }) = &self.finding else { return String::new() };
+        let indent = " ".repeat(26);
+        format!("{indent} {message}\n{indent} Fix: {fix}")
     }
 
     pub fn hide(&mut self, secret: &str) {
-        let explanation = self.finding.iter_mut().flat_map(|finding| [&mut finding.message, &mut finding.fix]);
-        explanation.chain([&mut self.value]).for_each(|text| *text = text.replace(secret, "(hidden)"));
+        let hide = |text: &mut String| *text = text.replace(secret, "(hidden)");
+        hide(&mut self.value);
+        if let Some(finding) = &mut self.finding {
+            hide(&mut finding.message);
+            hide(&mut finding.fix);
+        }
     }
 }
 
@@ -64,7 +70,7 @@ pub fn has_error(checks: &[Check]) -> bool {
 
 /// What the target's settings say.
 #[derive(Default)]
-pub struct Choices<'a> {
+pub struct TargetSettings<'a> {
     pub toolkit: Option<&'a str>,
     pub arch: Option<&'a str>,
     pub uses_slurm: bool,
@@ -72,18 +78,19 @@ pub struct Choices<'a> {
     pub debugs_as_root: bool,
 }
 
-pub struct Patient<'a> {
+/// What the scripts found on a target, from which the checks are made.
+pub struct TargetFacts<'a> {
     lines: &'a [String],
-    choices: Choices<'a>,
+    settings: TargetSettings<'a>,
     hardware: Hardware,
     driver: Driver<'a>,
     machine: Result<Machine>,
 }
 
-impl<'a> Patient<'a> {
-    pub fn new(lines: &'a [String], choices: Choices<'a>) -> Self {
-        let machine = Machine::parse(lines, choices.toolkit, choices.arch);
-        Self { lines, choices, hardware: Hardware::parse(lines), driver: Driver::new(lines), machine }
+impl<'a> TargetFacts<'a> {
+    pub fn new(lines: &'a [String], settings: TargetSettings<'a>) -> Self {
+        let machine = Machine::parse(lines, settings.toolkit, settings.arch);
+        Self { lines, settings, hardware: Hardware::parse(lines), driver: Driver::new(lines), machine }
     }
 
     pub fn is_jetson(&self) -> bool {
@@ -94,11 +101,11 @@ impl<'a> Patient<'a> {
         values(self.lines, key).next().map(str::trim)
     }
 
-    /// All but the test kernel's.
+    /// Every check but the test kernel's.
     pub fn checks(&self) -> Vec<Check> {
         let system: Vec<_> = ["system", "processor"].into_iter().filter_map(|key| self.value(key)).collect();
         let mut checks = vec![Check::new("System", system.join(", "))];
-        if self.choices.uses_slurm {
+        if self.settings.uses_slurm {
             checks.push(self.slurm());
         } else {
             checks.extend(self.board());
@@ -127,13 +134,14 @@ impl<'a> Patient<'a> {
 
 pub fn state_check(state: &State) -> Check {
     let check = Check::new("State", state.summary());
-    match state.power_mode.as_ref().filter(|_| state.is_low_power()) {
-        Some(mode) => check.with(
+    match &state.power_mode {
+        Some(mode) if state.is_low_power() => check.with(
             Severity::Note,
             Code::LowPowerMode,
             format!("The power mode {mode} holds the GPU below its full speed."),
-            "Before timing, choose a faster one with nvpmodel -m; `grep '^< POWER_MODEL' /etc/nvpmodel.conf` lists them.",
+            "Before timing, choose a faster one with nvpmodel -m; `grep '^< POWER_MODEL' /etc/nvpmodel.conf` lists \
+                them.",
         ),
-        None => check,
+        _ => check,
     }
 }

@@ -12,25 +12,30 @@ fn lines(text: &str) -> Vec<String> {
 }
 
 /// `facts` override a healthy server's, and `trial` is what the test kernel's script printed.
-fn examined(facts: &str, choices: Choices, trial: &str) -> Vec<Check> {
+fn examined(facts: &str, settings: TargetSettings, trial: &str) -> Vec<Check> {
     let facts = lines(&format!("{facts}\n{SERVER}"));
-    let patient = Patient::new(&facts, choices);
-    patient.checks().into_iter().chain(patient.trial().into_iter().flat_map(|it| it.checks(&lines(trial)))).collect()
+    let target = TargetFacts::new(&facts, settings);
+    let mut checks = target.checks();
+    if let Some(kernel) = target.test_kernel() {
+        checks.extend(kernel.checks(&lines(trial)));
+    }
+    checks
 }
 
 #[track_caller]
 fn check(facts: &str, trial: &str, expected: &str) {
-    let checks = examined(facts, Choices::default(), trial);
+    let checks = examined(facts, TargetSettings::default(), trial);
     let findings = checks.iter().filter_map(|check| check.finding.as_ref());
-    let said: Vec<_> =
-        findings.map(|it| format!("{} {}: {} {}", it.severity.name(), it.code, it.message, it.fix)).collect();
+    let said: Vec<_> = findings
+        .map(|Finding { severity, code, message, fix, .. }| format!("{} {code}: {message} {fix}", severity.name()))
+        .collect();
     assert!(said.len() == 1 && expected.split('…').all(|part| said[0].contains(part)), "{facts}: {said:#?}");
 }
 
 #[test]
 fn each_fault_of_a_target_gets_one_finding() {
     let passes = format!("{BUILT}\nrun checked 8\nrun wrong 0\nrun-status 0");
-    assert_eq!(tally(&examined("", Choices::default(), &passes)), "no problems");
+    assert_eq!(tally(&examined("", TargetSettings::default(), &passes)), "no problems");
     for (facts, expected) in [
         ("driver-cuda 11.8", "error driver-too-old…CUDA 11.8 or older"),
         ("driver-cuda 12.2", "warning driver-too-old…programs run"),
@@ -76,7 +81,7 @@ fn a_failed_kernel_is_never_a_success() {
 fn an_account_outside_video_is_warned_unless_the_gpu_is_open_to_it() {
     let groups = |facts: &str| {
         let facts = lines(&format!("release # R32 (release), REVISION: 7.1, GCID: 1\nuser 1000\n{facts}"));
-        let checks = Patient::new(&facts, Choices::default()).checks();
+        let checks = TargetFacts::new(&facts, TargetSettings::default()).checks();
         checks.iter().find(|check| check.name == "Groups").map(Check::severity)
     };
     assert_eq!(groups("groups me"), Some(Some(Severity::Warning)));
@@ -87,8 +92,8 @@ fn an_account_outside_video_is_warned_unless_the_gpu_is_open_to_it() {
 
 #[test]
 fn what_sudo_opens_is_no_fault() {
-    let choices = Choices { runs_as_root: true, debugs_as_root: true, ..Choices::default() };
-    let checks = examined("denied /dev/nvmap video\ndenied /dev/nvhost-dbg-gpu root", choices, BUILT);
+    let settings = TargetSettings { runs_as_root: true, debugs_as_root: true, ..TargetSettings::default() };
+    let checks = examined("denied /dev/nvmap video\ndenied /dev/nvhost-dbg-gpu root", settings, BUILT);
     assert_eq!(tally(&checks), "no problems");
     assert_eq!(checks.last().unwrap().value, "built, but not run: the doctor does not use sudo");
 }
@@ -97,10 +102,12 @@ proptest! {
     #![proptest_config(crate::seeded())]
     #[test]
     fn whatever_a_target_says_each_finding_has_a_fix(
-        facts in "((release # R|l4t-package |listed |denied |driver-cuda |toolkit |cmake |disk-free |version release )(, REVISION: |[0-9]{1,25}|[., ]|\\PC){0,8}\n){0,6}",
-        trial in "(build-status 0\n)?(run (error|wrong|checked|driver|name) (cudaErrorStubLibrary|[0-9]{1,25}|\\PC{0,5})\n){0,4}",
+        facts in "((release # R|l4t-package |listed |denied |driver-cuda |toolkit |cmake |disk-free |version release )\
+                  (, REVISION: |[0-9]{1,25}|[., ]|\\PC){0,8}\n){0,6}",
+        trial in "(build-status 0\n)?\
+                  (run (error|wrong|checked|driver|name) (cudaErrorStubLibrary|[0-9]{1,25}|\\PC{0,5})\n){0,4}",
     ) {
-        let checks = examined(&facts, Choices::default(), &trial);
+        let checks = examined(&facts, TargetSettings::default(), &trial);
         prop_assert!(checks.iter().filter_map(|check| check.finding.as_ref()).all(|finding| !finding.fix.is_empty()));
     }
 }

@@ -1,6 +1,6 @@
 //! The toolkit, the other tools, and the folders that builds use.
 
-use super::{Check, Patient};
+use super::{Check, TargetFacts};
 use crate::cuda::machine::{values, version_number, version_text};
 use crate::cuda::state::UNKNOWN;
 use crate::finding::Code;
@@ -10,11 +10,12 @@ use crate::finding::Severity::{Error, Note, Warning};
 const FULL_KIB: u64 = 50 << 10;
 const LOW_KIB: u64 = 500 << 10;
 
-impl Patient<'_> {
+impl TargetFacts<'_> {
     pub(super) fn tools(&self) -> Vec<Check> {
         let mut checks = vec![self.toolkit()];
         let toolkits: Vec<_> = values(self.lines, "toolkit").filter_map(|line| line.split_once(' ')).collect();
-        if toolkits.len() > usize::from(self.machine.is_ok()) {
+        let in_use = if self.machine.is_ok() { 1 } else { 0 };
+        if toolkits.len() > in_use {
             let listed: Vec<_> = toolkits.iter().map(|(version, folder)| format!("{version} in {folder}")).collect();
             checks.push(Check::new("Toolkits present", listed.join(", ")));
         }
@@ -24,13 +25,11 @@ impl Patient<'_> {
             self.tool("Make", "make", Note, "projects with a Makefile or CMake need it"),
             self.debugger(),
         ]);
-        checks.extend(values(self.lines, "missing").map(|tool| {
-            let (message, package) = (
-                format!("The target has no {tool}, which copying a project needs."),
-                tool.replace("sha256sum", "coreutils"),
-            );
-            Check::new("Basic tools", format!("no {tool}")).with(Error, Code::MissingTool, message, install(&package))
-        }));
+        for tool in values(self.lines, "missing") {
+            let message = format!("The target has no {tool}, which copying a project needs.");
+            let fix = install(&tool.replace("sha256sum", "coreutils"));
+            checks.push(Check::new("Basic tools", format!("no {tool}")).with(Error, Code::MissingTool, message, fix));
+        }
         checks.push(self.folder("Disk", "disk", "Set another remote folder in the target's settings."));
         checks.push(self.temporary_folder());
         checks
@@ -84,15 +83,15 @@ impl Patient<'_> {
     }
 
     fn debugger(&self) -> Check {
-        let version = self.machine.as_ref().map(|it| format!("-{}", version_text(it.cuda).replace('.', "-")));
+        let version = self.machine.as_ref().map(|machine| format!("-{}", version_text(machine.cuda).replace('.', "-")));
         let fix = install(&format!("cuda-gdb{}", version.unwrap_or_default()));
         let Some(path) = self.value("cuda-gdb") else {
             let message = "The target has no cuda-gdb, so kernels cannot be debugged.";
             return Check::new("cuda-gdb", "none").with(Warning, Code::NoDebugger, message, fix);
         };
         if let Some(said) = self.value("cuda-gdb-error") {
-            let (message, fix) =
-                (format!("cuda-gdb does not start: {said}"), "Install what it asks for on the target.");
+            let message = format!("cuda-gdb does not start: {said}");
+            let fix = "Install what it asks for on the target.";
             return Check::new("cuda-gdb", path).with(Warning, Code::NoDebugger, message, fix);
         }
         let mut words = values(self.lines, "cuda-gdb-banner").flat_map(str::split_whitespace);
@@ -102,12 +101,14 @@ impl Patient<'_> {
 
     /// The folder under this key, unless programs cannot be made and run in it.
     pub(super) fn usable_folder(&self, key: &'static str) -> Option<&str> {
-        self.value(key).filter(|_| values(self.lines, &format!("{key}-refuses")).next().is_none())
+        let is_refused = values(self.lines, &format!("{key}-refuses")).next().is_some();
+        if is_refused { None } else { self.value(key) }
     }
 
     fn folder(&self, name: &'static str, key: &'static str, elsewhere: &str) -> Check {
         let detail = |detail| values(self.lines, &format!("{key}-{detail}")).next().map(str::to_owned);
-        let (path, free) = (self.value(key).unwrap_or(UNKNOWN), detail("free").and_then(|it| it.parse::<u64>().ok()));
+        let path = self.value(key).unwrap_or(UNKNOWN);
+        let free = detail("free").and_then(|kib| kib.parse::<u64>().ok());
         let room = free.map_or(format!("room {UNKNOWN}"), |kib| match kib >> 20 {
             0 => format!("{} MiB free", kib >> 10),
             _ => format!("{:.1} GiB free", kib as f64 / f64::from(1 << 20)),

@@ -5,6 +5,7 @@ mod listing;
 mod resources;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub use listing::Instruction;
 use listing::{Functions, Locate};
@@ -54,6 +55,7 @@ impl Function {
         if is_ptx { &self.ptx } else { &self.sass }
     }
 
+    /// What a kernel needs of the GPU, in words.
     pub fn needs(&self) -> Option<String> {
         let Resources { registers, shared, stack, spill_stores, spill_loads } = self.resources?;
         let spills = match spill_stores + spill_loads {
@@ -63,6 +65,13 @@ impl Function {
         Some(format!("{registers} registers, {} B shared, {} B stack, {spills}", grouped(shared), grouped(stack)))
     }
 
+    /// The file and line of its first instruction that comes from the project.
+    fn first_place(&self) -> Option<(Arc<str>, u32)> {
+        let site = self.ptx.iter().chain(&self.sass).find_map(|instruction| instruction.site.as_ref())?;
+        Some((site.file.clone(), site.line))
+    }
+
+    /// A kernel's occupancy, in words.
     pub fn fill(&self) -> Option<String> {
         let Occupancy { percent, threads, as_launched, limited_by } = self.occupancy?;
         let limit = if percent < 100.0 { format!(", limited by {limited_by}") } else { String::new() };
@@ -71,7 +80,8 @@ impl Function {
     }
 }
 
-/// The kernels first; `None` where the program does not compile. `block` replaces the sizes that the source gives.
+/// Returns the functions, kernels first, or `None` if the program does not compile.
+/// `block` replaces the block sizes that the source gives.
 pub fn assembly(
     session: &Session,
     request: &build::Request,
@@ -79,59 +89,68 @@ pub fn assembly(
     job: &Job,
 ) -> Result<Option<Vec<Function>>> {
     let tools = find_tools(session, &["cuobjdump", "nvdisasm"], job)?;
-    let path = |name| {
-        tools
-            .iter()
-            .find(|tool| tool.0 == name)
-            .map(|tool| tool.1.to_string())
-            .ok_or_else(|| missing_tool(session, name, &format!("cuda-{name}")))
+    let path = |name| match tools.iter().find(|(tool, _)| *tool == name) {
+        Some((_, path)) => Ok(path.to_string()),
+        None => Err(missing_tool(session, name, &format!("cuda-{name}"))),
     };
     let tools = [path("cuobjdump")?, path("nvdisasm")?];
-    let (log, outer) = (crossbeam_channel::unbounded(), job.clone());
-    let sifting = Job::new(job.cancel.clone(), move |event| match event {
-        Event::Log(line) if resources::is_about_resources(&line) => drop(log.0.send(line)),
+    // The compiler's lines about resources are kept from the user's log, and read below.
+    let (keep_line, resource_lines) = crossbeam_channel::unbounded();
+    let outer = job.clone();
+    let filtered = Job::new(job.cancel.clone(), move |event| match event {
+        Event::Log(line) if resources::is_about_resources(&line) => drop(keep_line.send(line)),
         event => outer.emit(event),
     });
-    let Some(built) = build::build_program(session, &request.verbose_and_plain(), &sifting)? else { return Ok(None) };
+    let Some(built) = build::build_program(session, &request.verbose_and_plain(), &filtered)? else { return Ok(None) };
 
     job.emit(Event::Stage("Disassembling".into()));
     let parts = disassemble(session, &built, tools, job)?;
-    let own = session.machine.arch.as_deref().and_then(architecture_number);
-    let arch = best_architecture(&parts, own);
-    let locate: Locate = &|path| built.locator.in_project(path);
-    let (mut ptx, mut sass) = (Functions::new(), Functions::new());
-    // PTX serves its own architecture and every later one, so the last that fits wins.
-    let mut modules: Vec<_> = parts.iter().filter(|part| part.is_ptx).collect();
-    modules.sort_by_key(|part| (part.number() <= arch.as_deref().and_then(architecture_number), part.number()));
-    modules.into_iter().for_each(|part| ptx.extend(listing::ptx(&part.text, locate)));
-    parts
-        .iter()
-        .filter(|part| !part.is_ptx && part.arch == arch)
-        .for_each(|part| sass.extend(listing::sass(&part.text, locate)));
+    let wanted = session.machine.arch.as_deref().and_then(architecture_number);
+    let arch = best_architecture(&parts, wanted);
+    let (mut all_ptx, mut all_sass) = read_listings(&parts, arch.as_deref(), &|path| built.locator.in_project(path));
+    let all_resources = resources::parse(&resource_lines.try_iter().collect::<Vec<_>>(), arch.as_deref());
+    let built_for = arch.as_deref().and_then(architecture_number);
+    let gpu = session.machine.gpu_architecture.or(wanted).or(built_for).and_then(Multiprocessor::of);
 
-    let needs = resources::parse(&log.1.try_iter().collect::<Vec<_>>(), arch.as_deref());
-    let gpu = session
-        .machine
-        .gpu_architecture
-        .or(own)
-        .or(arch.as_deref().and_then(architecture_number))
-        .and_then(Multiprocessor::of);
-    let symbols: BTreeSet<_> = ptx.keys().chain(sass.keys()).cloned().collect();
-    let function = |symbol: String| {
-        let [ptx, sass] = [&mut ptx, &mut sass].map(|all| all.remove(&symbol).unwrap_or_default());
-        let (name, is_kernel) = (kernel_name(&symbol), ptx.is_kernel || sass.is_kernel);
-        let resources = needs.get(&symbol).copied().filter(|_| is_kernel);
+    let symbols: BTreeSet<_> = all_ptx.keys().chain(all_sass.keys()).cloned().collect();
+    let mut functions = Vec::new();
+    for symbol in symbols {
+        let ptx = all_ptx.remove(&symbol).unwrap_or_default();
+        let sass = all_sass.remove(&symbol).unwrap_or_default();
+        let name = kernel_name(&symbol);
+        let is_kernel = ptx.is_kernel || sass.is_kernel;
+        let resources = if is_kernel { all_resources.get(&symbol).copied() } else { None };
         let occupancy =
-            resources.zip(gpu).map(|(needs, gpu)| fit(&name, needs, gpu, block, &built.snapshot.sources, job));
-        Function { name, symbol, is_kernel, arch: arch.clone(), resources, occupancy, ptx: ptx.code, sass: sass.code }
-    };
-    let mut functions: Vec<_> = symbols.into_iter().map(function).collect();
-    let first_site = |it: &Function| {
-        it.ptx.iter().chain(&it.sass).find_map(|it| it.site.as_ref()).map(|site| (site.file.clone(), site.line))
-    };
-    functions.retain(|it| it.is_kernel || first_site(it).is_some());
-    functions.sort_by_cached_key(|it| (!it.is_kernel, first_site(it).is_none(), first_site(it)));
+            resources.zip(gpu).map(|(needs, gpu)| occupancy(&name, needs, gpu, block, &built.snapshot.sources, job));
+        let arch = arch.clone();
+        functions.push(Function {
+            name,
+            symbol,
+            is_kernel,
+            arch,
+            resources,
+            occupancy,
+            ptx: ptx.code,
+            sass: sass.code,
+        });
+    }
+    functions.retain(|function| function.is_kernel || function.first_place().is_some());
+    functions.sort_by_cached_key(|function| {
+        let place = function.first_place();
+        (!function.is_kernel, place.is_none(), place)
+    });
     Ok(Some(functions))
+}
+
+/// Returns each function's PTX, and its SASS, for one architecture.
+fn read_listings(parts: &[Part], arch: Option<&str>, locate: Locate) -> (Functions, Functions) {
+    // PTX serves its own architecture and every later one, so the newest that fits is read last, and wins.
+    let mut modules: Vec<_> = parts.iter().filter(|part| part.is_ptx).collect();
+    modules.sort_by_key(|part| (part.number() <= arch.and_then(architecture_number), part.number()));
+    let ptx = modules.iter().flat_map(|part| listing::ptx(&part.text, locate)).collect();
+    let cubins = parts.iter().filter(|part| !part.is_ptx && part.arch.as_deref() == arch);
+    let sass = cubins.flat_map(|part| listing::sass(&part.text, locate)).collect();
+    (ptx, sass)
 }
 
 /// One module of PTX, or one cubin.
@@ -159,7 +178,9 @@ fn disassemble(session: &Session, built: &Built, tools: [String; 2], job: &Job) 
         .chain([built.project_folder.to_string(), built.program.to_string()])
         .chain(built.library_folders());
     let mut shell = Shell::start(&*session.host, script().call("disassemble", words), &job.cancel)?;
-    let (mut parts, mut bytes, mut is_whole) = (Vec::<Part>::new(), 0, false);
+    let mut parts = Vec::<Part>::new();
+    let mut bytes = 0;
+    let mut is_whole = false;
     shell.for_each_line(None, |line| {
         bytes += line.len();
         is_whole = line == "@part end";
@@ -167,7 +188,9 @@ fn disassemble(session: &Session, built: &Built, tools: [String; 2], job: &Job) 
             parts.push(Part { is_ptx: false, arch: cubin.rsplit('.').nth(1).map(str::to_owned), text: String::new() });
         } else if line.starts_with("Fatbin ptx code") {
             parts.push(Part { is_ptx: true, arch: None, text: String::new() });
-        } else if let Some(part) = parts.last_mut().filter(|_| bytes < MOST_BYTES) {
+        } else if bytes < MOST_BYTES
+            && let Some(part) = parts.last_mut()
+        {
             part.arch = part.arch.take().or_else(|| line.strip_prefix("arch = ").map(str::to_owned));
             part.text.extend([line, "\n"]);
         }
@@ -183,8 +206,8 @@ fn disassemble(session: &Session, built: &Built, tools: [String; 2], job: &Job) 
     if is_whole { Ok(parts) } else { Err(shell.failure("disassemble the program")) }
 }
 
-/// Warns of each launch that cannot fit.
-fn fit(
+/// Works out a kernel's occupancy, and warns of each launch whose blocks cannot fit.
+fn occupancy(
     name: &str,
     needs: Resources,
     gpu: Multiprocessor,
@@ -200,7 +223,7 @@ fn fit(
             .collect(),
     };
     let most = gpu.largest_block(needs);
-    for (place, threads) in launches.iter().filter(|launch| launch.1 > most) {
+    for (place, threads) in launches.iter().filter(|(_, threads)| *threads > most) {
         let why = match most {
             1024 => "a block may have 1,024".into(),
             _ => format!(
@@ -219,11 +242,15 @@ fn fit(
         let (percent, limited_by) = gpu.occupancy(needs, threads);
         Occupancy { percent, threads, as_launched, limited_by }
     };
-    let best = || {
-        (32..=1024)
-            .step_by(32)
-            .map(|threads| at(threads, false))
-            .reduce(|best, it| if it.percent > best.percent { it } else { best })
-    };
-    launches.iter().map(|launch| launch.1).max().map(|threads| at(threads, true)).or_else(best).unwrap_or(at(32, false))
+    if let Some(largest) = launches.iter().map(|(_, threads)| *threads).max() {
+        return at(largest, true);
+    }
+    let mut best = at(32, false);
+    for threads in (64..=1024).step_by(32) {
+        let other = at(threads, false);
+        if other.percent > best.percent {
+            best = other;
+        }
+    }
+    best
 }

@@ -23,7 +23,7 @@ pub fn is_about_resources(line: &str) -> bool {
     line.starts_with("ptxas info") || line.starts_with("nvlink info") || line.contains("bytes stack frame")
 }
 
-/// By symbol. Where there are several architectures, those of `arch` count.
+/// Returns each function's resources by its symbol. Of several architectures, only `arch` counts.
 pub fn parse(log: &[String], arch: Option<&str>) -> HashMap<String, Resources> {
     static NAME: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?:entry function|properties for) '?([\w$.]+)'?(?: for '(\w+)')?"));
@@ -32,26 +32,32 @@ pub fn parse(log: &[String], arch: Option<&str>) -> HashMap<String, Resources> {
             r"(\d+)(?:\+(\d+))? (registers|bytes smem|bytes stack frame|stack|bytes spill stores|bytes spill loads)",
         )
     });
-    let (mut found, mut symbol, mut counts) = (HashMap::<String, Resources>::new(), String::new(), true);
+    let mut found = HashMap::<String, Resources>::new();
+    let mut symbol = String::new();
+    let mut is_wanted_arch = true;
     for line in log {
         if let Some(name) = NAME.captures(line) {
             symbol = name[1].into();
-            counts = name
-                .get(2)
-                .map(|it| it.as_str())
-                .or(line.split("(target: ").nth(1))
-                .map_or(counts, |own| arch.is_none_or(|arch| own.trim_end_matches(')') == arch));
+            // ptxas writes `for 'sm_53'`, and nvlink `(target: sm_53)`.
+            if let Some(named) = name.get(2).map(|named| named.as_str()).or(line.split("(target: ").nth(1)) {
+                is_wanted_arch = arch.is_none_or(|arch| named.trim_end_matches(')') == arch);
+            }
         }
-        for figure in FIGURE.captures_iter(line).filter(|_| counts) {
-            let Resources { registers, shared, stack, spill_stores, spill_loads } =
-                found.entry(symbol.clone()).or_default();
-            *match &figure[3] {
-                "registers" => registers,
-                "bytes smem" => shared,
-                "bytes spill stores" => spill_stores,
-                "bytes spill loads" => spill_loads,
-                _ => stack,
-            } = [1, 2].iter().filter_map(|&part| figure.get(part)?.as_str().parse().ok()).fold(0, u32::saturating_add);
+        if !is_wanted_arch {
+            continue;
+        }
+        for figure in FIGURE.captures_iter(line) {
+            // Old versions give a sum, as in `1072+16 bytes smem`.
+            let term = |index| figure.get(index).and_then(|term| term.as_str().parse::<u32>().ok()).unwrap_or(0);
+            let value = term(1).saturating_add(term(2));
+            let resources = found.entry(symbol.clone()).or_default();
+            match &figure[3] {
+                "registers" => resources.registers = value,
+                "bytes smem" => resources.shared = value,
+                "bytes spill stores" => resources.spill_stores = value,
+                "bytes spill loads" => resources.spill_loads = value,
+                _ => resources.stack = value,
+            }
         }
     }
     found
@@ -129,9 +135,15 @@ mod tests {
 
     #[test]
     fn old_and_new_logs_give_the_wanted_architectures_figures() {
-        let log = "ptxas info    : Compiling entry function '_Z1kv' for 'sm_53'\nptxas info    : Function properties for _Z1kv\n    112 bytes stack frame, 4 bytes spill stores, 8 bytes spill loads\n\
-            ptxas info    : Used 13 registers, 1072+16 bytes smem, 4 bytes cmem[1]\nptxas info    : Compiling entry function '_Z1kv' for 'sm_90'\nptxas info    : Used 99 registers, 112 bytes cumulative stack size";
-        let found = parse(&log.lines().map(str::to_owned).collect::<Vec<_>>(), Some("sm_53"));
+        let log = [
+            "ptxas info    : Compiling entry function '_Z1kv' for 'sm_53'",
+            "ptxas info    : Function properties for _Z1kv",
+            "    112 bytes stack frame, 4 bytes spill stores, 8 bytes spill loads",
+            "ptxas info    : Used 13 registers, 1072+16 bytes smem, 4 bytes cmem[1]",
+            "ptxas info    : Compiling entry function '_Z1kv' for 'sm_90'",
+            "ptxas info    : Used 99 registers, 112 bytes cumulative stack size",
+        ];
+        let found = parse(&log.map(str::to_owned), Some("sm_53"));
         assert_eq!(
             found["_Z1kv"],
             Resources { registers: 13, shared: 1088, stack: 112, spill_stores: 4, spill_loads: 8 }

@@ -10,11 +10,11 @@ use crate::finding::{Code, Finding, Severity};
 use crate::output::{Dim, Launch, ThreadId};
 use crate::words::counted;
 
-/// The probe asks these around a launch, and takes a failure for an answer. The sanitizer reports them as the program's.
-const PROBES_QUESTIONS: [&str; 4] =
+/// The probe makes these calls around a launch, and expects some to fail. The sanitizer blames the program for that.
+const PROBE_CALLS: [&str; 4] =
     ["cuStreamIsCapturing", "cuCtxGetCurrent", "cuCtxGetDevice", "cuThreadExchangeStreamCaptureMode"];
 /// These only repeat what an earlier call returned. The probe calls them too.
-const ECHOES: [&str; 2] = ["cudaPeekAtLastError", "cudaGetLastError"];
+const LAST_ERROR_CALLS: [&str; 2] = ["cudaPeekAtLastError", "cudaGetLastError"];
 /// After one of these every call fails with it.
 const FAULTS: [&str; 9] = [
     "launchfail",
@@ -37,7 +37,7 @@ pub struct Flaw {
     /// The first launch in which it happened, where that is known.
     #[serde(skip)]
     pub launch: Option<Launch>,
-    /// Of that launch: each block and thread.
+    /// The block and thread index of each thread at fault in that launch.
     #[serde(serialize_with = "as_objects")]
     pub threads: BTreeSet<([u32; 3], [u32; 3])>,
     /// What happened, without who did it.
@@ -68,7 +68,7 @@ pub struct Flaws<Locate> {
 }
 
 /// `void n::k<int>(int *)` as `k`.
-fn bare(function: &str) -> &str {
+fn bare_name(function: &str) -> &str {
     let name = function.trim_start_matches("void ").trim_start_matches("<unnamed>::");
     name.split(['(', '<']).next().unwrap_or_default().rsplit([':', ' ']).next().unwrap_or_default()
 }
@@ -85,7 +85,7 @@ fn has_thread(launch: &Launch, report: &Report, access: &Access) -> bool {
 }
 
 fn is_named(launch: &Launch, access: &Access) -> bool {
-    access.frames.iter().any(|(function, _)| bare(function) == bare(launch.name()))
+    access.frames.iter().any(|(function, _)| bare_name(function) == bare_name(launch.name()))
 }
 
 pub fn may_be_about(report: &Report, launch: &Launch) -> bool {
@@ -105,47 +105,48 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
     /// Ties it to the last of `launches` that fits. That may be a failed one, since a fault fails a blocking launch.
     pub fn add(&mut self, tool: Tool, report: &Report, launches: &[Launch]) {
         if report.accesses.is_empty() {
-            return self.add_hosts(tool, report);
+            return self.add_host_report(tool, report);
         }
         for (index, access) in report.accesses.iter().enumerate() {
-            let other = report.accesses.get(1 - index.min(1)).filter(|_| !access.role.is_empty());
+            // Only the two accesses of a race have roles.
+            let other = if access.role.is_empty() { None } else { report.accesses.get(if index == 0 { 1 } else { 0 }) };
             let (code, what, fix) = match other {
-                Some(other) => {
-                    let at = self.place(other).map_or("elsewhere".into(), |(file, line)| format!("at {file}:{line}"));
-                    let (own, theirs) =
-                        (if access.role == "Read" { "read" } else { "wrote" }, other.role.to_lowercase());
-                    let what =
-                        format!("{own} shared memory that another thread {theirs}s {at}, with no barrier between");
-                    (
-                        Code::Race,
-                        what,
-                        "Put __syncthreads() between the two, or __syncwarp() within a warp, or use an atomic.",
-                    )
-                }
+                Some(other) => self.describe_race(access, other),
                 None => describe(report),
             };
-            let who = report.block.zip(access.thread);
             let recent = || launches.iter().rev().filter(|launch| has_thread(launch, report, access));
             let launch = recent().find(|launch| is_named(launch, access)).or_else(|| recent().next());
-            let flaw =
-                self.entry(tool, Finding::new(Severity::Error, code, "", fix).at(self.place(access)), what, launch);
-            if flaw.launch.as_ref() == launch {
-                flaw.threads.extend(who.map(|(block, thread)| (block.0, thread.0)));
+            let finding = Finding::new(Severity::Error, code, "", fix).at(self.place(access));
+            let flaw = self.entry(tool, finding, what, launch);
+            if flaw.launch.as_ref() == launch
+                && let Some((block, thread)) = report.block.zip(access.thread)
+            {
+                flaw.threads.insert((block.0, thread.0));
             }
-            let kernel = flaw.launch.as_ref().map(|it| format!("{}{}", it.name(), it.shape));
-            let kernel =
-                kernel.unwrap_or_else(|| access.frames.last().map_or("a kernel", |frame| bare(&frame.0)).into());
+            let kernel = match (&flaw.launch, access.frames.last()) {
+                (Some(launch), _) => format!("{}{}", launch.name(), launch.shape),
+                (None, Some((function, _))) => bare_name(function).into(),
+                (None, None) => "a kernel".into(),
+            };
             let threads =
                 if flaw.threads.is_empty() { "A thread".into() } else { counted(flaw.threads.len() as u64, "thread") };
             flaw.finding.message = format!("{threads} of {kernel} {}.", flaw.what);
         }
     }
 
-    /// A report that names no thread, such as a failed call.
-    fn add_hosts(&mut self, tool: Tool, report: &Report) {
+    fn describe_race(&self, access: &Access, other: &Access) -> (Code, String, &'static str) {
+        let at = self.place(other).map_or("elsewhere".into(), |(file, line)| format!("at {file}:{line}"));
+        let did = if access.role == "Read" { "read" } else { "wrote" };
+        let other_does = if other.role == "Read" { "reads" } else { "writes" };
+        let what = format!("{did} shared memory that another thread {other_does} {at}, with no barrier between");
+        (Code::Race, what, "Put __syncthreads() between the two, or __syncwarp() within a warp, or use an atomic.")
+    }
+
+    /// Adds a report that names no thread, such as a failed call.
+    fn add_host_report(&mut self, tool: Tool, report: &Report) {
         let heading = report.heading.trim_end_matches(['.', ':']);
         let call = heading.rsplit(' ').next().unwrap_or_default();
-        if PROBES_QUESTIONS.contains(&call) || (ECHOES.contains(&call) && !self.found.is_empty()) {
+        if PROBE_CALLS.contains(&call) || (LAST_ERROR_CALLS.contains(&call) && !self.found.is_empty()) {
             return;
         }
         let (code, fix) = if heading.contains("API") && !heading.contains("ninitialized") {
@@ -154,11 +155,11 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
             (Code::Sanitizer, "Check the calls that allocate, fill and copy that memory.")
         };
         let what = heading.split(" at host access").next().unwrap_or(heading).replace("Program hit", "The program got");
-        let is_told = |flaw: &Flaw| {
+        let is_reported = |flaw: &Flaw| {
             let is_fault = flaw.finding.code != Code::CallFailed || names_a_fault(&flaw.what);
             flaw.what == what || (names_a_fault(heading) && flaw.tool == tool && is_fault)
         };
-        if !self.found.iter().any(is_told) {
+        if !self.found.iter().any(is_reported) {
             self.entry(tool, Finding::new(Severity::Error, code, format!("{what}."), fix), what, None);
         }
     }
@@ -168,7 +169,7 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
             (flaw.tool, &flaw.what, &flaw.finding.file, flaw.finding.line) == (tool, &what, &finding.file, finding.line)
         };
         let index = self.found.iter().position(is_same).unwrap_or_else(|| {
-            let finding = Finding { launch: launch.map(|it| it.number), ..finding };
+            let finding = Finding { launch: launch.map(|launch| launch.number), ..finding };
             self.found.push(Flaw { finding, tool, launch: launch.cloned(), threads: BTreeSet::new(), what });
             self.found.len() - 1
         });
@@ -177,9 +178,11 @@ impl<Locate: Fn(&str) -> Option<String>> Flaws<Locate> {
 }
 
 fn describe(report: &Report) -> (Code, String, &'static str) {
-    let (heading, details) = (report.heading.to_lowercase(), report.details.join(" "));
-    let memory = ["global", "shared", "local"].into_iter().find(|space| heading.contains(&format!("__{space}__")));
-    let (memory, verb) = (memory.unwrap_or("GPU"), if heading.contains("read") { "read" } else { "wrote" });
+    let heading = report.heading.to_lowercase();
+    let details = report.details.join(" ");
+    let space = ["global", "shared", "local"].into_iter().find(|space| heading.contains(&format!("__{space}__")));
+    let memory = space.unwrap_or("GPU");
+    let verb = if heading.contains("read") { "read" } else { "wrote" };
     if heading.starts_with("invalid") && details.contains("misaligned") {
         (Code::MisalignedAddress, format!("{verb} {memory} memory at a misaligned address"), "Check pointer casts.")
     } else if heading.starts_with("invalid __") {
@@ -205,7 +208,8 @@ fn describe(report: &Report) -> (Code, String, &'static str) {
         (
             Code::Barrier,
             format!("misused a barrier: {cause}"),
-            "Every thread of the block, or every lane in the mask, has to reach it, and each lane has to be in its own mask.",
+            "Every thread of the block, or every lane in the mask, has to reach it, and each lane has to be in its \
+                own mask.",
         )
     } else {
         (

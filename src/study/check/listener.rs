@@ -1,13 +1,13 @@
-//! Hears the runs under the sanitizer, and parts the sanitizer's lines from the program's.
+//! Reads the output of the runs under the sanitizer, and separates the sanitizer's lines from the program's.
 
 use super::Tool;
 use super::flaws::{Flaws, may_be_about};
 use super::log::{Log, Report};
-use super::sanitizer::{MOST_REPORTS, Trouble};
+use super::sanitizer::{MOST_REPORTS, RunError};
 use crate::cuda::driver::means_no_gpu;
 use crate::finding::{Code, Finding, Severity};
 use crate::output::{Launch, Stream};
-use crate::study::Heard;
+use crate::study::Output;
 use crate::words::grouped;
 
 const REMEMBERED_LAUNCHES: usize = 1000;
@@ -19,12 +19,12 @@ pub struct Listener<Locate> {
     run: Run,
 }
 
-/// What has been heard of the run under one tool.
+/// What is known of the run under one tool.
 #[derive(Default)]
 struct Run {
     log: Log,
     launches: Vec<Launch>,
-    /// A blocking launch is heard of when it returns, which is after the reports about it.
+    /// A blocking launch is reported when it returns, which is after the reports about it.
     waiting: Vec<Report>,
     reports: u64,
     has_started: bool,
@@ -41,23 +41,23 @@ impl<Locate: Fn(&str) -> Option<String>> Listener<Locate> {
     }
 
     /// Returns the part that is the program's own.
-    pub fn hear(&mut self, tool: Tool, heard: Heard) -> Option<Heard> {
-        let (stream, line) = match heard {
-            Heard::Line(stream, line) => (stream, line),
-            Heard::Launch(launch) => {
+    pub fn receive(&mut self, tool: Tool, output: Output) -> Option<Output> {
+        let (stream, line) = match output {
+            Output::Line(stream, line) => (stream, line),
+            Output::Launch(launch) => {
                 self.launched(tool, &launch);
-                return Some(Heard::Launch(launch));
+                return Some(Output::Launch(launch));
             }
         };
-        let Some((programs, own)) = line.split_once(&self.prefix) else {
+        let Some((from_program, from_sanitizer)) = line.split_once(&self.prefix) else {
             if stream == Stream::Stderr && self.run.first_stderr_line.is_none() {
                 self.run.first_stderr_line = Some(line.trim().trim_end_matches('.').into());
             }
-            return Some(Heard::Line(stream, line));
+            return Some(Output::Line(stream, line));
         };
         self.run.has_started = true;
-        self.read(own);
-        if programs.is_empty() { None } else { Some(Heard::Line(stream, programs.into())) }
+        self.read(from_sanitizer);
+        if from_program.is_empty() { None } else { Some(Output::Line(stream, from_program.into())) }
     }
 
     fn read(&mut self, line: &str) {
@@ -87,20 +87,20 @@ impl<Locate: Fn(&str) -> Option<String>> Listener<Locate> {
         }
         run.launches.drain(..run.launches.len().saturating_sub(REMEMBERED_LAUNCHES));
         run.launches.push(launch.clone());
-        for report in run.waiting.extract_if(.., |it| !it.accesses.is_empty() && may_be_about(it, launch)) {
+        for report in run.waiting.extract_if(.., |report| !report.accesses.is_empty() && may_be_about(report, launch)) {
             self.flaws.add(tool, &report, &run.launches);
         }
     }
 
     /// Ends a tool's run, with a note if it listed only some errors. One that the tool did not see through
     /// must never pass for a clean one, nor for a fault of the program.
-    pub fn finish(&mut self, tool: Tool) -> Result<Option<Finding>, Trouble> {
+    pub fn finish(&mut self, tool: Tool) -> Result<Option<Finding>, RunError> {
         self.read("");
         let run = std::mem::take(&mut self.run);
         if let Some(error) = run.no_gpu_error
             && !run.has_used_gpu
         {
-            return Err(Trouble::NoGpu(error));
+            return Err(RunError::NoGpu(error));
         }
         for report in &run.waiting {
             self.flaws.add(tool, report, &run.launches);
@@ -108,12 +108,12 @@ impl<Locate: Fn(&str) -> Option<String>> Listener<Locate> {
         if let Some(complaint) = run.complaint {
             let is_fatal = ["not supported", "disabled", "initialize"].iter().any(|words| complaint.contains(words));
             if is_fatal || run.reports == 0 {
-                return Err(Trouble::Said(complaint));
+                return Err(RunError::Complaint(complaint));
             }
         }
         match run.log.total {
-            None if !run.has_started => Err(run.first_stderr_line.map_or(Trouble::NoSummary, Trouble::NotStarted)),
-            None if run.reports == 0 => Err(Trouble::NoSummary),
+            None if !run.has_started => Err(run.first_stderr_line.map_or(RunError::NoSummary, RunError::NotStarted)),
+            None if run.reports == 0 => Err(RunError::NoSummary),
             Some(total) if total > run.reports.max(MOST_REPORTS) => Ok(Some(Finding::new(
                 Severity::Note,
                 Code::CheckCut,
@@ -137,18 +137,18 @@ mod tests {
     const UNAVAILABLE: &str = "= Program hit cudaErrorDevicesUnavailable (error 46) due to \"all CUDA-capable devices \
         are busy or unavailable\" on CUDA API call to cudaMalloc.\n";
 
-    /// The trouble, if any, and the number of flaws.
-    fn outcome(lines: &str) -> (Option<Trouble>, usize) {
+    /// The error, if any, and the number of flaws.
+    fn outcome(lines: &str) -> (Option<RunError>, usize) {
         let mut listener = Listener::new("=".into(), |_: &str| None);
         for line in lines.lines() {
-            listener.hear(Tool::Memcheck, Heard::Line(Stream::Stderr, line.into()));
+            listener.receive(Tool::Memcheck, Output::Line(Stream::Stderr, line.into()));
         }
         (listener.finish(Tool::Memcheck).err(), listener.flaws.found.len())
     }
 
     #[test]
     fn a_gpu_that_was_never_reached_is_no_flaw_of_the_program() {
-        let no_gpu = Trouble::NoGpu("cudaErrorDevicesUnavailable".into());
+        let no_gpu = RunError::NoGpu("cudaErrorDevicesUnavailable".into());
         assert_eq!(outcome(&format!("{UNAVAILABLE}= ERROR SUMMARY: 1 error")), (Some(no_gpu), 0));
         // This program went on to another GPU.
         let flaw = "= Invalid __global__ write of size 4\n=     at 0x90 in k()\n";
@@ -157,8 +157,8 @@ mod tests {
 
     #[test]
     fn stderr_is_quoted_only_when_it_is_the_sanitizers() {
-        let refusal = Trouble::NotStarted("unrecognised option '--a'".into());
+        let refusal = RunError::NotStarted("unrecognised option '--a'".into());
         assert_eq!(outcome("unrecognised option '--a'\nUsage"), (Some(refusal), 0));
-        assert_eq!(outcome("= COMPUTE-SANITIZER\nthe program's own"), (Some(Trouble::NoSummary), 0));
+        assert_eq!(outcome("= COMPUTE-SANITIZER\nthe program's own"), (Some(RunError::NoSummary), 0));
     }
 }

@@ -66,19 +66,15 @@ impl Log {
         static THREAD: LazyLock<Regex> = LazyLock::new(|| {
             pattern(r"^(?:by|(?<role>Read|Write)) [Tt]hread (?<index>\([\d, ]+\))(?: at (?<frame>.*))?")
         });
-        let (is_indented, text) = (line.starts_with("  "), line.trim());
+        let is_indented = line.starts_with("  ");
+        let text = line.trim();
         let block = BLOCK.captures(text).and_then(|found| found[1].parse().ok());
         if !is_indented {
             if let Some(found) = SUMMARY.captures(text) {
-                self.total = Some(
-                    found
-                        .iter()
-                        .skip(1)
-                        .filter_map(|count| count?.as_str().parse::<u64>().ok())
-                        .fold(0, u64::saturating_add),
-                );
+                let counts = found.iter().skip(1).filter_map(|count| count?.as_str().parse::<u64>().ok());
+                self.total = Some(counts.fold(0, u64::saturating_add));
             }
-            let is_about_the_tool = [
+            let about_the_tool = [
                 "SUMMARY",
                 "COMPUTE-SANITIZER",
                 "CUDA-MEMCHECK",
@@ -86,11 +82,11 @@ impl Log {
                 "process didn't terminate",
                 "is deprecated",
             ];
-            let begins = !text.is_empty() && !is_about_the_tool.iter().any(|words| text.contains(words));
-            return std::mem::replace(
-                &mut self.open,
-                begins.then(|| Report { heading: text.into(), block, ..Report::default() }),
-            );
+            let finished = self.open.take();
+            if !text.is_empty() && !about_the_tool.iter().any(|words| text.contains(words)) {
+                self.open = Some(Report { heading: text.into(), block, ..Report::default() });
+            }
+            return finished;
         }
         let report = self.open.as_mut()?;
         report.block = report.block.or(block);
@@ -117,7 +113,10 @@ impl Log {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use proptest::collection::vec;
     use proptest::prelude::*;
+
+    const BODY_LINE: &str = "(at |by thread |Read Thread |Device Frame:)?[ -~é]{0,20}";
 
     fn reports(text: &str) -> (Vec<Report>, Option<u64>) {
         let mut log = Log::default();
@@ -132,7 +131,9 @@ mod tests {
             "0x00000090 in /p/a b.cu:6:past(int *)",
         ] {
             let text = format!(
-                " CUDA-MEMCHECK\n Invalid __global__ write of size 4\n     at {place}\n     by thread (28,0,0) in block (1,0,0)\n     Address 0x7f is out of bounds\n     Host Frame:main [0x8d]\n \n ERROR SUMMARY: 1 error"
+                " CUDA-MEMCHECK\n Invalid __global__ write of size 4\n     at {place}\n     by thread (28,0,0) in \
+                    block (1,0,0)\n     Address 0x7f is out of bounds\n     Host Frame:main [0x8d]\n \n ERROR \
+                    SUMMARY: 1 error"
             );
             let access = Access {
                 role: String::new(),
@@ -152,8 +153,12 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn each_heading_gives_one_report_whatever_stands_under_it(bodies in prop::collection::vec(prop::collection::vec("(at |by thread |Read Thread |Device Frame:)?[ -~é]{0,20}", 0..4), 0..4)) {
-            let text: String = bodies.iter().map(|body| format!(" Flaw\n{}", body.iter().map(|line| format!("    {line}\n")).collect::<String>())).collect();
+        fn each_heading_gives_one_report_whatever_stands_under_it(bodies in vec(vec(BODY_LINE, 0..4), 0..4)) {
+            let mut text = String::new();
+            for body in &bodies {
+                text += " Flaw\n";
+                text.extend(body.iter().map(|line| format!("    {line}\n")));
+            }
             prop_assert_eq!(reports(&text).0.len(), bodies.len());
         }
     }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 pub use flaws::Flaw;
 use listener::Listener;
-use sanitizer::{Sanitizer, Trouble};
+use sanitizer::{RunError, Sanitizer};
 use serde::Serialize;
 
 use super::{Pass, quiet, relay};
@@ -35,25 +35,30 @@ impl Tool {
     pub const ALL: [Self; 4] = [Self::Memcheck, Self::Racecheck, Self::Initcheck, Self::Synccheck];
 
     pub fn name(self) -> &'static str {
-        ["memcheck", "racecheck", "initcheck", "synccheck"][self as usize]
+        match self {
+            Self::Memcheck => "memcheck",
+            Self::Racecheck => "racecheck",
+            Self::Initcheck => "initcheck",
+            Self::Synccheck => "synccheck",
+        }
     }
 }
 
 pub struct Checked {
     /// compute-sanitizer or cuda-memcheck.
     pub by: &'static str,
-    /// Those that ran to their end.
+    /// The tools that ran to their end.
     pub tools: Vec<Tool>,
     pub flaws: Vec<Flaw>,
-    /// Of the first run.
+    /// How the program ended in the first run.
     pub exit: Exit,
 }
 
-/// `None` where the program does not compile. Its own output is passed on from the first run.
+/// Returns `None` if the program does not compile. Its own output is passed on from the first run.
 pub fn check(session: &Session, request: &run::Request, tools: &[Tool], job: &Job) -> Result<Option<Checked>> {
     let sanitizer = Sanitizer::find(session, job)?;
     let tools = available_tools(&sanitizer, tools, job)?;
-    let Some(built) = build::build_program(session, &quiet(&request.build), job)? else { return Ok(None) };
+    let Some(built) = build::build_program(session, &without_printf(&request.build), job)? else { return Ok(None) };
     let locator = built.locator.clone();
     let prefix = format!("=kernelpad{:08x}=", fastrand::u32(..));
     let listener = Arc::new(Mutex::new(Listener::new(prefix.clone(), move |path: &str| locator.in_project(path))));
@@ -75,19 +80,21 @@ pub fn check(session: &Session, request: &run::Request, tools: &[Tool], job: &Jo
         };
         let shared = listener.clone();
         let outer = job.clone();
-        let ran = pass.run(job, move |heard| {
-            let programs = locked(&shared).hear(tool, heard);
-            if is_first && let Some(heard) = programs {
-                relay(&outer, heard);
+        let ran = pass.run(job, move |output| {
+            let from_program = locked(&shared).receive(tool, output);
+            if is_first && let Some(output) = from_program {
+                relay(&outer, output);
             }
         });
         let outcome = ran.and_then(|(exit, _)| {
             first_exit.get_or_insert(exit);
-            locked(&listener).finish(tool).map_err(|trouble| explain(session, &sanitizer, tool, &trouble, job))
+            locked(&listener).finish(tool).map_err(|error| explain(session, &sanitizer, tool, &error, job))
         });
         match outcome {
             Ok(note) => {
-                note.into_iter().for_each(|note| job.emit(Event::Finding(note)));
+                if let Some(note) = note {
+                    job.emit(Event::Finding(note));
+                }
                 finished.push(tool);
             }
             Err(failure) => {
@@ -120,10 +127,10 @@ fn available_tools(sanitizer: &Sanitizer, wanted: &[Tool], job: &Job) -> Result<
     Ok(available)
 }
 
-fn explain(session: &Session, sanitizer: &Sanitizer, tool: Tool, trouble: &Trouble, job: &Job) -> Failure {
-    let problem = match trouble {
-        Trouble::NotStarted(_) => None,
+fn explain(session: &Session, sanitizer: &Sanitizer, tool: Tool, error: &RunError, job: &Job) -> Failure {
+    let problem = match error {
+        RunError::NotStarted(_) => None,
         _ => advice::driver::after_check(session, job),
     };
-    sanitizer.failure(tool, trouble, problem)
+    sanitizer.failure(tool, error, problem)
 }

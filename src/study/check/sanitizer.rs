@@ -20,7 +20,7 @@ pub struct Sanitizer {
 
 /// Why a run under the sanitizer says nothing about the program.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub enum RunError {
     /// The sanitizer's own complaint.
     Said(String),
     /// The error with which the program's CUDA calls failed, having reached no GPU.
@@ -65,19 +65,19 @@ impl Sanitizer {
     }
 
     /// `problem` is what was seen to be wrong with the target's driver.
-    pub fn failure(&self, tool: Tool, trouble: &Trouble, problem: Option<Problem>) -> Failure {
+    pub fn failure(&self, tool: Tool, error: &RunError, problem: Option<Problem>) -> Failure {
         let ask_the_doctor = "Run the program by itself, and the Doctor, to see whether the GPU works at all.";
-        let (what, fix) = match trouble {
-            Trouble::Said(said) if said.contains("before first instrumented") => {
+        let (what, fix) = match error {
+            RunError::Complaint(said) if said.contains("before first instrumented") => {
                 (said.clone(), "The program made no CUDA call, or found no GPU. Run it to see which.")
             }
-            Trouble::Said(said) => (said.clone(), ask_the_doctor),
-            Trouble::NoGpu(error) => (
+            RunError::Complaint(said) => (said.clone(), ask_the_doctor),
+            RunError::NoGpu(error) => (
                 format!("under it, the program's CUDA calls reach no GPU ({error})"),
                 "Run the program by itself. If it works then, let the target debug under sudo; if not, ask the Doctor.",
             ),
-            Trouble::NotStarted(said) => (said.clone(), "Try it in a terminal on the target, or set another toolkit."),
-            Trouble::NoSummary => ("it ended without a summary".into(), ask_the_doctor),
+            RunError::NotStarted(said) => (said.clone(), "Try it in a terminal on the target, or set another toolkit."),
+            RunError::NoSummary => ("it ended without a summary".into(), ask_the_doctor),
         };
         let message = format!("{} could not run {}: {what}.", self.name, tool.name());
         match problem {

@@ -8,11 +8,10 @@ use crate::cuda::kernel_name;
 use crate::finding::{Code, Finding, Severity};
 use crate::study::help::Help;
 
-const METRICS: [&str; 3] = [
-    "sm__warps_active.avg.pct_of_peak_sustained_active",
-    "sm__throughput.avg.pct_of_peak_sustained_elapsed",
-    "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed",
-];
+const OCCUPANCY: &str = "sm__warps_active.avg.pct_of_peak_sustained_active";
+const COMPUTE: &str = "sm__throughput.avg.pct_of_peak_sustained_elapsed";
+const MEMORY: &str = "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed";
+const METRICS: [&str; 3] = [OCCUPANCY, COMPUTE, MEMORY];
 const HEADER: &str = "\"ID\",\"Process ID\"";
 
 /// Each in per cent of what the GPU can do.
@@ -52,24 +51,31 @@ impl Transcript {
             self.table = format!("{}\n", &line[at..]);
         } else if !self.table.is_empty() && line.starts_with('"') {
             self.table += &format!("{line}\n");
-        } else if is_complaint && line.contains("==") && self.complaint.as_ref().is_none_or(|it| it.ends_with(':')) {
+        } else if is_complaint && line.contains("==") && self.complaint.as_ref().is_none_or(|said| said.ends_with(':'))
+        {
             self.complaint = line.rsplit("== ").next().map(|text| text.trim().into());
         }
     }
 
-    /// By kernel name; or why there are none.
+    /// Returns the counters by kernel name, or a note that says why there are none.
     pub fn counters(&self) -> Result<HashMap<String, Counters>, Box<Finding>> {
         let mut found = HashMap::<_, Counters>::new();
         let mut table = csv::ReaderBuilder::new().flexible(true).from_reader(self.table.as_bytes());
         let header = table.headers().cloned().unwrap_or_default();
         for row in table.records().flatten() {
-            let field =
-                |name| header.iter().position(|it| it == name).and_then(|index| row.get(index)).unwrap_or_default();
+            let field = |name| {
+                let column = header.iter().position(|heading| heading == name);
+                column.and_then(|column| row.get(column)).unwrap_or_default()
+            };
+            let metric = field("Metric Name");
             let value = field("Metric Value").replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite());
-            if let Some((metric, value)) = METRICS.iter().position(|it| *it == field("Metric Name")).zip(value) {
-                let Counters { occupancy, compute, memory } =
-                    found.entry(kernel_name(field("Kernel Name"))).or_default();
-                *[occupancy, compute, memory][metric] = Some(value);
+            if value.is_some() && METRICS.contains(&metric) {
+                let counters = found.entry(kernel_name(field("Kernel Name"))).or_default();
+                match metric {
+                    OCCUPANCY => counters.occupancy = value,
+                    COMPUTE => counters.compute = value,
+                    _ => counters.memory = value,
+                }
             }
         }
         if !found.is_empty() {
@@ -78,7 +84,8 @@ impl Transcript {
         let said = if self.has_refused { &self.first_line } else { &self.complaint };
         let said = said.as_deref().unwrap_or("it reported nothing").trim_end_matches('.');
         let (why, fix) = if said.contains("ERR_NVGPUCTRPERM") || said.contains("privileges") {
-            let fix = "Let the target profile under sudo. On a server, an administrator can instead set the nvidia module's option NVreg_RestrictProfilingToAdminUsers=0.";
+            let fix = "Let the target profile under sudo. On a server, an administrator can instead set the nvidia \
+                module's option NVreg_RestrictProfilingToAdminUsers=0.";
             ("this account may not read the GPU's counters", fix)
         } else if self.has_refused {
             (said, "Install another version of ncu. The times do not depend on it.")
@@ -143,8 +150,11 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn the_table_is_found_behind_whatever_the_program_printed(noise in "[ -~\n]{0,40}", value in 0..10_000_u32) {
-            let text = format!("{noise}{HEADER},\"Kernel Name\",\"Metric Name\",\"Metric Value\"\n\"0\",\"9\",\"_Z1kv\",\"{}\",\"{}\"\n", METRICS[1], f64::from(value) / 100.0);
-            prop_assert_eq!(read(&text).unwrap()["k"], Counters { compute: Some(f64::from(value) / 100.0), ..Counters::default() });
+            let percent = f64::from(value) / 100.0;
+            let header = format!(r#"{HEADER},"Kernel Name","Metric Name","Metric Value""#);
+            let row = format!(r#""0","9","_Z1kv","{COMPUTE}","{percent}""#);
+            let counters = read(&format!("{noise}{header}\n{row}\n")).unwrap();
+            prop_assert_eq!(counters["k"], Counters { compute: Some(percent), ..Counters::default() });
         }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 pub use counters::Counters;
 use serde::{Deserialize, Serialize};
 
-use super::{Heard, Pass, find_tools, missing_tool, quiet, read_help, relay};
+use super::{Output, Pass, find_tools, missing_tool, quiet, read_help, relay};
 use crate::build::{self, Built};
 use crate::cancel::locked;
 use crate::config::Folders;
@@ -19,7 +19,7 @@ use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::hash::key_of;
 use crate::job::{Event, Job};
 use crate::output::Ending;
-use crate::output::timing::{MOST_SPANS, Span};
+use crate::output::timing::{MOST_SPANS, Span, Sum};
 use crate::remote::{Session, sampler};
 use crate::run;
 use crate::words::grouped;
@@ -44,7 +44,23 @@ pub struct Total {
 }
 
 impl Total {
-    /// In per cent; below 0 is faster.
+    fn new(name: Arc<str>, sum: Sum, built: &Built) -> Self {
+        let kernel = if sum.is_kernel { built.snapshot.sources.kernel(&name) } else { None };
+        let (file, line) = kernel.map(|(place, _)| place).unzip();
+        Self {
+            name,
+            is_kernel: sum.is_kernel,
+            count: sum.count,
+            total: sum.nanoseconds,
+            mean: sum.nanoseconds / sum.count,
+            mean_before: None,
+            bytes: sum.bytes,
+            counters: Counters::default(),
+            file,
+            line,
+        }
+    }
+    /// How the mean differs from the last profile's, in per cent. Below 0 is faster.
     pub fn change(&self) -> Option<f64> {
         self.mean_before.filter(|&before| before > 0).map(|before| (self.mean as f64 / before as f64 - 1.0) * 100.0)
     }
@@ -59,25 +75,26 @@ pub struct Profile {
 
 /// The mean times of a program's last profile.
 #[derive(Default, Serialize, Deserialize)]
-struct Earlier {
+struct LastProfile {
     #[serde(default)]
     nanoseconds: BTreeMap<String, u64>,
 }
 
-impl Settings for Earlier {
+impl Settings for LastProfile {
     const FILE: &str = "profile.toml";
     const VERSION: u32 = 1;
 }
 
-/// `None` where the program does not compile. With `counts`, it is run a second time, under ncu.
+/// Returns `None` if the program does not compile. For the counters it is run a second time, under ncu.
 pub fn profile(
     session: &Session,
     folders: &Folders,
     request: &run::Request,
-    counts: bool,
+    with_counters: bool,
     job: &Job,
 ) -> Result<Option<Profile>> {
-    let request = &run::Request { build: build::Request { probe: true, ..quiet(&request.build) }, ..request.clone() };
+    let request =
+        &run::Request { build: build::Request { probe: true, ..without_printf(&request.build) }, ..request.clone() };
     let Some(built) = build::build_program(session, &request.build, job)? else { return Ok(None) };
     if !built.probed {
         return Err(Failure::new(
@@ -91,44 +108,31 @@ pub fn profile(
     let pass = |purpose, variables| Pass { session, request, built: &built, purpose, tool: None, variables };
     let relayed = job.clone();
     let (exit, mut seen) =
-        pass(Privileged::Run, &["KERNELPAD_TIMING=1"]).run(job, move |heard| relay(&relayed, heard))?;
+        pass(Privileged::Run, &["KERNELPAD_TIMING=1"]).run(job, move |output| relay(&relayed, output))?;
     let timings = std::mem::take(&mut seen.timings);
-    let total = |(name, sum): (Arc<str>, crate::output::timing::Sum)| {
-        let (file, line) =
-            built.snapshot.sources.kernel(&name).filter(|_| sum.is_kernel).map(|(place, _)| place).unzip();
-        let (count, total, bytes, counters) = (sum.count, sum.nanoseconds, sum.bytes, Counters::default());
-        Total {
-            name,
-            is_kernel: sum.is_kernel,
-            count,
-            total,
-            mean: total / count,
-            mean_before: None,
-            bytes,
-            counters,
-            file,
-            line,
-        }
-    };
-    let mut totals: Vec<_> = timings.sums.into_iter().map(total).collect();
-    totals.sort_by_key(|it| std::cmp::Reverse(it.total));
+    let mut totals: Vec<_> = timings.sums.into_iter().map(|(name, sum)| Total::new(name, sum, &built)).collect();
+    totals.sort_by_key(|total| std::cmp::Reverse(total.total));
 
-    if counts && totals.iter().any(|it| it.is_kernel) {
-        let counted = count(pass(Privileged::Profile, &[]), job)?;
-        totals.iter_mut().for_each(|it| it.counters = counted.get(&*it.name).copied().unwrap_or_default());
+    if with_counters && totals.iter().any(|total| total.is_kernel) {
+        let counters = read_counters(pass(Privileged::Profile, &[]), job)?;
+        for total in &mut totals {
+            total.counters = counters.get(&*total.name).copied().unwrap_or_default();
+        }
     }
-    warnings(session, request, &totals, job).into_iter().for_each(|finding| job.emit(Event::Finding(finding)));
+    for warning in warnings(session, request, &totals, job) {
+        job.emit(Event::Finding(warning));
+    }
     if let Err(failure) = compare_with_last(&mut totals, session, folders, request, &built) {
         job.emit(Event::Finding(Finding { severity: Severity::Warning, ..failure.into() }));
     }
-    // Its lines went past the probe, so their absence tells nothing.
+    // The kernels' printf did not go through the probe, so no kernel may be reported as having printed nothing.
     seen.kernels.clear();
     let ending = run::conclude(session, &built, &seen, exit, false, job);
     Ok(Some(Profile { spans: timings.spans, totals, ending }))
 }
 
 /// Whatever keeps ncu from counting is a note, since the times stand without it.
-fn count(pass: Pass, job: &Job) -> Result<HashMap<String, Counters>> {
+fn read_counters(pass: Pass, job: &Job) -> Result<HashMap<String, Counters>> {
     let note = |finding| job.emit(Event::Finding(Finding { severity: Severity::Note, ..finding }));
     let Some((_, ncu)) = find_tools(pass.session, &["ncu"], job)?.pop() else {
         let mut missing = missing_tool(pass.session, "ncu", "cuda-nsight-compute");
@@ -147,48 +151,40 @@ fn count(pass: Pass, job: &Job) -> Result<HashMap<String, Counters>> {
     job.emit(Event::Stage("Reading the GPU's counters with ncu".into()));
     let transcript = Arc::new(Mutex::new(counters::Transcript::default()));
     let shared = transcript.clone();
-    Pass { tool: Some((&ncu, counters::arguments(&help))), ..pass }.run(job, move |heard| {
-        if let Heard::Line(_, line) = heard {
+    Pass { tool: Some((&ncu, counters::arguments(&help))), ..pass }.run(job, move |output| {
+        if let Output::Line(_, line) = output {
             locked(&shared).read(&line);
         }
     })?;
-    Ok(locked(&transcript).counters().map_err(|finding| note(*finding)).unwrap_or_default())
+    let counters = locked(&transcript).counters();
+    Ok(counters.unwrap_or_else(|why_none| {
+        note(*why_none);
+        HashMap::new()
+    }))
 }
 
 fn warnings(session: &Session, request: &run::Request, totals: &[Total], job: &Job) -> Vec<Finding> {
-    let warning = |code, message: String, fix| Finding::new(Severity::Warning, code, message, fix);
-    let is_debug = request.build.configuration == Configuration::Debug;
-    let state = session.machine.is_jetson.then(|| sampler::state_now(session, &job.cancel).ok()).flatten();
-    let spans: u64 = totals.iter().map(|it| it.count).sum();
-    let all = [
-        is_debug.then(|| {
-            warning(
-                Code::DebugBuild,
-                "This is a Debug build, whose kernels are many times slower.".into(),
-                "Profile the Release configuration.",
-            )
-        }),
-        state.filter(|state| state.is_low_power()).map(|state| {
-            let message = format!(
-                "The board is in the power mode {}, which holds its GPU back.",
-                state.power_mode.unwrap_or_default()
-            );
-            warning(
-                Code::LowPower,
-                message,
-                "Choose the highest mode with `sudo nvpmodel -m`, and fix the clocks with `sudo jetson_clocks`.",
-            )
-        }),
-        (spans > MOST_SPANS as u64).then(|| {
-            let message = format!(
-                "The timeline has the first {} of {} launches and copies.",
-                grouped(MOST_SPANS as u64),
-                grouped(spans)
-            );
-            Finding::new(Severity::Note, Code::TimelineCut, message, "The sums count them all.")
-        }),
-    ];
-    all.into_iter().flatten().collect()
+    let mut warnings = Vec::new();
+    if request.build.configuration == Configuration::Debug {
+        let message = "This is a Debug build, whose kernels are many times slower.";
+        warnings.push(Finding::new(Severity::Warning, Code::DebugBuild, message, "Profile the Release configuration."));
+    }
+    if session.machine.is_jetson
+        && let Ok(state) = sampler::state_now(session, &job.cancel)
+        && state.is_low_power()
+    {
+        let mode = state.power_mode.unwrap_or_default();
+        let message = format!("The board is in the power mode {mode}, which holds its GPU back.");
+        let fix = "Choose the highest mode with `sudo nvpmodel -m`, and fix the clocks with `sudo jetson_clocks`.";
+        warnings.push(Finding::new(Severity::Warning, Code::LowPower, message, fix));
+    }
+    let spans: u64 = totals.iter().map(|total| total.count).sum();
+    if spans > MOST_SPANS as u64 {
+        let shown = grouped(MOST_SPANS as u64);
+        let message = format!("The timeline has the first {shown} of {} launches and copies.", grouped(spans));
+        warnings.push(Finding::new(Severity::Note, Code::TimelineCut, message, "The sums count them all."));
+    }
+    warnings
 }
 
 fn compare_with_last(
@@ -200,14 +196,16 @@ fn compare_with_last(
 ) -> Result<()> {
     let project = request.build.project.path();
     let key = key_of([project.as_os_str().as_encoded_bytes(), session.target.name.as_bytes(), built.name.as_bytes()]);
-    let replace = |earlier: &mut Earlier| {
-        totals.iter_mut().for_each(|it| it.mean_before = earlier.nanoseconds.get(&*it.name).copied());
+    let replace = |last: &mut LastProfile| {
+        for total in totals.iter_mut() {
+            total.mean_before = last.nanoseconds.get(&*total.name).copied();
+        }
         if !totals.is_empty() {
-            earlier.nanoseconds = totals.iter().map(|it| (it.name.to_string(), it.mean)).collect();
+            last.nanoseconds = totals.iter().map(|total| (total.name.to_string(), total.mean)).collect();
         }
         Ok(())
     };
-    Earlier::update(&folders.own.join("profiles").join(key), replace).map(drop)
+    LastProfile::update(&folders.own.join("profiles").join(key), replace).map(drop)
 }
 
 #[cfg(test)]
@@ -218,11 +216,11 @@ mod tests {
     fn the_first_format_opens() {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(
-            folder.path().join(Earlier::FILE),
+            folder.path().join(LastProfile::FILE),
             include_str!("../../../tests/fixtures/formats/profile-1.toml"),
         )
         .unwrap();
-        let means = Earlier::load(folder.path()).unwrap().nanoseconds;
+        let means = LastProfile::load(folder.path()).unwrap().nanoseconds;
         assert_eq!(means, [("Copy to the GPU".into(), 347_600), ("iterate".into(), 1_623_295)].into());
     }
 }

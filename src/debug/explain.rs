@@ -5,35 +5,72 @@ use crate::cuda::driver::{Driver, Problem};
 use crate::cuda::machine::Machine;
 use crate::finding::{Code, Failure, Finding, Severity};
 
-const JOIN_GROUP: &str = "On the target run `sudo usermod -a -G debug $USER`, then test the connection to log in afresh. \
-                          Where there is no such group, let the target debug under sudo in its settings.";
+const JOIN_GROUP: &str = "On the target run `sudo usermod -a -G debug $USER`, then test the connection to log in \
+                          afresh. Where there is no such group, let the target debug under sudo in its settings.";
 const MATCH_VERSIONS: &str = "Use the toolkit that goes with the target's driver, or update the driver.";
 
-/// What cuda-gdb says, whether it then ends the program, the cause, and the fix.
-const KNOWN: [(&str, bool, &str, &str); 8] = [
-    (
-        "are used for display and cannot",
-        true,
-        "the GPU drives a display",
-        "Stop the desktop on the target: `sudo systemctl isolate multi-user.target`.",
-    ),
-    ("driver initialization failed", true, "this account may not debug the GPU", JOIN_GROUP),
-    ("cannot be used for debugging", true, "cuda-gdb does not support this GPU", MATCH_VERSIONS),
-    ("Incompatible CUDA driver", true, "the driver does not fit this cuda-gdb", MATCH_VERSIONS),
-    ("is already using device", true, "another cuda-gdb has the GPU", "End that one first."),
-    (
-        "Could not find CUDA Debugger back-end",
-        false,
-        "the driver's debugger back end, libcudadebugger.so.1, is missing",
-        "Install the whole driver; in a container, pass that library in.",
-    ),
-    ("unknown ABI version", false, "this cuda-gdb is older than the driver", MATCH_VERSIONS),
-    (
-        "No CUDA capable device",
-        false,
-        "no GPU is open to this account",
-        "Check CUDA_VISIBLE_DEVICES, and on a Jetson the video group.",
-    ),
+/// An obstacle that cuda-gdb tells of.
+struct Known {
+    /// Part of cuda-gdb's message.
+    says: &'static str,
+    is_fatal: bool,
+    cause: &'static str,
+    fix: &'static str,
+}
+
+const KNOWN: [Known; 8] = [
+    Known {
+        says: "are used for display and cannot",
+        is_fatal: true,
+        cause: "the GPU drives a display",
+        fix: "Stop \
+        the desktop on the target: `sudo systemctl isolate multi-user.target`.",
+    },
+    Known {
+        says: "driver initialization failed",
+        is_fatal: true,
+        cause: "this account may not debug the GPU",
+        fix: JOIN_GROUP,
+    },
+    Known {
+        says: "cannot be used for debugging",
+        is_fatal: true,
+        cause: "cuda-gdb does not support this GPU",
+        fix: MATCH_VERSIONS,
+    },
+    Known {
+        says: "Incompatible CUDA driver",
+        is_fatal: true,
+        cause: "the driver does not fit this cuda-gdb",
+        fix: MATCH_VERSIONS,
+    },
+    Known {
+        says: "is already using device",
+        is_fatal: true,
+        cause: "another cuda-gdb has the GPU",
+        fix: "End that \
+        one first.",
+    },
+    Known {
+        says: "Could not find CUDA Debugger back-end",
+        is_fatal: false,
+        cause: "the driver's debugger back end, \
+        libcudadebugger.so.1, is missing",
+        fix: "Install the whole driver; in a container, pass that library in.",
+    },
+    Known {
+        says: "unknown ABI version",
+        is_fatal: false,
+        cause: "this cuda-gdb is older than the driver",
+        fix: MATCH_VERSIONS,
+    },
+    Known {
+        says: "No CUDA capable device",
+        is_fatal: false,
+        cause: "no GPU is open to this account",
+        fix: "Check \
+        CUDA_VISIBLE_DEVICES, and on a Jetson the video group.",
+    },
 ];
 
 #[derive(Debug, Clone)]
@@ -58,26 +95,26 @@ impl Obstacle {
 }
 
 /// What can be seen before cuda-gdb starts. `is_root` says whether it will run under sudo.
-pub fn foreseen(driver: &Driver, machine: &Machine, is_root: bool) -> Option<Obstacle> {
+pub fn obstacle_before_start(driver: &Driver, machine: &Machine, is_root: bool) -> Option<Obstacle> {
     if !is_root && let Some(Problem { cause, fix }) = driver.denied(true) {
         return Some(Obstacle { is_fatal: true, cause, fix });
     }
     if let Some(Problem { cause, fix }) = driver.problem(machine.is_jetson, is_root) {
         return Some(Obstacle { is_fatal: false, cause, fix });
     }
-    (!driver.has_gpu_node() && machine.device.is_none()).then(|| Obstacle {
+    if driver.has_gpu_node() || machine.device.is_some() {
+        return None;
+    }
+    Some(Obstacle {
         is_fatal: false,
         cause: "the target has no NVIDIA driver".into(),
         fix: "Install the driver on the target, or choose a target that has a GPU.".into(),
     })
 }
 
-pub fn in_log(log: &str) -> Option<Obstacle> {
-    KNOWN.iter().find(|known| log.contains(known.0)).map(|&(_, is_fatal, cause, fix)| Obstacle {
-        is_fatal,
-        cause: cause.into(),
-        fix: fix.into(),
-    })
+pub fn obstacle_in_log(log: &str) -> Option<Obstacle> {
+    let known = KNOWN.iter().find(|known| log.contains(known.says))?;
+    Some(Obstacle { is_fatal: known.is_fatal, cause: known.cause.into(), fix: known.fix.into() })
 }
 
 /// Why cuda-gdb ended by itself, from what it said. One that has never prompted did not get past its arguments.
@@ -105,7 +142,7 @@ pub fn no_device_symbols() -> Finding {
     )
 }
 
-fn placed(finding: Finding, context: &Context) -> Finding {
+fn at_focus(finding: Finding, context: &Context) -> Finding {
     finding.at(context.site().map(|site| (site.file.to_string(), site.line)))
 }
 
@@ -141,11 +178,11 @@ pub fn fault(meaning: &str, context: &Context) -> Finding {
             "The call stack shows how it got here. The host cannot read memory from cudaMalloc directly.",
         )
     };
-    placed(Finding::new(Severity::Error, code, format!("{who} {what} ({meaning})."), fix), context)
+    at_focus(Finding::new(Severity::Error, code, format!("{who} {what} ({meaning})."), fix), context)
 }
 
 pub fn api_error(report: &str, context: &Context) -> Finding {
-    placed(
+    at_focus(
         Finding::new(
             Severity::Error,
             Code::ApiError,
@@ -176,10 +213,13 @@ mod tests {
             ),
             ("CUDA ELF Image contains unknown ABI version: 8", false, "toolkit"),
         ] {
-            assert!(in_log(log).is_some_and(|found| found.is_fatal == is_fatal && found.fix.contains(fix)), "{log}");
+            assert!(
+                obstacle_in_log(log).is_some_and(|found| found.is_fatal == is_fatal && found.fix.contains(fix)),
+                "{log}"
+            );
         }
         assert!(
-            in_log(
+            obstacle_in_log(
                 "One or more CUDA devices are made unavailable to the application because they are used for display"
             )
             .is_none()
