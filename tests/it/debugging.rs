@@ -194,9 +194,11 @@ fn a_whole_path_long_integers_and_odd_commands_are_taken_for_what_they_are() {
     assert_eq!(session.event("array")["values"], json!([9007199254740993_u64, u64::MAX]));
 }
 
-pub const CONTAINERS: &str = "#include <string>\n#include <vector>\nstruct Both { std::vector<int> few; std::string name; };\n\
+pub const CONTAINERS: &str = "#include <string>\n#include <vector>\nstruct Both { std::vector<int> few; std::string \
+    name; };\n\
     int look(int &count, const std::vector<float> &many, Both &both, std::vector<int> none) {\nreturn count;\n}\n\
-    int main() { int n = 3; Both both = {{4, 5}, \"a, é\"}; return look(n, std::vector<float>(50000, 1.5f), both, {}); }\n";
+    int main() { int n = 3; Both both = {{4, 5}, \"a, é\"}; return look(n, std::vector<float>(50000, 1.5f), both, \
+    {}); }\n";
 
 #[test]
 fn references_vectors_and_strings_show_what_they_hold() {

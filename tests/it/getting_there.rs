@@ -70,8 +70,10 @@ fn a_pasted_ssh_line_with_an_ipv6_address_connects() {
 #[test]
 fn hosts_are_imported_with_their_includes_defaults_and_jumps() {
     let computer = Computer::new();
-    let config = "Include conf.d/*\r\nHost orin o2\r\n  HostName %h.local\r\n  IdentityFile ~/.ssh/absent\r\n  IdentityFile ~/.ssh/board\r\n\
-        Match originalhost o2\r\n  Port 9\r\n  Compression yes\r\nHost old\r\n  ProxyCommand nc %h %p\r\nHost *\r\n  User me\r\n  SomethingNew yes\r\n";
+    let config = "Include conf.d/*\r\nHost orin o2\r\n  HostName %h.local\r\n  IdentityFile ~/.ssh/absent\r\n  \
+        IdentityFile ~/.ssh/board\r\n\
+        Match originalhost o2\r\n  Port 9\r\n  Compression yes\r\nHost old\r\n  ProxyCommand nc %h %p\r\nHost *\r\n  \
+        User me\r\n  SomethingNew yes\r\n";
     computer.write_all(
         ".ssh",
         &[
@@ -79,7 +81,8 @@ fn hosts_are_imported_with_their_includes_defaults_and_jumps() {
             ("board", ""),
             (
                 "conf.d/lab",
-                "Host gpu\n ProxyJump gate\n User=lab\nMatch host nothing\n Port 8\nHost gate\n HostName ::1\n Port 2\n",
+                "Host gpu\n ProxyJump gate\n User=lab\nMatch host nothing\n Port 8\nHost gate\n HostName ::1\n Port \
+                    2\n",
             ),
         ],
     );
@@ -117,7 +120,8 @@ fn settings_after_an_include_belong_to_the_block_that_has_it() {
 #[test]
 fn every_setting_is_saved_changed_and_cleared_without_connecting() {
     let computer = Computer::new();
-    let options = "--usb --gpu 1 --sudo run,profile --env A=1 --env B=2 --debugger-arg -nw --partition p --srun-option --account=lab";
+    let options = "--usb --gpu 1 --sudo run,profile --env A=1 --env B=2 --debugger-arg -nw --partition p \
+        --srun-option --account=lab";
     computer
         .kernelpad(
             &[

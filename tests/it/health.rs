@@ -153,14 +153,21 @@ fn every_jetson_generation_is_known_and_read() {
     patient.sshd.set_profile(&format!("{profile}\n{}", provide_libcuda(&patient.sshd)));
     #[rustfmt::skip]
     let boards = [
-        ("tk1", "TK1, sm_32", "21.5.0, JetPack 1.0 to 2.3.1", "GPU load unknown · 0.6 of 1.8 GiB · temperature unknown · power unknown"),
-        ("tx1", "TX1 or Nano, sm_53", "28.1.0, JetPack 3.1", "GPU 39% · 3.5 of 3.9 GiB · temperature unknown · power unknown"),
+        ("tk1", "TK1, sm_32", "21.5.0, JetPack 1.0 to 2.3.1", "GPU load unknown · 0.6 of 1.8 GiB · temperature \
+            unknown · power unknown"),
+        ("tx1", "TX1 or Nano, sm_53", "28.1.0, JetPack 3.1", "GPU 39% · 3.5 of 3.9 GiB · temperature unknown · power \
+            unknown"),
         ("nano", "Nano, sm_53", "32.7.1, JetPack 4.4 to 4.6", "GPU 0% · 1.2 of 3.9 GiB · 59 °C · 4.5 W · mode MAXN"),
-        ("tx2", "TX2, sm_62", "28.2.1, JetPack 3.2 or 3.3", "GPU 59% · 4.6 of 7.7 GiB · 51 °C · 14.0 W · mode MAXP_CORE_ARM"),
-        ("xavier", "Xavier, sm_72", "32.6.1, JetPack 4.4 to 4.6", "GPU 39% · 3.1 of 31.2 GiB · 35 °C · 6.9 W · mode MODE_15W_DESKTOP"),
-        ("orin-jetpack-5", "AGX Orin, sm_87", "35.4.1, JetPack 5", "GPU 0% · 2.0 of 29.8 GiB · temperature unknown · 6.0 W"),
-        ("orin-jetpack-6", "AGX Orin, sm_87", "36.4.7, JetPack 6.1 or 6.2", "GPU 12% · 20.2 of 61.3 GiB · 48 °C · 13.9 W · mode MAXN"),
-        ("thor", "AGX Thor, sm_110", "38.2.0, JetPack 7.0", "GPU load unknown · 4.1 of 122.8 GiB · temperature unknown · 8.3 W · mode MAXN"),
+        ("tx2", "TX2, sm_62", "28.2.1, JetPack 3.2 or 3.3", "GPU 59% · 4.6 of 7.7 GiB · 51 °C · 14.0 W · mode \
+            MAXP_CORE_ARM"),
+        ("xavier", "Xavier, sm_72", "32.6.1, JetPack 4.4 to 4.6", "GPU 39% · 3.1 of 31.2 GiB · 35 °C · 6.9 W · mode \
+            MODE_15W_DESKTOP"),
+        ("orin-jetpack-5", "AGX Orin, sm_87", "35.4.1, JetPack 5", "GPU 0% · 2.0 of 29.8 GiB · temperature unknown · \
+            6.0 W"),
+        ("orin-jetpack-6", "AGX Orin, sm_87", "36.4.7, JetPack 6.1 or 6.2", "GPU 12% · 20.2 of 61.3 GiB · 48 °C · \
+            13.9 W · mode MAXN"),
+        ("thor", "AGX Thor, sm_110", "38.2.0, JetPack 7.0", "GPU load unknown · 4.1 of 122.8 GiB · temperature \
+            unknown · 8.3 W · mode MAXN"),
         ("unknown", "Future, sm_140", "45.1.0, JetPack unknown", "GiB · 51 °C · 12.5 W"),
     ];
     for (name, board, release, state) in boards {

@@ -203,7 +203,8 @@ fn a_secret_goes_into_the_keychain_only_when_asked() {
     computer.edit_target(&["--key", "key"]);
     // A bus and a keyring of the test's own, inside the computer's home folder.
     let session = format!(
-        "printf unlock | gnome-keyring-daemon --foreground --unlock --components=secrets & daemon=$!; trap 'kill $daemon' EXIT
+        "printf unlock | gnome-keyring-daemon --foreground --unlock --components=secrets & daemon=$!; trap 'kill \
+            $daemon' EXIT
          until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames | grep -q secrets; do sleep 0.1; done
          kp='{}'; unattended() {{ $kp target test box </dev/null >/dev/null 2>&1; echo \"$1 $?.\"; }}
          $kp target test box; unattended unasked

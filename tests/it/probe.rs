@@ -45,7 +45,11 @@ fn launches_are_named_across_files_templates_and_repeats() {
             "p/main.cpp",
             "#include <cuda_runtime.h>\nvoid go();\nint main() { go(); go(); cudaGetLastError(); }",
         );
-        computer.write("p/go.cu", "template <class T> __global__ void a() {}\nnamespace n { __global__ void b() {} }\nvoid go() { a<int><<<1, 1>>>(); n::b<<<1, 1>>>(); }");
+        computer.write(
+            "p/go.cu",
+            "template <class T> __global__ void a() {}\nnamespace n { __global__ void b() {} \
+            }\nvoid go() { a<int><<<1, 1>>>(); n::b<<<1, 1>>>(); }",
+        );
         let names: Vec<_> = run_without_gpu(&computer, "p", &[])
             .expect(0)
             .events("launch")

@@ -53,8 +53,10 @@ fn assembly_links_instructions_to_lines_and_has_no_probe_in_it() {
 #[test]
 fn a_launch_that_cannot_fit_and_spills_are_told() {
     let (computer, _sshd) = target_for("sm_87");
-    let source = "__global__ void big(float *p) {\nfloat v[100];\n#pragma unroll\nfor (int i = 0; i < 100; i++) v[i] = p[i * 64];\n__syncthreads();\n\
-        #pragma unroll\nfor (int i = 0; i < 100; i++) p[i] = v[i] * p[i + 128];\n}\nconst int Side = 32;\nint main() {\nbig<<<1, dim3(Side, Side)>>>(0);\n}\n";
+    let source = "__global__ void big(float *p) {\nfloat v[100];\n#pragma unroll\nfor (int i = 0; i < 100; i++) v[i] \
+        = p[i * 64];\n__syncthreads();\n\
+        #pragma unroll\nfor (int i = 0; i < 100; i++) p[i] = v[i] * p[i + 128];\n}\nconst int Side = 32;\nint main() \
+        {\nbig<<<1, dim3(Side, Side)>>>(0);\n}\n";
     computer.write("p/a.cu", source);
     assert_eq!(computer.json(&["asm", "p"]).expect(0).finding("launch-cannot-fit", "1,024 threads")["line"], 11);
     computer.json(&["asm", "p", "--block", "256"]).unremarkable();

@@ -15,8 +15,10 @@ use std::time::Duration;
 use crate::support::{Computer, NEW_CUDA, Proxy, Sshd, toolkit, wait_until};
 
 /// Prints the first word of `notes`, which can change without a compile, and then stays if it has an argument.
-pub const SHOWS_NOTES: &str = "#include <stdio.h>\n#include <unistd.h>\nint main(int count, char **)\n{\n    char word[2000];\n    \
-    if (fscanf(fopen(\"notes\", \"r\"), \"%s\", word)) printf(\"notes say %s.\\n\", word);\n    while (count > 1) pause();\n}\n";
+pub const SHOWS_NOTES: &str = "#include <stdio.h>\n#include <unistd.h>\nint main(int count, char **)\n{\n    char \
+    word[2000];\n    \
+    if (fscanf(fopen(\"notes\", \"r\"), \"%s\", word)) printf(\"notes say %s.\\n\", word);\n    while (count > 1) \
+    pause();\n}\n";
 
 fn computer_for(sshd: &Sshd) -> Computer {
     let computer = Computer::new();

@@ -155,7 +155,8 @@ fn a_session_runs_to_the_programs_end() {
 fn a_pause_inside_printf_shows_the_users_line_and_steps_leave_it() {
     let gpu = Computer::with_gpu();
     if gpu.has_ring() {
-        let source = "#include <stdio.h>\n__global__ void k()\n{\n    for (int i = 0;; i++)\n        printf(\"line %d\\n\", i);\n}\n\
+        let source = "#include <stdio.h>\n__global__ void k()\n{\n    for (int i = 0;; i++)\n        printf(\"line \
+            %d\\n\", i);\n}\n\
                       int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }\n";
         let mut session =
             Live::start(&mut gpu.command(&["--json", "debug", &gpu.write("a.cu", source), "--no-break-main"]));

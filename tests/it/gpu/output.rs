@@ -229,7 +229,11 @@ fn a_million_lines_all_arrive() {
 #[ignore = "needs a GPU"]
 fn lines_that_cudas_own_buffer_loses_are_counted() {
     let gpu = Computer::with_gpu();
-    let program = gpu.write("many.cu", "#include <stdio.h>\n__global__ void k() { printf(\"x\\n\"); }\nint main() { k<<<512, 256>>>(); cudaDeviceSynchronize(); }");
+    let program = gpu.write(
+        "many.cu",
+        "#include <stdio.h>\n__global__ void k() { printf(\"x\\n\"); }\nint main() { \
+        k<<<512, 256>>>(); cudaDeviceSynchronize(); }",
+    );
     let run = gpu.json(&["run", &program, "--tagged"]).expect(0);
     let message =
         run.finding("lines-lost", "of 131,072 kernel printf calls")["message"].as_str().unwrap().replace(',', "");
@@ -255,8 +259,10 @@ fn a_full_ring_drops_and_counts_rather_than_hangs() {
     let gpu = Computer::with_gpu();
     if gpu.has_ring() {
         // The program halts the runner, its parent, so that nothing drains the ring.
-        let source = "#include <signal.h>\n#include <stdio.h>\n#include <unistd.h>\n__global__ void k() { printf(\"x\\n\"); }\n\
-                      int main() { kill(getppid(), SIGSTOP); k<<<512, 256>>>(); cudaDeviceSynchronize(); kill(getppid(), SIGCONT); }";
+        let source = "#include <signal.h>\n#include <stdio.h>\n#include <unistd.h>\n__global__ void k() { \
+            printf(\"x\\n\"); }\n\
+                      int main() { kill(getppid(), SIGSTOP); k<<<512, 256>>>(); cudaDeviceSynchronize(); \
+                      kill(getppid(), SIGCONT); }";
         let run = gpu.json(&["run", &gpu.write("stall.cu", source)]).expect(0);
         run.finding("lines-lost", "Lost 65,536 of 131,072");
         assert_eq!(run.events("kernel_line").len(), 65_536);

@@ -10,7 +10,8 @@ use crate::support::{Computer, Live, fixture, is_running, wait_until};
 
 /// Prints its process, waits for the file that its argument names, and ends with 7.
 pub const PATIENT: &str = "#include <stdio.h>\n#include <unistd.h>\n\
-    int main(int, char **words) { printf(\"pid %d \\n\", getpid()); while (access(words[1], F_OK)) usleep(5000); puts(\"late words\"); return 7; }\n";
+    int main(int, char **words) { printf(\"pid %d \\n\", getpid()); while (access(words[1], F_OK)) usleep(5000); \
+    puts(\"late words\"); return 7; }\n";
 /// Runs its argument as a shell command.
 pub const SHELL: &str =
     "#include <unistd.h>\nint main(int, char **words) { execl(\"/bin/sh\", \"sh\", \"-c\", words[1], (char *)0); }\n";

@@ -20,10 +20,14 @@ impl Cluster {
         let at = computer.path("slurm").display().to_string();
         let config = format!(
             "ClusterName=test\nSlurmctldHost=localhost(127.0.0.1)\nSlurmUser=root\nAuthInfo=socket={at}/munge\n\
-             StateSaveLocation={at}/state\nSlurmdSpoolDir={at}/spool\nSlurmctldPidFile={at}/ctld.pid\nSlurmdPidFile={at}/d.pid\n\
-             SlurmctldLogFile={at}/ctld.log\nSlurmdLogFile={at}/d.log\nProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\n\
-             MpiDefault=none\nMailProg=/bin/true\nSelectType=select/cons_tres\nSlurmdParameters=config_overrides\nGresTypes=gpu\n\
-             SchedulerParameters=sched_interval=1\nReturnToService=2\nNodeName=localhost NodeAddr=127.0.0.1 CPUs=2 Gres=gpu:1\n\
+             StateSaveLocation={at}/state\nSlurmdSpoolDir={at}/spool\nSlurmctldPidFile={at}/ctld.pid\n\
+             SlurmdPidFile={at}/d.pid\n\
+             SlurmctldLogFile={at}/ctld.log\nSlurmdLogFile={at}/d.log\nProctrackType=proctrack/linuxproc\n\
+             TaskPlugin=task/none\n\
+             MpiDefault=none\nMailProg=/bin/true\nSelectType=select/cons_tres\nSlurmdParameters=config_overrides\n\
+             GresTypes=gpu\n\
+             SchedulerParameters=sched_interval=1\nReturnToService=2\nNodeName=localhost NodeAddr=127.0.0.1 CPUs=2 \
+             Gres=gpu:1\n\
              PartitionName=gpu Nodes=localhost State=UP\n"
         );
         computer.write_all("slurm", &[("slurm.conf", &config), ("gres.conf", "Name=gpu File=/dev/null\n")]);

@@ -61,7 +61,8 @@ fn a_failing_line_or_prefix_is_named() {
 fn the_chosen_gpu_gives_the_architecture() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     let answers = "case $1$2 in -i1) echo 'NVIDIA H100, 9.0' ;; -i*) exit 6 ;; \
-                   -L) echo 'GPU 0: NVIDIA A100 (UUID: a)'; echo 'GPU 1: NVIDIA H100 (UUID: b)' ;; *) echo 'NVIDIA A100, 8.0' ;; esac";
+                   -L) echo 'GPU 0: NVIDIA A100 (UUID: a)'; echo 'GPU 1: NVIDIA H100 (UUID: b)' ;; *) echo 'NVIDIA \
+                   A100, 8.0' ;; esac";
     script(&computer, "bin/nvidia-smi", answers);
     sshd.set_profile(&format!("PATH={}:$PATH", computer.path("bin").display()));
     set(&computer, "gpu = '1'");

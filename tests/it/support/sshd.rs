@@ -53,8 +53,10 @@ impl Sshd {
         for _ in 0..5 {
             let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
             let config = format!(
-                "{settings}\nListenAddress 127.0.0.1:{port}\nHostKey {at}/host\nHostKey {at}/host_ecdsa\nAuthorizedKeysFile {at}/authorized\n\
-                 PidFile {at}/pid\nSetEnv HOME={at}/home\nStrictModes no\nPermitUserRC no\nPermitRootLogin yes\nLogLevel VERBOSE\n\
+                "{settings}\nListenAddress 127.0.0.1:{port}\nHostKey {at}/host\nHostKey {at}/host_ecdsa\n\
+                    AuthorizedKeysFile {at}/authorized\n\
+                 PidFile {at}/pid\nSetEnv HOME={at}/home\nStrictModes no\nPermitUserRC no\nPermitRootLogin yes\n\
+                 LogLevel VERBOSE\n\
                  PasswordAuthentication no\nKbdInteractiveAuthentication no\n"
             );
             fs::write(folder.path().join("config"), config).unwrap();
