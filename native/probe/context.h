@@ -46,7 +46,8 @@ struct Context {
     bool survives() const
     {
         Word id = 0;
-        return !control || faulted || (!Driver::get()->pointerAttribute(&id, Driver::BufferId, control) && id == allocationId);
+        return !control || faulted ||
+               (!Driver::get()->pointerAttribute(&id, Driver::BufferId, control) && id == allocationId);
     }
 
     // Copies go through a stream of the probe's own, so that no kernel of the program is waited for.
@@ -74,10 +75,11 @@ struct Context {
         const std::string library = getenv("KERNELPAD_PROBE");
         const std::string path = library.substr(0, library.rfind('/')) + "/marker.fatbin";
         Handle module;
-        if (driver.loadModule(&module, path.c_str()) || driver.function(&marker, module, "kernelpad_marker")) marker = 0;
+        if (driver.loadModule(&module, path.c_str()) || driver.function(&marker, module, "kernelpad_marker"))
+            marker = 0;
     }
 
-    // Once the context is gone: a program that resets the device in a loop must not pile rings up.
+    // Frees the ring of a context that is gone, so that a program that resets the device in a loop leaks none.
     void retire()
     {
         if (ring) {
@@ -108,7 +110,8 @@ struct Context {
     void reportTaggedCalls(RunnerLink &link) const
     {
         Control now;
-        if (control && tagged && !Driver::get()->download(&now, control, sizeof now, stream) && !Driver::get()->waitForStream(stream))
+        if (control && tagged && !Driver::get()->download(&now, control, sizeof now, stream) &&
+            !Driver::get()->waitForStream(stream))
             link.report("#calls %u %u", number, now.tickets);
     }
 
@@ -121,7 +124,9 @@ private:
         const size_t page = sysconf(_SC_PAGESIZE), bytes = (sizeof(Ring) + page - 1) / page * page;
         void *host = link.share('R', bytes), *device = 0;
         ring = (Ring *)host;
-        if (!host || driver.registerHost(host, bytes, Driver::PortableAndMapped) || driver.devicePointer(&device, host, 0)) return 0;
+        if (!host || driver.registerHost(host, bytes, Driver::PortableAndMapped) ||
+            driver.devicePointer(&device, host, 0))
+            return 0;
         return (Ring *)device;
     }
 
@@ -129,7 +134,8 @@ private:
     {
         const size_t wanted = 14 << 20;
         size_t now = 0;
-        if (!Driver::get()->getLimit(&now, Driver::PrintfFifoLimit) && now < wanted) Driver::get()->setLimit(Driver::PrintfFifoLimit, wanted);
+        if (!Driver::get()->getLimit(&now, Driver::PrintfFifoLimit) && now < wanted)
+            Driver::get()->setLimit(Driver::PrintfFifoLimit, wanted);
     }
 };
 

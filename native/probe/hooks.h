@@ -118,7 +118,7 @@ struct Module {
                    kernelpad::kernelpad_begin(&launch, __VA_ARGS__, KERNELPAD_PER_THREAD);  \
                    return kernelpad::kernelpad_end(&launch, real arguments))
 
-// Gives what `call` gives. Only the quiet probe times it.
+// Returns the result of `call`. It is timed only with KERNELPAD_QUIET, which Check and Profile define.
 #ifdef KERNELPAD_QUIET
 #define KERNELPAD_TIMED(stream, kind, bytes, call)                                    \
     ({ void *const span = kernelpad::kernelpad_begin_span(stream, KERNELPAD_PER_THREAD); \
@@ -126,8 +126,11 @@ struct Module {
 #else
 #define KERNELPAD_TIMED(stream, kind, bytes, call) call
 #endif
+// The copy's parameters have to name its cudaMemcpyKind `k`.
 #define KERNELPAD_COPY(name, parameters, arguments, bytes) \
-    KERNELPAD_HOOK(cudaError_t, name, parameters, return kernelpad::kernelpad_note(kernelpad::PartialWait, KERNELPAD_TIMED(0, k, bytes, real arguments)))
+    KERNELPAD_HOOK(cudaError_t, name, parameters,          \
+                   return kernelpad::kernelpad_note(kernelpad::PartialWait, \
+                                                    KERNELPAD_TIMED(0, k, bytes, real arguments)))
 
 // nvcc drops an assembler label from functions that device code has too, and refuses the pragma
 // for overloaded ones, so both are needed.
@@ -142,15 +145,19 @@ KERNELPAD_AFTER(DeviceWait, cudaDeviceSynchronize, (), ())
 KERNELPAD_AFTER(PartialWait, cudaStreamSynchronize, (cudaStream_t s), (s))
 KERNELPAD_AFTER(PartialWait, cudaEventSynchronize, (cudaEvent_t e), (e))
 KERNELPAD_COPY(cudaMemcpy, (void *to, const void *from, size_t n, cudaMemcpyKind k), (to, from, n, k), n)
-KERNELPAD_COPY(cudaMemcpy2D, (void *to, size_t toPitch, const void *from, size_t fromPitch, size_t w, size_t h, cudaMemcpyKind k),
+KERNELPAD_COPY(cudaMemcpy2D,
+               (void *to, size_t toPitch, const void *from, size_t fromPitch, size_t w, size_t h, cudaMemcpyKind k),
                (to, toPitch, from, fromPitch, w, h, k), w * h)
-KERNELPAD_COPY(cudaMemcpyFromSymbol, (void *to, const void *from, size_t n, size_t at, cudaMemcpyKind k), (to, from, n, at, k), n)
+KERNELPAD_COPY(cudaMemcpyFromSymbol, (void *to, const void *from, size_t n, size_t at, cudaMemcpyKind k),
+               (to, from, n, at, k), n)
 #ifdef KERNELPAD_QUIET
-KERNELPAD_COPY(cudaMemcpyToSymbol, (const void *to, const void *from, size_t n, size_t at, cudaMemcpyKind k), (to, from, n, at, k), n)
+KERNELPAD_COPY(cudaMemcpyToSymbol, (const void *to, const void *from, size_t n, size_t at, cudaMemcpyKind k),
+               (to, from, n, at, k), n)
 #ifndef CUDA_API_PER_THREAD_DEFAULT_STREAM
 #if KERNELPAD_CUDA >= 13000
 // Both overloaded and known to device code, so neither way of renaming works.
-static inline cudaError_t kernelpad_copy_async(void *to, const void *from, size_t n, cudaMemcpyKind k, cudaStream_t s = 0)
+static inline cudaError_t kernelpad_copy_async(void *to, const void *from, size_t n, cudaMemcpyKind k,
+                                               cudaStream_t s = 0)
 {
     return KERNELPAD_TIMED(s, k, n, cudaMemcpyAsync(to, from, n, k, s));
 }
@@ -167,7 +174,8 @@ KERNELPAD_HOOK(cudaError_t, cudaMemcpyAsync, (void *to, const void *from, size_t
 #endif
 KERNELPAD_RENAME(cudaMemcpy2DAsync)
 KERNELPAD_HOOK(cudaError_t, cudaMemcpy2DAsync,
-               (void *to, size_t toPitch, const void *from, size_t fromPitch, size_t w, size_t h, cudaMemcpyKind k, cudaStream_t s),
+               (void *to, size_t toPitch, const void *from, size_t fromPitch, size_t w, size_t h, cudaMemcpyKind k,
+                cudaStream_t s),
                return KERNELPAD_TIMED(s, k, w * h, real(to, toPitch, from, fromPitch, w, h, k, s)))
 #endif
 #endif
@@ -192,10 +200,12 @@ KERNELPAD_LAUNCH(cudaLaunchCooperativeKernel, (const void *k, dim3 g, dim3 b, vo
                  (k, g, b, a, m, s), k, g, b, m, s)
 #endif
 #if KERNELPAD_CUDA >= 10010
-KERNELPAD_BEFORE(BeforeCapture, cudaError_t, cudaStreamBeginCapture, (cudaStream_t s, cudaStreamCaptureMode m), (s, m), cudaSuccess)
+KERNELPAD_BEFORE(BeforeCapture, cudaError_t, cudaStreamBeginCapture, (cudaStream_t s, cudaStreamCaptureMode m), (s, m),
+                 cudaSuccess)
 #ifndef CUDA_API_PER_THREAD_DEFAULT_STREAM  // where CUDA 12's headers make it a static function
 KERNELPAD_RENAME(cudaGraphLaunch)
-KERNELPAD_HOOK(cudaError_t, cudaGraphLaunch, (cudaGraphExec_t g, cudaStream_t s), kernelpad::kernelpad_note(kernelpad::BeforeGraph, cudaSuccess);
+KERNELPAD_HOOK(cudaError_t, cudaGraphLaunch, (cudaGraphExec_t g, cudaStream_t s),
+               kernelpad::kernelpad_note(kernelpad::BeforeGraph, cudaSuccess);
                return KERNELPAD_TIMED(s, kernelpad::GraphSpan, 0, real(g, s)))
 #endif
 #endif
@@ -203,7 +213,8 @@ KERNELPAD_HOOK(cudaError_t, cudaGraphLaunch, (cudaGraphExec_t g, cudaStream_t s)
 KERNELPAD_HOOK(cudaError_t, cudaLaunchKernelExC, (const cudaLaunchConfig_t *c, const void *k, void **a),
                if (!c) return real(c, k, a);
                kernelpad::Launch launch;
-               kernelpad::kernelpad_begin(&launch, k, c->gridDim, c->blockDim, c->dynamicSmemBytes, c->stream, KERNELPAD_PER_THREAD);
+               kernelpad::kernelpad_begin(&launch, k, c->gridDim, c->blockDim, c->dynamicSmemBytes, c->stream,
+                                          KERNELPAD_PER_THREAD);
                return kernelpad::kernelpad_end(&launch, real(c, k, a)))
 #endif
 

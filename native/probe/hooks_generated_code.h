@@ -30,7 +30,8 @@ KERNELPAD_HOOK(cudaError_t, cudaLaunch, (const void *k),
                const kernelpad::Configuration c = *kernelpad::kernelpad_configuration(-1);
                kernelpad::Launch launch;
                kernelpad::kernelpad_begin(&launch, k, dim3(c.grid[0], c.grid[1], c.grid[2]),
-                                          dim3(c.block[0], c.block[1], c.block[2]), c.sharedBytes, c.stream, KERNELPAD_PER_THREAD);
+                                          dim3(c.block[0], c.block[1], c.block[2]), c.sharedBytes, c.stream,
+                                          KERNELPAD_PER_THREAD);
                return kernelpad::kernelpad_end(&launch, real(k)))
 #endif
 
@@ -45,6 +46,8 @@ KERNELPAD_HOOK(cudaError_t, __cudaGetKernel, (cudaKernel_t *handle, const void *
                return real(handle, stub))
 KERNELPAD_LAUNCH(KERNELPAD_LAUNCH_BY_HANDLE, (cudaKernel_t k, dim3 g, dim3 b, void **a, size_t m, cudaStream_t s),
                  (k, g, b, a, m, s),
-                 kernelpad::kernelpad_runtime() ? kernelpad::kernelpad_runtime()->stubOfHandle(k, __builtin_return_address(0)) : 0,
+                 kernelpad::kernelpad_runtime()
+                     ? kernelpad::kernelpad_runtime()->stubOfHandle(k, __builtin_return_address(0))
+                     : 0,
                  g, b, m, s)
 #endif

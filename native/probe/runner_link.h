@@ -37,7 +37,8 @@ public:
         if (file < 0) return 0;
         unlink(path);
         // Reserved now: a full /dev/shm would otherwise end the program with SIGBUS later.
-        void *memory = posix_fallocate(file, 0, bytes) ? MAP_FAILED : mmap(0, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        void *memory = posix_fallocate(file, 0, bytes) ? MAP_FAILED
+                                                       : mmap(0, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
         const bool sent = memory != MAP_FAILED && sendFile(kind, file);
         close(file);
         return sent ? memory : 0;
@@ -66,7 +67,8 @@ private:
     // The runner always drains the queue, so one that stays full for seconds has lost its runner.
     bool waitForRoom(unsigned bytes)
     {
-        for (int waited = 0; queue_->written + bytes - __atomic_load_n(&queue_->read, __ATOMIC_ACQUIRE) > QueueBytes; waited++) {
+        for (int waited = 0; queue_->written + bytes - __atomic_load_n(&queue_->read, __ATOMIC_ACQUIRE) > QueueBytes;
+             waited++) {
             if (waited == 20000) return queue_ = 0, false;
             usleep(500);
         }

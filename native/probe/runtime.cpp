@@ -69,8 +69,9 @@ Context *knownContext()
 bool isKernelFault(cudaError_t error)
 {
     return error == cudaErrorIllegalAddress || error == cudaErrorAssert || error == cudaErrorLaunchTimeout ||
-           error == cudaErrorLaunchFailure || error == cudaErrorMisalignedAddress || error == cudaErrorIllegalInstruction ||
-           error == cudaErrorHardwareStackError || error == cudaErrorInvalidAddressSpace || error == cudaErrorInvalidPc;
+           error == cudaErrorLaunchFailure || error == cudaErrorMisalignedAddress ||
+           error == cudaErrorIllegalInstruction || error == cudaErrorHardwareStackError ||
+           error == cudaErrorInvalidAddressSpace || error == cudaErrorInvalidPc;
 }
 
 void noteFault(Context &context, cudaError_t error)
@@ -98,7 +99,7 @@ void *synchronize(void *argument)
     return (void *)(size_t)context->cudart->synchronize();
 }
 
-// On a thread of its own, which bounds the wait and keeps the result from the program's last error.
+// Waits on another thread, so that the wait can time out and its result is not the program's last error.
 bool waitForKernels(Context &context, int seconds)
 {
     pthread_t waiter;
@@ -118,7 +119,8 @@ void finishAtExit()
         if (!context.handle || !context.cudart || !context.survives()) continue;
         const bool unflushed = context.busy && context.unflushed;
         const bool finished = !context.busy || waitForKernels(context, 3);
-        if (unflushed || !finished) state.link.report("{\"event\":\"unsynchronised\",\"finished\":%s}", finished ? "true" : "false");
+        if (unflushed || !finished)
+            state.link.report("{\"event\":\"unsynchronised\",\"finished\":%s}", finished ? "true" : "false");
         context.reportTaggedCalls(state.link);
     }
 }
@@ -140,7 +142,10 @@ Context *prepareContext(const Cudart *cudart)
             const bool redirected = !isatty(STDOUT_FILENO);
             if (!redirected) context.start(state.link);
             state.link.report("{\"event\":\"transport\",\"kind\":\"%s\"}",
-                              redirected ? "redirected" : !context.control ? "failed" : context.tagged ? "tagged" : "ring");
+                              redirected         ? "redirected"
+                              : !context.control ? "failed"
+                              : context.tagged   ? "tagged"
+                                                 : "ring");
         }
         // Registered after CUDA's own handler, so that it runs while CUDA is still up.
         if (!state.waitsAtExit) state.waitsAtExit = !atexit(finishAtExit);
@@ -149,7 +154,8 @@ Context *prepareContext(const Cudart *cudart)
     if (context.control && context.moduleChangesSeen != state.moduleChanges) {
         OutsideCapture outside;
         context.moduleChangesSeen = state.moduleChanges;
-        for (std::map<const void *, const Cudart *>::iterator it = state.modules.begin(); it != state.modules.end(); ++it)
+        for (std::map<const void *, const Cudart *>::iterator it = state.modules.begin();
+             it != state.modules.end(); ++it)
             context.linkModule(it->second, it->first);
     }
     return &context;
@@ -213,11 +219,13 @@ bool isCapturing(Handle stream)
 void announce(Launch &launch)
 {
     launch.number = ++state.launchCount;
-    state.link.report("{\"event\":\"launch\",\"id\":%u,\"name\":\"%s\",\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u],\"shared\":%lu}",
-                      launch.number, state.kernels[launch.kernel].name.c_str(), launch.grid.x, launch.grid.y, launch.grid.z,
-                      launch.block.x, launch.block.y, launch.block.z, (unsigned long)launch.sharedBytes);
+    state.link.report(
+        "{\"event\":\"launch\",\"id\":%u,\"name\":\"%s\",\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u],\"shared\":%lu}",
+        launch.number, state.kernels[launch.kernel].name.c_str(), launch.grid.x, launch.grid.y, launch.grid.z,
+        launch.block.x, launch.block.y, launch.block.z, (unsigned long)launch.sharedBytes);
 }
 
+// The driver's handle for a stream. 2 is CU_STREAM_PER_THREAD.
 Handle streamOf(cudaStream_t stream, bool perThread) { return !stream && perThread ? (Handle)2 : (Handle)stream; }
 
 void *beginSpan(const Cudart *cudart, cudaStream_t stream, bool perThread)
@@ -263,7 +271,8 @@ void beginLaunch(const Cudart *cudart, Launch *launch)
         if (kernel.mayPrint && launch->holdsOrder) marked = context;
     }
     if (marked) marked->mark(*launch, stream);
-    if ((launch->span = beginSpan(cudart, launch->stream, launch->perThreadStream))) ((Span *)launch->span)->launch = launch->number;
+    if ((launch->span = beginSpan(cudart, launch->stream, launch->perThreadStream)))
+        ((Span *)launch->span)->launch = launch->number;
 }
 
 void reportFailure(const Cudart *cudart, const Launch &launch, cudaError_t error)
@@ -273,7 +282,8 @@ void reportFailure(const Cudart *cudart, const Launch &launch, cudaError_t error
     if (state.kernels[launch.kernel].inspected) inspect(cudart, launch.kernel, kernel);
     const int asked[] = {Driver::MaxThreadsPerBlock, Driver::MaxBlockX, Driver::MaxBlockX + 1, Driver::MaxBlockX + 2,
                          Driver::MaxGridX, Driver::MaxGridX + 1, Driver::MaxGridX + 2, Driver::MaxSharedPerBlock,
-                         Driver::MaxSharedOptIn, Driver::MaxRegistersPerBlock, Driver::ComputeMajor, Driver::ComputeMinor};
+                         Driver::MaxSharedOptIn, Driver::MaxRegistersPerBlock,
+                         Driver::ComputeMajor, Driver::ComputeMinor};
     int device[12] = {0}, driverVersion = 0;
     if (const Driver *driver = Driver::get()) {
         driver->version(&driverVersion);
@@ -283,9 +293,9 @@ void reportFailure(const Cudart *cudart, const Launch &launch, cudaError_t error
         "{\"event\":\"failed\",\"id\":%u,\"error\":\"%s\",\"limits\":{\"driver\":%d,\"runtime\":%d,\"registers\":%d,"
         "\"kernel_threads\":%d,\"static_shared\":%lu,\"threads\":%d,\"block\":[%d,%d,%d],\"grid\":[%d,%d,%d],"
         "\"shared\":%d,\"shared_opt_in\":%d,\"block_registers\":%d,\"architecture\":%d}}",
-        launch.number, cudart->errorName(error), driverVersion, CUDART_VERSION, kernel.numRegs, kernel.maxThreadsPerBlock,
-        (unsigned long)kernel.sharedSizeBytes, device[0], device[1], device[2], device[3], device[4], device[5], device[6],
-        device[7], device[8], device[9], device[10] * 10 + device[11]);
+        launch.number, cudart->errorName(error), driverVersion, CUDART_VERSION, kernel.numRegs,
+        kernel.maxThreadsPerBlock, (unsigned long)kernel.sharedSizeBytes, device[0], device[1], device[2], device[3],
+        device[4], device[5], device[6], device[7], device[8], device[9], device[10] * 10 + device[11]);
 }
 
 void endLaunch(const Cudart *cudart, Launch *launch, cudaError_t result)
@@ -337,7 +347,8 @@ void unlockAfterFork() { pthread_mutex_unlock(&stateLock); }
 
 void startAfreshInChild()
 {
-    const pthread_mutex_t unlockedState = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, unlockedOrder = PTHREAD_MUTEX_INITIALIZER;
+    const pthread_mutex_t unlockedState = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+                          unlockedOrder = PTHREAD_MUTEX_INITIALIZER;
     stateLock = unlockedState;
     launchOrder = unlockedOrder;
     state.link.forget();

@@ -37,15 +37,19 @@ public:
         delete span;
     }
 
-    // Those that have ended. A span that is still running holds back the ones behind it.
+    // Reports the spans that have ended. A span that is still running holds back the ones behind it.
     void report(RunnerLink &link)
     {
         const Driver &driver = *Driver::get();
         for (float start, length; !pending_.empty() && !driver.queryEvent(pending_.front().end); pending_.pop_front()) {
             const Span &span = pending_.front();
-            if (driver.eventDistance(&start, origin_, span.start) || driver.eventDistance(&length, span.start, span.end)) return;
-            link.report("{\"event\":\"timed\",\"id\":%u,\"kind\":%d,\"bytes\":%llu,\"stream\":%llu,\"start\":%lld,\"length\":%lld}", span.launch, span.kind,
-                        (Word)span.bytes, (Word)(size_t)span.stream, (long long)(start * 1e6), (long long)(length * 1e6));
+            if (driver.eventDistance(&start, origin_, span.start) ||
+                driver.eventDistance(&length, span.start, span.end))
+                return;
+            link.report("{\"event\":\"timed\",\"id\":%u,\"kind\":%d,\"bytes\":%llu,\"stream\":%llu,"
+                        "\"start\":%lld,\"length\":%lld}",
+                        span.launch, span.kind, (Word)span.bytes, (Word)(size_t)span.stream,
+                        (long long)(start * 1e6), (long long)(length * 1e6));
             spare_.push_back(span.start), spare_.push_back(span.end);
         }
     }
@@ -62,7 +66,9 @@ private:
     {
         Handle event = 0;
         if (!spare_.empty()) event = spare_.back(), spare_.pop_back();
-        return (!event && Driver::get()->createEvent(&event, 0)) || Driver::get()->recordEvent(event, stream) ? 0 : event;
+        return (!event && Driver::get()->createEvent(&event, 0)) || Driver::get()->recordEvent(event, stream)
+                   ? 0
+                   : event;
     }
 };
 
