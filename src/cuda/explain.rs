@@ -187,10 +187,7 @@ pub fn fault(error: &str, culprit: &str) -> Finding {
         "IllegalAddress" => (
             Code::IllegalAddress,
             "used an address that it may not",
-            format!(
-                "Check indices against \
-            sizes, and that pointers come from cudaMalloc. {debug}"
-            ),
+            format!("Check indices against sizes, and that pointers come from cudaMalloc. {debug}"),
         ),
         "MisalignedAddress" => (
             Code::MisalignedAddress,
@@ -281,8 +278,7 @@ mod tests {
         check(
             |launch| launch.dynamic_shared = 50_000,
             "50,000 bytes of shared memory, and may have 49,152",
-            "Use \
-            less.",
+            "Use less.",
         );
         check(
             |launch| launch.error = "cudaErrorNoKernelImageForDevice".into(),

@@ -2,6 +2,7 @@
 
 mod across;
 mod breakpoints;
+mod commands;
 mod context;
 mod explain;
 mod gdb;

@@ -100,9 +100,8 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn a_host_line_gives_its_names_however_it_is_spaced(
-            name in "[a-z][a-z0-9.-]{0,9}", keyword in "[Hh]ost|HOST", indent in "[ \t]{0,3}", gap in "[ \t]{1,2}|=| \
-                = ",
-            end in "|\r| # other",
+            name in "[a-z][a-z0-9.-]{0,9}", keyword in "[Hh]ost|HOST", indent in "[ \t]{0,3}",
+            gap in "[ \t]{1,2}|=| = ", end in "|\r| # other",
         ) {
             let line = Line::parse(&format!("{indent}{keyword}{gap}{name} *.lab !x \"{name}\"{end}"));
             prop_assert_eq!(ConfigFiles { lines: line.into_iter().collect() }.host_names(), [name]);

@@ -1,4 +1,4 @@
-//! Any number of shells over the streams of one. `native/scripts/multiplex.sh` is the other end, and lists the requests.
+//! Any number of shells over the streams of one. The other end, `native/scripts/multiplex.sh`, lists the requests.
 //! Each shell has its own allowance in each direction, so one that is not being read never holds up another.
 
 mod answers;

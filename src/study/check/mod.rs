@@ -12,7 +12,7 @@ use listener::Listener;
 use sanitizer::{RunError, Sanitizer};
 use serde::Serialize;
 
-use super::{Pass, quiet, relay};
+use super::{Pass, relay, without_printf};
 use crate::build::{self, advice};
 use crate::cancel::locked;
 use crate::config::target::Privileged;

@@ -22,7 +22,7 @@ pub struct Sanitizer {
 #[derive(Debug, PartialEq, Eq)]
 pub enum RunError {
     /// The sanitizer's own complaint.
-    Said(String),
+    Complaint(String),
     /// The error with which the program's CUDA calls failed, having reached no GPU.
     NoGpu(String),
     /// The sanitizer did not get as far as its banner. This is the first line on stderr.

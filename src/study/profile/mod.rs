@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 pub use counters::Counters;
 use serde::{Deserialize, Serialize};
 
-use super::{Output, Pass, find_tools, missing_tool, quiet, read_help, relay};
+use super::{Output, Pass, find_tools, missing_tool, read_help, relay, without_printf};
 use crate::build::{self, Built};
 use crate::cancel::locked;
 use crate::config::Folders;
