@@ -19,7 +19,9 @@ impl<'a> ByHand<'a> {
         let ssh: Vec<_> = ssh.split(' ').map(str::to_owned).collect();
         let mut master = computer.program("ssh");
         master.args(&ssh[1..]).args(["-MNq", "-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null"]);
-        master.args((!key.is_empty()).then_some(["-oIdentitiesOnly=yes", "-i", key]).into_iter().flatten());
+        if !key.is_empty() {
+            master.args(["-oIdentitiesOnly=yes", "-i", key]);
+        }
         let master = master.arg("127.0.0.1").spawn().unwrap();
         wait_until("ssh connects", || socket.exists());
         let mut by_hand = Self { computer, ssh, master, folder: ".".into() };
@@ -43,7 +45,8 @@ impl<'a> ByHand<'a> {
 
     /// Into a folder of the same name.
     pub fn rsync(&self, folder: &str) {
-        let (shell, to) = (self.ssh.join(" "), format!("127.0.0.1:{}/", self.folder));
+        let shell = self.ssh.join(" ");
+        let to = format!("127.0.0.1:{}/", self.folder);
         Outcome::of(self.computer.program("rsync").args(["-a", "-e", &shell, folder, &to])).expect(0);
     }
 }

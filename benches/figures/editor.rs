@@ -16,9 +16,8 @@ fn source(lines: usize) -> String {
     let kernel = |number| {
         format!(
             "// Scales part {number} of the values.\n__global__ void scale{number}(float *values, int count)\n{{\n    \
-             int i = blockIdx.x * blockDim.x + threadIdx.x;\n    if (i < count) {{\n        values[i] *= \
-             {number}.5f;\n        \
-             printf(\"%d\\n\", i);\n    }}\n}}\n\n"
+             int i = blockIdx.x * blockDim.x + threadIdx.x;\n    if (i < count) {{\n        \
+             values[i] *= {number}.5f;\n        printf(\"%d\\n\", i);\n    }}\n}}\n\n"
         )
     };
     (0..lines / 10).map(kernel).collect()

@@ -11,7 +11,11 @@ pub fn measure(wanted: &str) {
     let computer = Computer::with_gpu();
     println!("{}", computer.kernelpad(&["target", "test", "box"]).expect(0).stderr.trim());
     let parts = [("quiet", quiet_kernels as fn(&Computer)), ("latency", latency), ("across", across), ("flood", flood)];
-    parts.iter().filter(|part| part.0.contains(wanted)).for_each(|part| part.1(&computer));
+    for (name, part) in parts {
+        if name.contains(wanted) {
+            part(&computer);
+        }
+    }
     crate::run::measure(&computer, wanted);
 }
 

@@ -26,8 +26,10 @@ fn write_run(path: &std::path::Path, lines: u32) {
     let mut warps: Vec<_> = (0..lines / 32).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut warps);
     for index in warps.into_iter().flat_map(|warp| warp * 32..warp * 32 + 32) {
-        let (block, thread) = (index / 256, index % 256);
-        writeln!(out, r#"{{"event":"kernel_line","launch":1,"block":[{block},0,0],"thread":[{thread},0,0],"file":"a.cu","line":9,"text":"value {index}"}}"#).unwrap();
+        let block = index / 256;
+        let thread = index % 256;
+        write!(out, r#"{{"event":"kernel_line","launch":1,"block":[{block},0,0],"thread":[{thread},0,0],"#).unwrap();
+        writeln!(out, r#""file":"a.cu","line":9,"text":"value {index}"}}"#).unwrap();
     }
 }
 

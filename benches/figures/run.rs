@@ -15,7 +15,7 @@ const HELLO: &str = include_str!("hello.cu");
 const GREETING: &str = "hello from process ";
 const REPEATS: usize = 7;
 
-struct Race<'a> {
+struct Comparison<'a> {
     computer: &'a Computer,
     by_hand: ByHand<'a>,
     /// With the flags that Kernelpad uses too.
@@ -42,7 +42,7 @@ pub fn measure(computer: &Computer, wanted: &str) {
     let proxy = Proxy::start(port.parse().unwrap(), Duration::from_millis(20));
     computer.edit_target(&["--address", &format!("{user}@127.0.0.1:{}", proxy.port)]);
     let machine = computer.json(&["target", "test", "box"]).event("connected");
-    let race = Race {
+    let comparison = Comparison {
         computer,
         by_hand: ByHand::connect(computer, user, proxy.port, target["key"].as_str().unwrap_or_default()),
         nvcc: format!(
@@ -51,13 +51,19 @@ pub fn measure(computer: &Computer, wanted: &str) {
             machine["arch"].as_str().unwrap()
         ),
     };
-    let parts = [("hello", Race::hello as fn(&_)), ("twenty", Race::twenty_files), ("sync", Race::sync)];
-    parts.iter().filter(|part| part.0.contains(wanted)).for_each(|part| part.1(&race));
+    let parts =
+        [("hello", Comparison::hello as fn(&_)), ("twenty", Comparison::twenty_files), ("sync", Comparison::sync)];
+    for (name, part) in parts {
+        if name.contains(wanted) {
+            part(&comparison);
+        }
+    }
     computer.edit_target(&["--address", address]);
 }
 
 fn report(name: &str, own: &[f64], baseline: &[f64]) {
-    let ([least, median, worst], baseline) = ([0.0, 0.5, 1.0].map(|it| quantile(own, it)), quantile(baseline, 0.5));
+    let [least, median, worst] = [0.0, 0.5, 1.0].map(|share| quantile(own, share));
+    let baseline = quantile(baseline, 0.5);
     println!("{name}: {median:.0} ms ({least:.0} to {worst:.0}), baseline {baseline:.0} ms, {:.2}", median / baseline);
 }
 
@@ -111,7 +117,7 @@ fn edit(screen: &mut Screen) {
     screen.type_text(&format!("/* {} */", fastrand::u64(..)));
 }
 
-impl Race<'_> {
+impl Comparison<'_> {
     /// Its length differs each time, or rsync might miss it.
     fn edit_file(&self, name: &str) {
         self.computer.write(name, format!("{}// {}\n", self.computer.read(name), fastrand::u64(..)));
@@ -119,7 +125,9 @@ impl Race<'_> {
 
     fn hello(&self) {
         let Self { computer, by_hand, nvcc } = self;
-        ["hand/hello.cu", "window/hello.cu", "command/hello.cu"].iter().for_each(|it| drop(computer.write(it, HELLO)));
+        for path in ["hand/hello.cu", "window/hello.cu", "command/hello.cu"] {
+            computer.write(path, HELLO);
+        }
         let mut screen = Screen::open(computer, Some("window"));
         screen.node("Editor");
         let command = || until_greeting(|| Live::start(computer.command(&["run", "command"]).stderr(Stdio::null())));
@@ -133,7 +141,8 @@ impl Race<'_> {
             });
             let own = by_hand.run("start=$(date +%s%N); hand/hello >/dev/null; echo $(($(date +%s%N) - start))");
             edit(&mut screen);
-            let (edited, unchanged) = (press_run(&mut screen), press_run(&mut screen));
+            let edited = press_run(&mut screen);
+            let unchanged = press_run(&mut screen);
             edit(&mut screen);
             screen.wait_for("Built ahead");
             rest(&mut screen);
@@ -144,7 +153,9 @@ impl Race<'_> {
         let column = |index: usize| rounds[1..].iter().map(|round| round[index]).collect::<Vec<_>>();
         println!("the program's own time: {:.0} ms", quantile(&column(1), 0.5));
         let rows = ["built ahead", "unchanged", "after an edit", "command, after an edit", "command, unchanged"];
-        rows.iter().zip(2..).for_each(|(name, index)| report(name, &column(index), &column(0)));
+        for (name, index) in rows.iter().zip(2..) {
+            report(name, &column(index), &column(0));
+        }
     }
 
     fn twenty_files(&self) {

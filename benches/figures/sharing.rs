@@ -22,7 +22,8 @@ pub fn measure() {
         let proxy = Proxy::start(sshd.port, Duration::from_millis(20));
         let computer = Computer::new();
         computer.write(".ssh/known_hosts", "");
-        let (key, cuda) = (sshd.client_key(), toolkit(NEW_CUDA));
+        let key = sshd.client_key();
+        let cuda = toolkit(NEW_CUDA);
         computer.add_target(
             &sshd,
             &Sshd::address_at(proxy.port),

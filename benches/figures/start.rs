@@ -20,7 +20,8 @@ pub fn show_empty_window() {
 }
 
 pub fn measure() {
-    let (computer, mut server) = (Computer::new(), Command::new("Xvfb"));
+    let computer = Computer::new();
+    let mut server = Command::new("Xvfb");
     server.args(["-displayfd", "1", "-noreset", "-nocursor", "-nolisten", "tcp", "-fbdir"]).arg(computer.path(""));
     server.args(["-screen", "0", &format!("{}x{}x24", SIZE[0], SIZE[1])]);
     let mut server = server.stdout(Stdio::piped()).spawn().unwrap();
@@ -36,10 +37,12 @@ pub fn measure() {
     // With settings and a repository, which the window watches.
     computer.write_all("p", &[("hello.cu", include_str!("hello.cu")), ("kernelpad.toml", "version = 1\n")]);
     Outcome::of(computer.program("git").args(["init", "--quiet", "p"])).expect(0);
-    let (mut empty, mut own) = (Command::new(std::env::current_exe().unwrap()), computer.command(&["p"]));
+    let mut empty = Command::new(std::env::current_exe().unwrap());
+    let mut own = computer.command(&["p"]);
     empty.arg("empty-window");
 
-    let (mut starts, background) = ([Vec::new(), Vec::new()], colours());
+    let mut starts = [Vec::new(), Vec::new()];
+    let background = colours();
     for round in 0..=11 {
         for (side, (command, fewest_colours)) in [(&mut empty, 1), (&mut own, 20)].into_iter().enumerate() {
             wait_until("the screen is clear", || colours() == background);

@@ -12,8 +12,8 @@ fn refusals(session: &Outcome) -> Vec<String> {
     session
         .events("finding")
         .iter()
-        .filter(|it| it["code"] == "debug-command")
-        .map(|it| it["message"].as_str().unwrap().into())
+        .filter(|finding| finding["code"] == "debug-command")
+        .map(|finding| finding["message"].as_str().unwrap().into())
         .collect()
 }
 
@@ -78,17 +78,13 @@ fn breakpoints_say_where_they_bound_and_heed_conditions() {
             "{cuda}"
         );
         let bound = |line| {
-            session.events("breakpoint").into_iter().rfind(|it| it["line"] == line).unwrap()["bound_line"].clone()
+            session.events("breakpoint").into_iter().rfind(|breakpoint| breakpoint["line"] == line).unwrap()["bound_line"].clone()
         };
         assert_eq!([8, 11, 25].map(bound), [json!(null), json!(13), json!(25)]);
-        if session.event("connected")["device"].is_null() {
-            assert!(
-                session.events("finding")[0]["message"]
-                    .as_str()
-                    .unwrap()
-                    .contains("Only host code can be debugged, because the target has no NVIDIA driver")
-            );
-        }
+        let no_driver = "Only host code can be debugged, because the target has no NVIDIA driver";
+        let findings = session.events("finding");
+        let says_so = findings.first().is_some_and(|first| first["message"].as_str().unwrap().contains(no_driver));
+        assert_eq!(says_so, session.event("connected")["device"].is_null(), "{findings:?}");
     }
 }
 
@@ -109,7 +105,7 @@ fn the_program_can_be_looked_at_in_every_way() {
         ];
         let session = debug(&computer, &["--no-break-main", "--break", "stepping.cu:21"], &commands).expect(0);
         assert_eq!(refusals(&session), [""; 0]);
-        let pair = session.events("variable").into_iter().find(|it| it["name"] == "pair").unwrap();
+        let pair = session.events("variable").into_iter().find(|variable| variable["name"] == "pair").unwrap();
         assert_eq!((&pair["value"], &pair["type"]), (&json!("{index = 3, value = 1.5}"), &json!("Pair")));
         assert_eq!(session.event("array")["values"], json!([1, 2, 3, 4, 5, 6]));
         let entries = session.texts("entry").join("\n");
@@ -172,7 +168,7 @@ fn a_crash_stops_at_its_line_and_input_stays_apart() {
         (session.stops(), session.texts("host_line")),
         (vec!["breakpoint main:4".into(), "signal main:5".into()], vec!["x".into()])
     );
-    assert_eq!(session.events("finding").iter().find(|it| it["code"] == "host-signal").unwrap()["line"], 5);
+    assert_eq!(session.events("finding").iter().find(|finding| finding["code"] == "host-signal").unwrap()["line"], 5);
 }
 
 #[test]
@@ -194,11 +190,14 @@ fn a_whole_path_long_integers_and_odd_commands_are_taken_for_what_they_are() {
     assert_eq!(session.event("array")["values"], json!([9007199254740993_u64, u64::MAX]));
 }
 
-pub const CONTAINERS: &str = "#include <string>\n#include <vector>\nstruct Both { std::vector<int> few; std::string \
-    name; };\n\
-    int look(int &count, const std::vector<float> &many, Both &both, std::vector<int> none) {\nreturn count;\n}\n\
-    int main() { int n = 3; Both both = {{4, 5}, \"a, é\"}; return look(n, std::vector<float>(50000, 1.5f), both, \
-    {}); }\n";
+pub const CONTAINERS: &str = r#"#include <string>
+#include <vector>
+struct Both { std::vector<int> few; std::string name; };
+int look(int &count, const std::vector<float> &many, Both &both, std::vector<int> none) {
+return count;
+}
+int main() { int n = 3; Both both = {{4, 5}, "a, é"}; return look(n, std::vector<float>(50000, 1.5f), both, {}); }
+"#;
 
 #[test]
 fn references_vectors_and_strings_show_what_they_hold() {
@@ -208,8 +207,9 @@ fn references_vectors_and_strings_show_what_they_hold() {
             ["locals", "print count", "print both.few", "print both.name", "array 2 many", "print count += 1", "c"];
         let options = [&*computer.write("a.cu", CONTAINERS), "--no-break-main", "--break", "a.cu:5"];
         let session = computer.debug(&options, &commands).expect(4);
-        let local =
-            |name| session.events("variable").into_iter().find(|it| it["name"] == name).unwrap()["value"].clone();
+        let local = |name| {
+            session.events("variable").into_iter().find(|variable| variable["name"] == name).unwrap()["value"].clone()
+        };
         let many = format!("{{{}...}}", ["1.5"; 200].join(", "));
         assert_eq!(["count", "many", "none"].map(local), ["3", &many, "{}"], "{cuda}");
         assert_eq!(session.values(), ["3", "{4, 5}", "\"a, é\"", "4"]);
@@ -314,5 +314,6 @@ fn where_cuda_gdb_gives_up_on_the_gpu_host_code_is_still_debugged() {
         session.events("finding").last().unwrap()["message"].as_str().unwrap().contains("the GPU drives a display")
     );
     assert_eq!((session.stops(), session.values()), (vec!["breakpoint main:18".into()], vec!["1".into()]));
-    assert!(session.events("breakpoint").iter().all(|it| it["bound"] == false));
+    let breakpoints = session.events("breakpoint");
+    assert!(!breakpoints.is_empty() && breakpoints.iter().all(|breakpoint| breakpoint["bound"] == false));
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::{Computer, Live, NEW_CUDA, PASSWORD, Proxy, Sshd, toolkit};
 
-const COUNTS: &str =
+const PRINTS_BIG: &str =
     "#include <stdio.h>\nint main() { FILE *f = fopen(\"big\", \"r\"); for (int c; (c = getc(f)) >= 0;) putchar(c); }";
 
 fn add_jump_host(computer: &Computer, name: &str, address: &str, sshd: &Sshd) {
@@ -19,14 +19,15 @@ fn add_jump_host(computer: &Computer, name: &str, address: &str, sshd: &Sshd) {
 #[test]
 fn two_jump_hosts_carry_megabytes_both_ways_and_their_faults_are_named() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
-    let (outer, inner) = (Sshd::start(), Sshd::start());
+    let outer = Sshd::start();
+    let inner = Sshd::start();
     let link = Proxy::start(outer.port, Duration::from_millis(2));
     add_jump_host(&computer, "outer", &Sshd::address_at(link.port), &outer);
     add_jump_host(&computer, "inner", &inner.address(), &inner);
     computer.kernelpad(&["target", "edit", "inner", "--jump", "outer"]).expect(0);
     computer.edit_target(&["--jump", "inner"]);
     let big: String = (0..2_000_000).map(|number| format!("{number}\n")).collect();
-    computer.write_all("p", &[("a.cpp", COUNTS), ("big", &big)]);
+    computer.write_all("p", &[("a.cpp", PRINTS_BIG), ("big", &big)]);
     assert!(computer.kernelpad(&["run", "p"]).expect(0).stdout == big);
     assert!(outer.saw_a_login_attempt() && inner.saw_a_login_attempt());
 
@@ -53,11 +54,13 @@ fn two_jump_hosts_carry_megabytes_both_ways_and_their_faults_are_named() {
 #[test]
 fn a_pasted_ssh_line_with_an_ipv6_address_connects() {
     if std::net::TcpListener::bind("[::1]:0").is_err() {
-        assert!(std::env::var_os("CI").is_none() && !crate::support::skip("needs IPv6 on loopback"));
+        assert!(std::env::var_os("CI").is_none(), "this test needs IPv6 on loopback");
+        crate::support::skip("needs IPv6 on loopback");
         return;
     }
     let port = std::net::TcpListener::bind("[::1]:0").unwrap().local_addr().unwrap().port();
-    let (computer, sshd) = (Computer::new(), Sshd::start_with(&format!("ListenAddress [::1]:{port}"), ""));
+    let computer = Computer::new();
+    let sshd = Sshd::start_with(&format!("ListenAddress [::1]:{port}"), "");
     let user = sshd.address().split('@').next().unwrap().to_owned();
     computer.add_target(
         &sshd,
@@ -70,10 +73,11 @@ fn a_pasted_ssh_line_with_an_ipv6_address_connects() {
 #[test]
 fn hosts_are_imported_with_their_includes_defaults_and_jumps() {
     let computer = Computer::new();
-    let config = "Include conf.d/*\r\nHost orin o2\r\n  HostName %h.local\r\n  IdentityFile ~/.ssh/absent\r\n  \
-        IdentityFile ~/.ssh/board\r\n\
-        Match originalhost o2\r\n  Port 9\r\n  Compression yes\r\nHost old\r\n  ProxyCommand nc %h %p\r\nHost *\r\n  \
-        User me\r\n  SomethingNew yes\r\n";
+    let config = "Include conf.d/*\r\n\
+        Host orin o2\r\n  HostName %h.local\r\n  IdentityFile ~/.ssh/absent\r\n  IdentityFile ~/.ssh/board\r\n\
+        Match originalhost o2\r\n  Port 9\r\n  Compression yes\r\n\
+        Host old\r\n  ProxyCommand nc %h %p\r\n\
+        Host *\r\n  User me\r\n  SomethingNew yes\r\n";
     computer.write_all(
         ".ssh",
         &[
@@ -81,8 +85,8 @@ fn hosts_are_imported_with_their_includes_defaults_and_jumps() {
             ("board", ""),
             (
                 "conf.d/lab",
-                "Host gpu\n ProxyJump gate\n User=lab\nMatch host nothing\n Port 8\nHost gate\n HostName ::1\n Port \
-                    2\n",
+                "Host gpu\n ProxyJump gate\n User=lab\nMatch host nothing\n Port 8\n\
+                 Host gate\n HostName ::1\n Port 2\n",
             ),
         ],
     );
@@ -100,8 +104,11 @@ fn hosts_are_imported_with_their_includes_defaults_and_jumps() {
         ]
     );
     let listed = computer.json(&["target", "list"]).events("target");
-    let brief: Vec<_> =
-        listed.iter().take(5).map(|it| format!("{} {}", it["address"].as_str().unwrap(), it["jumps"])).collect();
+    let brief: Vec<_> = listed
+        .iter()
+        .take(5)
+        .map(|target| format!("{} {}", target["address"].as_str().unwrap(), target["jumps"]))
+        .collect();
     assert_eq!(brief, ["lab@gpu [\"gate\"]", "me@[::1]:2 []", "me@orin.local []", "me@o2.local:9 []", "old []"]);
     assert_eq!(listed[2]["key"], json!(computer.path(".ssh/board")));
     computer.json(&["target", "import", "absent"]).expect(2).finding("usage", "absent");

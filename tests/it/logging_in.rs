@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 use std::process::Command;
 
-use crate::support::{Computer, Live, NEW_CUDA, Outcome, PASSWORD, Sshd, keygen, toolkit, wait_until};
+use crate::support::{Computer, Live, NEW_CUDA, Outcome, PASSWORD, Sshd, keygen, toolkit};
 
 const TEST: [&str; 3] = ["target", "test", "box"];
 
@@ -40,8 +40,10 @@ fn targets_are_added_edited_copied_chosen_and_removed() {
         computer.kernelpad(&[&["target"], &command.split(' ').collect::<Vec<_>>()[..]].concat()).expect(0);
     }
     let listed = computer.json(&["target", "list"]).events("target");
-    let listed: Vec<_> =
-        listed.iter().map(|it| format!("{} {} {} {}", it["name"], it["chosen"], it["arch"], it["toolkit"])).collect();
+    let listed: Vec<_> = listed
+        .iter()
+        .map(|target| format!("{} {} {} {}", target["name"], target["chosen"], target["arch"], target["toolkit"]))
+        .collect();
     assert_eq!(
         listed,
         [
@@ -119,7 +121,8 @@ fn usual_keys_of_each_type_work_even_after_a_trip_through_windows() {
     for (name, options) in
         [("id_ed25519", &[][..]), ("id_ecdsa", &["-t", "ecdsa"]), ("id_rsa", &["-t", "rsa", "-m", "PEM"])]
     {
-        let (computer, name) = (keyless(&sshd), format!(".ssh/{name}"));
+        let computer = keyless(&sshd);
+        let name = format!(".ssh/{name}");
         computer.write(".ssh/config", "");
         sshd.authorize(&keygen(&computer.path(&name), options));
         computer.write(&name, format!("\u{feff}{}", computer.read(&name).trim_end().replace('\n', "\r\n")));
@@ -133,8 +136,8 @@ fn the_agents_second_identity_is_tried_wherever_the_agent_is_named() {
     let computer = keyless(&sshd);
     keygen(&computer.path("other"), &[]);
     let socket = computer.path("my agent");
-    let _agent = Live::start(Command::new("ssh-agent").args(["-D", "-a"]).arg(&socket));
-    wait_until("the agent listens", || socket.exists());
+    let mut agent = Live::start(Command::new("ssh-agent").args(["-D", "-a"]).arg(&socket));
+    agent.wait_until("the agent listens", || socket.exists());
     Outcome::of(computer.program("ssh-add").args(["other", &sshd.client_key()]).env("SSH_AUTH_SOCK", &socket))
         .expect(0);
     Outcome::of(computer.command(&TEST).env("SSH_AUTH_SOCK", &socket)).expect(0);
@@ -164,10 +167,10 @@ fn a_passphrase_is_asked_for_again_when_wrong() {
 
 #[test]
 fn passwords_work_directly_and_through_the_servers_prompts() {
-    for settings in ["PasswordAuthentication yes", "KbdInteractiveAuthentication yes\nUsePAM yes"]
-        .into_iter()
-        .filter(|_| Sshd::can_mount())
-    {
+    if !Sshd::can_mount() {
+        return;
+    }
+    for settings in ["PasswordAuthentication yes", "KbdInteractiveAuthentication yes\nUsePAM yes"] {
         let sshd = Sshd::with_password(settings);
         let computer = keyless(&sshd);
         computer.json(&TEST).expect(125).finding("login-refused", "a terminal");
@@ -203,9 +206,10 @@ fn a_secret_goes_into_the_keychain_only_when_asked() {
     computer.edit_target(&["--key", "key"]);
     // A bus and a keyring of the test's own, inside the computer's home folder.
     let session = format!(
-        "printf unlock | gnome-keyring-daemon --foreground --unlock --components=secrets & daemon=$!; trap 'kill \
-            $daemon' EXIT
-         until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames | grep -q secrets; do sleep 0.1; done
+        "printf unlock | gnome-keyring-daemon --foreground --unlock --components=secrets &
+         daemon=$!; trap 'kill $daemon' EXIT
+         until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames |
+           grep -q secrets; do sleep 0.1; done
          kp='{}'; unattended() {{ $kp target test box </dev/null >/dev/null 2>&1; echo \"$1 $?.\"; }}
          $kp target test box; unattended unasked
          $kp target edit box --keychain; $kp target test box; unattended asked

@@ -15,7 +15,8 @@ fn a_failed_launch_is_a_failure_unless_the_program_reads_it() {
     for cuda in [OLD_CUDA, NEW_CUDA] {
         let (computer, _sshd) = Computer::with_target(cuda);
         let run = run_without_gpu(&computer, &in_repo("kernels/hello.cu"), &[]).expect(1);
-        let (launch, finding) = (run.event("launch"), run.finding("launch-failed", "hello did not start"));
+        let launch = run.event("launch");
+        let finding = run.finding("launch-failed", "hello did not start");
         assert_eq!(
             (&launch["kernel"], &launch["grid"], &launch["block"]),
             (&json!("hello"), &json!([2, 1, 1]), &json!([3, 1, 1]))
@@ -47,8 +48,8 @@ fn launches_are_named_across_files_templates_and_repeats() {
         );
         computer.write(
             "p/go.cu",
-            "template <class T> __global__ void a() {}\nnamespace n { __global__ void b() {} \
-            }\nvoid go() { a<int><<<1, 1>>>(); n::b<<<1, 1>>>(); }",
+            "template <class T> __global__ void a() {}\nnamespace n { __global__ void b() {} }\n\
+             void go() { a<int><<<1, 1>>>(); n::b<<<1, 1>>>(); }",
         );
         let names: Vec<_> = run_without_gpu(&computer, "p", &[])
             .expect(0)
@@ -127,7 +128,8 @@ fn nothing_a_program_prints_passes_for_a_record() {
 
 #[test]
 fn what_old_boards_compile_is_cpp98() {
-    let (computer, nvcc) = (Computer::new(), format!("{}/bin/nvcc", toolkit(OLD_CUDA)));
+    let computer = Computer::new();
+    let nvcc = format!("{}/bin/nvcc", toolkit(OLD_CUDA));
     let compile = |arguments: &[&str]| {
         Outcome::of(
             Command::new(&nvcc)

@@ -118,7 +118,9 @@ fn check_one_file(cuda: &str, architectures: &[u32], flags: &[&str]) {
             continue;
         }
         // A heavy kernel is not squeezed for the sake of the light ones beside it.
-        for (key, &registers) in plain.iter().filter(|(_, registers)| **registers > 64) {
+        let heavy: Vec<_> = plain.iter().filter(|(_, registers)| **registers > 64).collect();
+        assert!(!heavy.is_empty(), "no kernel is heavy: {plain:?}");
+        for (key, &registers) in heavy {
             assert!(probed[key] + 8 >= registers, "{key:?} had {registers} registers, and has {}", probed[key]);
         }
     }

@@ -12,10 +12,15 @@ fn stored(name: &str) -> String {
 fn targets_version_1() {
     let computer = Computer::new();
     computer.write("settings/targets.toml", stored("targets-1.toml"));
-    let expected = json!({"event": "target", "name": "orin", "address": "me@[::1]:22", "chosen": true, "built_in": false, "key": "/keys/id_ed25519",
-        "trust": "SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU", "toolkit": "/usr/local/cuda-12.6", "remote_dir": "/data/kernelpad", "arch": "sm_87"});
+    let expected = json!({
+        "event": "target", "name": "orin", "address": "me@[::1]:22", "chosen": true, "built_in": false,
+        "key": "/keys/id_ed25519", "trust": "SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU",
+        "toolkit": "/usr/local/cuda-12.6", "remote_dir": "/data/kernelpad", "arch": "sm_87",
+    });
     let listed = &computer.json(&["target", "list"]).events("target")[1];
-    expected.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(listed[field], *value, "{field}"));
+    for (field, value) in expected.as_object().unwrap() {
+        assert_eq!(listed[field], *value, "{field}");
+    }
     computer.kernelpad(&["target", "choose", "orin"]).expect(0);
     assert_eq!(computer.read("settings/targets.toml"), stored("targets-1.toml"));
 }
@@ -38,9 +43,9 @@ fn window_version_1() {
     computer.write("settings/targets.toml", stored("targets-1.toml"));
     computer.write("settings/window.toml", stored("window-1.toml").replace("PROJECT", &project));
     let mut screen = crate::support::window::Screen::open(&computer, None);
-    ["Build on Jetson", "Debug ▾", "File a.cu", "Zoom 110%", "Runs on save", "Line 2,"]
-        .into_iter()
-        .for_each(|text| screen.wait_for(text));
+    for text in ["Build on Jetson", "Debug ▾", "File a.cu", "Zoom 110%", "Runs on save", "Line 2,"] {
+        screen.wait_for(text);
+    }
     assert_eq!(screen.0.ctx.theme(), egui::Theme::Light);
     screen.go(">Turn on build ahead");
     assert!(computer.read("settings/window.toml").contains("[build_ahead]\norin = true"));
@@ -57,7 +62,8 @@ fn window_version_1() {
 #[test]
 fn draft_version_1_and_those_that_cannot_be_read() {
     use crate::support::window::Screen;
-    let (newer, cut_short) = (stored("draft-1.json").replace(":1,", ":2,"), stored("draft-1.json").replace('}', ""));
+    let newer = stored("draft-1.json").replace(":1,", ":2,");
+    let cut_short = stored("draft-1.json").replace('}', "");
     for (text, words) in
         [(stored("draft-1.json"), "were recovered"), (newer, "newer Kernelpad"), (cut_short, "damaged")]
     {

@@ -14,8 +14,12 @@ fn target_for(arch: &str) -> (Computer, Sshd) {
 
 /// The source lines of the instructions that have this text.
 fn lines_with(function: &Value, listing: &str, text: &str) -> Vec<u64> {
-    let fitting = function[listing].as_array().unwrap().iter().filter(|it| it["text"].as_str().unwrap().contains(text));
-    fitting.map(|it| it["line"].as_u64().unwrap()).collect()
+    let fitting = function[listing]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|instruction| instruction["text"].as_str().unwrap().contains(text));
+    fitting.map(|instruction| instruction["line"].as_u64().unwrap()).collect()
 }
 
 #[test]
@@ -53,10 +57,10 @@ fn assembly_links_instructions_to_lines_and_has_no_probe_in_it() {
 #[test]
 fn a_launch_that_cannot_fit_and_spills_are_told() {
     let (computer, _sshd) = target_for("sm_87");
-    let source = "__global__ void big(float *p) {\nfloat v[100];\n#pragma unroll\nfor (int i = 0; i < 100; i++) v[i] \
-        = p[i * 64];\n__syncthreads();\n\
-        #pragma unroll\nfor (int i = 0; i < 100; i++) p[i] = v[i] * p[i + 128];\n}\nconst int Side = 32;\nint main() \
-        {\nbig<<<1, dim3(Side, Side)>>>(0);\n}\n";
+    let source = "__global__ void big(float *p) {\nfloat v[100];\n\
+        #pragma unroll\nfor (int i = 0; i < 100; i++) v[i] = p[i * 64];\n__syncthreads();\n\
+        #pragma unroll\nfor (int i = 0; i < 100; i++) p[i] = v[i] * p[i + 128];\n}\n\
+        const int Side = 32;\nint main() {\nbig<<<1, dim3(Side, Side)>>>(0);\n}\n";
     computer.write("p/a.cu", source);
     assert_eq!(computer.json(&["asm", "p"]).expect(0).finding("launch-cannot-fit", "1,024 threads")["line"], 11);
     computer.json(&["asm", "p", "--block", "256"]).unremarkable();
@@ -68,18 +72,18 @@ fn a_launch_that_cannot_fit_and_spills_are_told() {
 #[test]
 fn kernels_are_found_in_several_files_and_in_a_cmake_library() {
     let (computer, _sshd) = target_for("sm_90");
-    let whole = |it: &Value| {
-        it["is_kernel"] == true
-            && it["registers"].as_u64() > Some(0)
-            && !lines_with(it, "sass", "EXIT").is_empty()
-            && it["ptx"] != json!([])
+    let whole = |function: &Value| {
+        function["is_kernel"] == true
+            && function["registers"].as_u64() > Some(0)
+            && !lines_with(function, "sass", "EXIT").is_empty()
+            && function["ptx"] != json!([])
     };
     let names = |run: Outcome| {
         run.unremarkable()
             .events("function")
             .iter()
-            .filter(|it| whole(it))
-            .map(|it| it["name"].to_string())
+            .filter(|function| whole(function))
+            .map(|function| function["name"].to_string())
             .collect::<Vec<_>>()
             .join(" ")
     };
@@ -116,7 +120,7 @@ fn with_no_gpu_neither_check_nor_profile_passes_for_a_success() {
         let hidden = ["--env", "CUDA_VISIBLE_DEVICES="];
         let profile =
             computer.json(&[&["profile", &fixture("flawed.cu"), "--config", "debug"][..], &hidden].concat()).expect(1);
-        let codes: Vec<_> = profile.events("finding").iter().map(|it| it["code"].to_string()).collect();
+        let codes: Vec<_> = profile.events("finding").iter().map(|finding| finding["code"].to_string()).collect();
         assert_eq!(codes, ["\"debug-build\"", "\"launch-failed\""]);
         if cuda == NEW_CUDA {
             assert_ne!(computer.json(&[&["check", &fixture("reduce.cu")][..], &hidden].concat()).status, Some(0));
@@ -144,14 +148,14 @@ pub fn with_recorded_sanitizer() -> (Computer, Sshd) {
 
 /// Each finding as its code, line, and blocks and threads along x.
 pub fn flaws(check: &Outcome) -> Vec<String> {
-    let describe = |it: &Value| {
-        let threads: String = it["threads"]
+    let describe = |finding: &Value| {
+        let threads: String = finding["threads"]
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| format!(" {}/{}", it["block"][0], it["thread"][0]))
+            .map(|thread| format!(" {}/{}", thread["block"][0], thread["thread"][0]))
             .collect();
-        format!("{} {}:{threads}", it["code"].as_str().unwrap(), it["line"])
+        format!("{} {}:{threads}", finding["code"].as_str().unwrap(), finding["line"])
     };
     check.events("finding").iter().map(describe).collect()
 }
@@ -168,7 +172,7 @@ fn a_gpus_reports_are_gathered_by_line_and_thread() {
         "barrier 26: 0/2",
     ];
     assert_eq!(flaws(&check), expected);
-    assert!(check.events("finding").iter().all(|it| it["launch"] == 2), "{}", check.stdout);
+    assert!(check.events("finding").iter().all(|finding| finding["launch"] == 2), "{}", check.stdout);
     assert_eq!(check.event("checked")["findings"], 5);
 }
 
@@ -178,7 +182,7 @@ fn what_one_tool_found_is_shown_when_a_later_one_cannot_run() {
     let script = computer.read("bin/compute-sanitizer");
     computer.write("bin/compute-sanitizer", script.replacen("\nsed", "\n[ \"$2\" = memcheck ] || exit\nsed", 1));
     let check = computer.json(&["check", "flawed.cu", "--", "all"]).expect(1);
-    let codes: Vec<_> = check.events("finding").iter().map(|it| it["code"].clone()).collect();
+    let codes: Vec<_> = check.events("finding").iter().map(|finding| finding["code"].clone()).collect();
     assert_eq!(codes, ["check-failed", "out-of-bounds"]);
     assert_eq!(check.event("checked")["tools"], json!(["memcheck"]));
 }

@@ -77,8 +77,12 @@ fn a_boards_disassemblers_link_instructions_to_lines() {
         );
         for (listing, barrier) in [("ptx", "bar.sync"), ("sass", "BAR.SYNC")] {
             let instructions = reduce[listing].as_array().unwrap().iter();
-            let barriers = instructions.filter(|it| it["text"].as_str().unwrap().contains(barrier));
-            assert_eq!(barriers.map(|it| it["line"].clone()).collect::<Vec<_>>(), [11, 15], "{cuda} {listing}");
+            let barriers = instructions.filter(|instruction| instruction["text"].as_str().unwrap().contains(barrier));
+            assert_eq!(
+                barriers.map(|instruction| instruction["line"].clone()).collect::<Vec<_>>(),
+                [11, 15],
+                "{cuda} {listing}"
+            );
         }
     }
 }
@@ -219,7 +223,8 @@ fn a_toolkit_is_found_wherever_the_users_shell_finds_it() {
         vec![(".bashrc", interactive(&format!("{sets_path}\nexec false")))],
         vec![(".bash_profile", sets_path.clone())],
     ] {
-        let (computer, sshd) = (Computer::new(), Sshd::start());
+        let computer = Computer::new();
+        let sshd = Sshd::start();
         for (name, lines) in &files {
             fs::write(sshd.path("home").join(name), lines).unwrap();
         }

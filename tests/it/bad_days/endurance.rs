@@ -7,7 +7,7 @@ use egui::{Key, Modifiers};
 
 use super::{SHOWS_NOTES, wait_until_nothing_is_left};
 use crate::support::window::Screen;
-use crate::support::{Computer, NEW_CUDA, Outcome, Proxy, Sshd, toolkit, wait_until};
+use crate::support::{Computer, NEW_CUDA, Outcome, Proxy, Sshd, toolkit, wait_for_state, wait_until};
 
 const RUNS: usize = 200;
 /// By then the window holds as many runs as it ever keeps.
@@ -69,11 +69,12 @@ impl Rig {
             let named = |name| processes.iter().filter(move |process| process.name == name);
             match mishap {
                 Mishap::Stop => screen.0.key_press_modifiers(Modifiers::SHIFT, Key::F5),
-                Mishap::KillProgram => named("a").for_each(|it| it.kill()),
-                Mishap::KillRunner => named("kernelpad-runne").for_each(|it| it.kill()),
-                Mishap::KillSession => {
-                    processes.iter().filter(|it| it.name.starts_with("sshd")).for_each(|it| it.kill())
-                }
+                Mishap::KillProgram => named("a").for_each(|process| process.kill()),
+                Mishap::KillRunner => named("kernelpad-runne").for_each(|process| process.kill()),
+                Mishap::KillSession => processes
+                    .iter()
+                    .filter(|process| process.name.starts_with("sshd"))
+                    .for_each(|process| process.kill()),
                 Mishap::Cut => proxy.cut(),
             }
             screen.0.step();
@@ -87,7 +88,8 @@ impl Rig {
         self.wait_for_output();
         self.end_by(Mishap::Stop);
         // The two shells that are opened ahead, and the echo.
-        wait_until("only the connection's own processes are left", || self.sshd.processes_of_sessions().len() == 3);
+        let look = || self.sshd.processes_of_sessions();
+        wait_for_state("only the connection's own processes are left", look, |processes| processes.len() == 3);
     }
 
     fn reconnect(&mut self) {
@@ -117,7 +119,8 @@ fn two_hundred_runs_that_are_cut_stopped_or_killed_lose_and_leak_nothing() {
     let mut rig = Rig { screen, computer, sshd, proxy, notes: String::new() };
     rig.run_and_stop();
 
-    let (mut random, mut before) = (fastrand::Rng::with_seed(7), None);
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut before = None;
     for run in 0..RUNS {
         if run == WARM_UP {
             rig.reconnect();
@@ -138,10 +141,12 @@ fn two_hundred_runs_that_are_cut_stopped_or_killed_lose_and_leak_nothing() {
     rig.run_and_stop();
 
     let (counts, memory) = before.unwrap();
-    wait_until(&format!("threads and descriptors are back at {counts:?} from {:?}", threads_and_descriptors()), || {
+    let look = || {
         rig.screen.0.step();
-        threads_and_descriptors().iter().zip(counts).all(|(&now, before)| now <= before)
-    });
+        threads_and_descriptors()
+    };
+    let are_back = |now: &[usize; 2]| now[0] <= counts[0] && now[1] <= counts[1];
+    wait_for_state(&format!("threads and descriptors are back at {counts:?}"), look, are_back);
     println!("threads and descriptors {counts:?} to {:?}", threads_and_descriptors());
     println!("memory {memory} to {} KiB", kibibytes_in_use());
     assert!(kibibytes_in_use() < memory + MOST_GROWTH_KIB);

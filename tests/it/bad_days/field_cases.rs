@@ -40,9 +40,8 @@ fn outside_the_debug_group_only_host_code_is_debugged() {
         // Not even root may write to a file in a read-only mount.
         let mounts = "mkdir dev && mount -t tmpfs none dev && cp -a /dev/null /dev/zero /dev/urandom /dev/tty dev && \
             mkdir dev/pts dev/shm && mount -t devpts -o newinstance none dev/pts && ln -s pts/ptmx dev/ptmx && \
-            ln -s /proc/self/fd dev/fd && touch node dev/nvhost-dbg-gpu && mount --bind -o ro node dev/nvhost-dbg-gpu \
-            && \
-            mount --rbind dev /dev";
+            ln -s /proc/self/fd dev/fd && touch node dev/nvhost-dbg-gpu && \
+            mount --bind -o ro node dev/nvhost-dbg-gpu && mount --rbind dev /dev";
         let sshd = Sshd::start_with("", mounts);
         let computer = computer_for(&sshd);
         let source = format!("{SHOWS_NOTES}__global__ void k(int *p)\n{{\n    *p = 1;\n}}\n");

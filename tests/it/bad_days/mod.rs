@@ -12,13 +12,18 @@ mod silence;
 
 use std::time::Duration;
 
-use crate::support::{Computer, NEW_CUDA, Proxy, Sshd, toolkit, wait_until};
+use crate::support::{Computer, NEW_CUDA, Proxy, Sshd, toolkit};
 
 /// Prints the first word of `notes`, which can change without a compile, and then stays if it has an argument.
-pub const SHOWS_NOTES: &str = "#include <stdio.h>\n#include <unistd.h>\nint main(int count, char **)\n{\n    char \
-    word[2000];\n    \
-    if (fscanf(fopen(\"notes\", \"r\"), \"%s\", word)) printf(\"notes say %s.\\n\", word);\n    while (count > 1) \
-    pause();\n}\n";
+pub const SHOWS_NOTES: &str = r#"#include <stdio.h>
+#include <unistd.h>
+int main(int count, char **)
+{
+    char word[2000];
+    if (fscanf(fopen("notes", "r"), "%s", word)) printf("notes say %s.\n", word);
+    while (count > 1) pause();
+}
+"#;
 
 fn computer_for(sshd: &Sshd) -> Computer {
     let computer = Computer::new();
@@ -35,7 +40,7 @@ fn through_proxy(round_trip: Duration) -> (Computer, Sshd, Proxy) {
 
 #[track_caller]
 fn wait_until_nothing_is_left(sshd: &Sshd) {
-    wait_until("the target's processes end", || sshd.processes_of_sessions().is_empty());
+    sshd.wait_until_no_session_is_left();
 }
 
 /// For cases that mostly wait.

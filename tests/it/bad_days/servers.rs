@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use super::{SHOWS_NOTES, computer_for, wait_until_nothing_is_left};
-use crate::support::{Computer, Live, Proxy, Sshd, wait_until};
+use crate::support::{Computer, Live, Proxy, Sshd};
 
 fn check_everything(sshd: &Sshd) -> Computer {
     let computer = computer_for(sshd);
@@ -29,8 +29,8 @@ pub fn check_everything_from(computer: &Computer, sshd: &Sshd) {
     assert_eq!(run.finish().expect(130).event("exit")["stopped"], true);
 
     computer.write_all("slow", &[("Makefile", "a:\n\tsleep 600\n")]);
-    let build = Live::start(&mut computer.command(&["--json", "build", "slow"]));
-    wait_until("the build starts", || sshd.descendants().iter().any(|process| process.name == "sleep"));
+    let mut build = Live::start(&mut computer.command(&["--json", "build", "slow"]));
+    build.wait_until("the build starts", || sshd.descendants().iter().any(|process| process.name == "sleep"));
     build.signal("INT");
     build.finish().expect(130);
     wait_until_nothing_is_left(sshd);
@@ -60,17 +60,23 @@ fn dropbear() {
 fn dropbear_over_a_slow_link_never_meets_a_half_opened_channel() {
     if Sshd::can_mount() {
         let sshd = Sshd::dropbear();
-        let (computer, proxy) = (computer_for(&sshd), Proxy::start(sshd.port, Duration::from_millis(40)));
+        let computer = computer_for(&sshd);
+        let proxy = Proxy::start(sshd.port, Duration::from_millis(40));
         computer.edit_target(&["--address", &sshd.address().replace(&sshd.port.to_string(), &proxy.port.to_string())]);
         computer.write_all("p", &[("a.cpp", SHOWS_NOTES), ("notes", "x")]);
-        (0..5).for_each(|_| drop(computer.debug(&["p"], &["continue"]).expect(0)));
+        for _ in 0..5 {
+            computer.debug(&["p"], &["continue"]).expect(0);
+        }
         assert!(!fs::read_to_string(sshd.path("log")).unwrap().contains("Failed assertion"));
     }
 }
 
 #[test]
 fn dash_fish_and_tcsh_as_login_shells() {
-    for shell in ["dash", "fish", "tcsh"].into_iter().filter(|_| Sshd::can_mount()) {
+    if !Sshd::can_mount() {
+        return;
+    }
+    for shell in ["dash", "fish", "tcsh"] {
         let sshd = Sshd::with_login_shell(shell);
         let computer = check_everything(&sshd);
         computer.write("b.cpp", "#include <stdio.h>\n#include <stdlib.h>\nint main() { puts(getenv(\"SHELL\")); }");

@@ -44,7 +44,7 @@ fn with_a_program(button: &str, computer: &Computer, sshd: &Sshd, proxy: &Proxy)
     screen.click("Break in main");
     screen.click(button);
     screen.wait_for("notes say first.");
-    let program = sshd.descendants().pop().unwrap();
+    let program = sshd.descendants().into_iter().find(|process| process.name == "a").unwrap();
     proxy.silence_after(0);
     screen.wait_for(LOST);
     assert!(screen.shows("notes say first."));

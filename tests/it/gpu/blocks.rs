@@ -41,7 +41,8 @@ pub fn assert_largest_blocks_start(gpu: &Computer, configuration: &str) {
 #[test]
 #[ignore = "needs a GPU"]
 fn a_block_of_32_by_32_prints_in_release_and_debug() {
-    let (gpu, program) = (Computer::with_gpu(), fixture("full_block.cu"));
+    let gpu = Computer::with_gpu();
+    let program = fixture("full_block.cu");
     for configuration in ["release", "debug"] {
         assert_whole_table(&gpu.json(&["run", &program, "--config", configuration]).unremarkable());
         assert_whole_table(&gpu.json(&["run", &program, "--config", configuration, "--tagged"]).unremarkable());

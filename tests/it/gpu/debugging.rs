@@ -24,9 +24,12 @@ fn a_value_is_read_in_one_thread_and_across_all() {
     );
     assert!(session.stops()[0].starts_with("breakpoint reduce:11 "));
     assert_eq!(session.events("breakpoint").last().unwrap()["bound_line"], 11);
-    let (samples, values) = (session.events("value"), session.values());
+    let samples = session.events("value");
+    let values = session.values();
     assert_eq!((values.len(), &*values[0], &*values[1025]), (2 + 1024 + 32 + 128, "25", "135"));
-    for (index, sample) in samples[1..1025].iter().enumerate().filter(|(_, sample)| sample["line"] == 11) {
+    let at_the_line: Vec<_> = samples[1..1025].iter().enumerate().filter(|(_, sample)| sample["line"] == 11).collect();
+    assert!(!at_the_line.is_empty());
+    for (index, sample) in at_the_line {
         assert_eq!(
             (number(&sample["block"][0]) * 128 + number(&sample["thread"][0]), &sample["value"]),
             (index as u64, &json!(square_at(index as u64).to_string()))
@@ -110,7 +113,12 @@ fn shared_and_global_memory_registers_and_units_are_shown() {
             .all(|text| entries.contains(text)),
         "{entries}"
     );
-    assert!(session.events("variable").iter().any(|it| it["name"] == "tile" && it["type"] == "@shared float [128]"));
+    assert!(
+        session
+            .events("variable")
+            .iter()
+            .any(|variable| variable["name"] == "tile" && variable["type"] == "@shared float [128]")
+    );
 }
 
 #[test]
@@ -155,9 +163,8 @@ fn a_session_runs_to_the_programs_end() {
 fn a_pause_inside_printf_shows_the_users_line_and_steps_leave_it() {
     let gpu = Computer::with_gpu();
     if gpu.has_ring() {
-        let source = "#include <stdio.h>\n__global__ void k()\n{\n    for (int i = 0;; i++)\n        printf(\"line \
-            %d\\n\", i);\n}\n\
-                      int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }\n";
+        let source = "#include <stdio.h>\n__global__ void k()\n{\n    for (int i = 0;; i++)\n        \
+                      printf(\"line %d\\n\", i);\n}\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }\n";
         let mut session =
             Live::start(&mut gpu.command(&["--json", "debug", &gpu.write("a.cu", source), "--no-break-main"]));
         session.wait_for("\"line 3\"");

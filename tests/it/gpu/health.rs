@@ -22,14 +22,15 @@ fn the_doctor_runs_its_kernel_and_measures_copies() {
 #[ignore = "needs a GPU"]
 fn the_monitor_reads_the_gpu() {
     let outcome = Computer::with_gpu().json(&["monitor", "--target", "box", "--count", "2"]).expect(0);
-    let (states, is_jetson) = (outcome.events("state"), outcome.event("connected")["jetson"] == true);
+    let states = outcome.events("state");
+    let is_jetson = outcome.event("connected")["jetson"] == true;
     assert_eq!(states.len(), 2, "{}", outcome.stdout);
     for state in states {
         let [used, total] = ["memory_used_mib", "memory_total_mib"].map(|field| state[field].as_f64());
         assert!(used.is_some() && used <= total, "{state}");
         // Some Jetsons give none of these.
         assert!(
-            is_jetson || ["load_percent", "temperature_c", "power_w"].iter().all(|it| state[it].is_number()),
+            is_jetson || ["load_percent", "temperature_c", "power_w"].iter().all(|field| state[field].is_number()),
             "{state}"
         );
     }

@@ -9,9 +9,9 @@ const TRANSPORTS: [&[&str]; 2] = [&[], &["--tagged"]];
 
 /// Each line as `launch block thread file:line text`, sorted.
 fn lines(run: &Outcome) -> Vec<String> {
-    let show = |it: &serde_json::Value| {
-        let [file, text] = ["file", "text"].map(|field| it[field].as_str().unwrap());
-        format!("{} {} {} {file}:{} {text}", it["launch"], it["block"], it["thread"], it["line"])
+    let show = |line: &serde_json::Value| {
+        let [file, text] = ["file", "text"].map(|field| line[field].as_str().unwrap());
+        format!("{} {} {} {file}:{} {text}", line["launch"], line["block"], line["thread"], line["line"])
     };
     let mut lines: Vec<_> = run.events("kernel_line").iter().map(show).collect();
     lines.sort();
@@ -49,7 +49,10 @@ fn hello_gives_six_lines_under_their_threads() {
             assert_eq!(lines(&run), expected.collect::<Vec<_>>());
             assert_eq!(
                 run.event("launch"),
-                json!({"event": "launch", "launch": 1, "kernel": "hello", "grid": [2, 1, 1], "block": [3, 1, 1], "error": null})
+                json!({
+                    "event": "launch", "launch": 1, "kernel": "hello", "grid": [2, 1, 1], "block": [3, 1, 1],
+                    "error": null,
+                })
             );
             assert_eq!(run.texts("host_line"), ["Hello from the CPU"]);
         });
@@ -104,7 +107,8 @@ fn the_reduction_adds_up() {
 #[test]
 #[ignore = "needs a GPU"]
 fn text_is_byte_for_byte_that_of_a_plain_build() {
-    let (gpu, program) = (Computer::with_gpu(), fixture("formats.cu"));
+    let gpu = Computer::with_gpu();
+    let program = fixture("formats.cu");
     let expected = gpu.kernelpad(&["run", &program, "--plain"]).expect(0);
     assert!(expected.stdout.lines().count() > 1000);
     for options in [&["--config", "release"], &["--config", "debug"], &["--tagged", "--"]] {
@@ -167,7 +171,8 @@ fn of_100_000_launches_those_that_print_are_known() {
 #[ignore = "needs a GPU"]
 fn host_threads_and_streams_keep_their_launches() {
     for_each_way("threads", |run| {
-        let (launches, lines) = (run.events("launch"), run.events("kernel_line"));
+        let launches = run.events("launch");
+        let lines = run.events("kernel_line");
         assert_eq!((launches.len(), lines.len()), (100, 5050));
         assert!(
             lines
@@ -259,8 +264,8 @@ fn a_full_ring_drops_and_counts_rather_than_hangs() {
     let gpu = Computer::with_gpu();
     if gpu.has_ring() {
         // The program halts the runner, its parent, so that nothing drains the ring.
-        let source = "#include <signal.h>\n#include <stdio.h>\n#include <unistd.h>\n__global__ void k() { \
-            printf(\"x\\n\"); }\n\
+        let source = "#include <signal.h>\n#include <stdio.h>\n#include <unistd.h>\n\
+                      __global__ void k() { printf(\"x\\n\"); }\n\
                       int main() { kill(getppid(), SIGSTOP); k<<<512, 256>>>(); cudaDeviceSynchronize(); \
                       kill(getppid(), SIGCONT); }";
         let run = gpu.json(&["run", &gpu.write("stall.cu", source)]).expect(0);

@@ -9,6 +9,7 @@ use crate::support::Computer;
 fn the_runs_that_the_preview_is_held_to_are_a_gpus() {
     let computer = &Computer::with_gpu();
     let programs = programs(computer);
+    assert!(!programs.is_empty());
     std::thread::scope(|scope| {
         for share in programs.chunks(3) {
             scope.spawn(move || {
@@ -48,7 +49,7 @@ fn a_kernel_built_by_make_prints_by_thread_and_is_debugged() {
         .unremarkable()
         .events("kernel_line")
         .into_iter()
-        .find(|it| it["text"] == "Hello from block 1, thread 2")
+        .find(|line| line["text"] == "Hello from block 1, thread 2")
         .unwrap();
     assert_eq!(format!("{} {} {}", last["block"], last["thread"], last["file"]), "[1,0,0] [2,0,0] \"main.cu\"");
     let session = computer.debug(&["p", "--no-break-main", "--break", "main.cu:6 block 1"], &[]);

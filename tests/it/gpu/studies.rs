@@ -51,11 +51,11 @@ fn check_blames_the_program_for_none_of_the_probes_calls() {
 fn occupancy_is_what_cuda_calculates() {
     let computer = Computer::with_gpu();
     let functions = computer.json(&["asm", &fixture("timed.cu")]).expect(0).events("function");
-    let ours: Vec<_> = functions.iter().map(|it| it["occupancy"]["percent"].as_f64().unwrap()).collect();
+    let ours: Vec<_> = functions.iter().map(|function| function["occupancy"]["percent"].as_f64().unwrap()).collect();
     let cudas: Vec<f64> =
         computer.run("timed.cu", "occupancy").texts("host_line").iter().map(|line| line.parse().unwrap()).collect();
     assert!(
-        ours.len() == 2 && ours.iter().zip(&cudas).all(|(one, other)| (one - other).abs() < 0.01),
+        ours.len() == 2 && cudas.len() == 2 && ours.iter().zip(&cudas).all(|(one, other)| (one - other).abs() < 0.01),
         "{ours:?} {cudas:?}"
     );
 }
@@ -70,13 +70,20 @@ fn alone_profile_times_every_launch_and_copy_as_ncu_does() {
     let computer = Computer::with_gpu();
     computer.json(&["profile", &fixture("timed.cu"), "--no-counters"]).unremarkable();
     let profile = computer.json(&["profile", &fixture("timed.cu")]).expect(0);
-    let spans: Vec<_> =
-        profile.events("span").iter().map(|it| format!("{} {}", it["name"].as_str().unwrap(), it["stream"])).collect();
+    let spans: Vec<_> = profile
+        .events("span")
+        .iter()
+        .map(|span| format!("{} {}", span["name"].as_str().unwrap(), span["stream"]))
+        .collect();
     assert_eq!(
         spans,
         [&["Copy to the GPU 0"][..], &["iterate 0", "smooth<8> 0"].repeat(3), &["Copy to the host 1"]].concat()
     );
-    if profile.events("finding").iter().any(|it| it["code"] == "no-counters" || it["code"] == "missing-tool") {
+    if profile
+        .events("finding")
+        .iter()
+        .any(|finding| finding["code"] == "no-counters" || finding["code"] == "missing-tool")
+    {
         skip(&format!("needs ncu to be allowed: {}", profile.event("finding")["message"]));
         return;
     }
@@ -87,7 +94,9 @@ fn alone_profile_times_every_launch_and_copy_as_ncu_does() {
         .json(&["run", "p", "--env", &format!("ARCH=sm_{}", computer.architecture())])
         .expect(0)
         .texts("host_line");
-    for total in profile.events("gpu_time").iter().filter(|it| it["is_kernel"] == true) {
+    let kernels: Vec<_> = profile.events("gpu_time").into_iter().filter(|total| total["is_kernel"] == true).collect();
+    assert_eq!(kernels.len(), 2);
+    for total in kernels {
         let own = rows
             .iter()
             .filter(|row| row.contains(total["name"].as_str().unwrap()) && row.contains("gpu__time_duration"));

@@ -11,9 +11,9 @@ fn run_fills_the_grid() {
     let computer = Computer::with_gpu();
     let mut screen = Screen::open(&computer, Some(&in_repo("kernels/dimensions.cu")));
     screen.click("Run");
-    ["5 of 6 threads printed", "Silent: block (1,0,0) thread (2,0,0)", "Finished, exit code 0"]
-        .into_iter()
-        .for_each(|text| screen.wait_for(text));
+    for text in ["5 of 6 threads printed", "Silent: block (1,0,0) thread (2,0,0)", "Finished, exit code 0"] {
+        screen.wait_for(text);
+    }
 }
 
 #[test]
@@ -71,7 +71,8 @@ fn debug_this_thread_stops_at_its_printf_in_its_launch() {
     screen.click("2 k<<<");
     screen.click("1,0,0  2,0,0  4  round 2");
     screen.click("Debug this thread");
-    ["Frame k a.cu:4", "round = 2"].into_iter().for_each(|text| screen.wait_for(text));
+    screen.wait_for("Frame k a.cu:4");
+    screen.wait_for("round = 2");
     assert_eq!(["Focus block", "Focus thread"].map(|field| screen.node(field).value().unwrap()), ["1,0,0", "2,0,0"]);
     screen.click("Stop");
     screen.node("Debug");
@@ -97,7 +98,8 @@ fn a_kernel_that_was_built_ahead_prints_and_stops_in_the_users_file() {
     screen.retype("a.cu", &source(2));
     screen.wait_for("Built ahead");
     screen.click("Debug");
-    ["Frame k a.cu:4", "value = 2"].into_iter().for_each(|text| screen.wait_for(text));
+    screen.wait_for("Frame k a.cu:4");
+    screen.wait_for("value = 2");
     screen.click("Build log");
     assert!(screen.shows("Up to date"));
     screen.click("Continue");
@@ -110,8 +112,11 @@ fn a_kernel_that_was_built_ahead_prints_and_stops_in_the_users_file() {
 #[ignore = "needs a GPU"]
 fn a_hung_kernel_shows_how_far_it_got_and_an_endless_one_stops() {
     let computer = Computer::with_gpu();
+    if !computer.has_ring() {
+        return;
+    }
     let mut screen = Screen::open(&computer, Some(&fixture("behaviour.cu")));
-    for (case, shown) in [("hang", "  waiting"), ("forever", "  line 3")].into_iter().filter(|_| computer.has_ring()) {
+    for (case, shown) in [("hang", "  waiting"), ("forever", "  line 3")] {
         screen.set_arguments(case);
         screen.click("Run");
         screen.wait_for(shown);
@@ -127,7 +132,8 @@ fn the_last_of_100_000_launches_can_be_picked() {
     let mut screen = Screen::open(&computer, Some(&fixture("launches.cu")));
     screen.set_arguments("sometimes");
     screen.click("Run");
-    ["Finished", "LAUNCHES (100,000)"].into_iter().for_each(|text| screen.wait_for(text));
+    screen.wait_for("Finished");
+    screen.wait_for("LAUNCHES (100,000)");
     screen.node("Launch list").focus();
     screen.0.step();
     screen.key(Key::End);

@@ -1,4 +1,4 @@
-use super::{PATIENT, SHELL, live, wait_for_end_of};
+use super::{SHELL, WAITS_FOR_FILE, live, wait_for_end_of};
 use crate::support::{Computer, NEW_CUDA, Proxy, Sshd, in_repo, is_running};
 
 #[test]
@@ -6,7 +6,7 @@ fn a_run_outlives_its_connection_and_later_builds() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     let proxy = Proxy::start(sshd.port, std::time::Duration::ZERO);
     computer.edit_target(&["--address", &Sshd::address_at(proxy.port)]);
-    computer.write("a.cpp", PATIENT);
+    computer.write("a.cpp", WAITS_FOR_FILE);
     computer.json(&["run", "a.cpp", "--attach"]).expect(125).finding("no-detached-run", "--detach");
     let go = computer.path("go").display().to_string();
     computer.json(&["run", "a.cpp", "--detach", "--", &go]).unremarkable().event("detached");

@@ -9,7 +9,7 @@ mod surroundings;
 use crate::support::{Computer, Live, fixture, is_running, wait_until};
 
 /// Prints its process, waits for the file that its argument names, and ends with 7.
-pub const PATIENT: &str = "#include <stdio.h>\n#include <unistd.h>\n\
+pub const WAITS_FOR_FILE: &str = "#include <stdio.h>\n#include <unistd.h>\n\
     int main(int, char **words) { printf(\"pid %d \\n\", getpid()); while (access(words[1], F_OK)) usleep(5000); \
     puts(\"late words\"); return 7; }\n";
 /// Runs its argument as a shell command.
@@ -34,12 +34,7 @@ fn linger(computer: &Computer) -> (Live, [String; 2]) {
     (run, processes)
 }
 
+#[track_caller]
 pub fn wait_for_end_of(process: &str) {
     wait_until("the program ends", || !is_running(process));
-}
-
-fn script(computer: &Computer, name: &str, text: &str) -> String {
-    let path = computer.write(name, format!("#!/bin/sh\n{text}\n"));
-    std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    path
 }

@@ -13,7 +13,8 @@ fn each_event_names_its_target_and_the_runs_are_compared() {
     // With its GPU hidden, only the preview's threads print.
     let run = on_both(&computer, &[&hello, "--env", "CUDA_VISIBLE_DEVICES=", "--save", "a.kprun"]).expect(1);
     let events = run.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    assert!(events.take_while(|event| event["event"] != "comparing").all(|event| event["target"].is_string()));
+    let before_comparing: Vec<_> = events.take_while(|event| event["event"] != "comparing").collect();
+    assert!(!before_comparing.is_empty() && before_comparing.iter().all(|event| event["target"].is_string()));
     let targets = |name| run.events(name).iter().map(|event| event["target"].to_string()).collect::<Vec<_>>();
     assert_eq!((targets("kernel_line"), targets("exit").len()), (vec!["\"preview\"".into(); 6], 2));
     let saved = computer.json(&["compare", "a-preview.kprun", "a-box.kprun"]).expect(1);

@@ -2,8 +2,8 @@
 
 use std::process::{Child, Command};
 
-use super::{SHELL, linger, live, script, set};
-use crate::support::{Computer, NEW_CUDA, Outcome, Sshd, wait_until};
+use super::{SHELL, linger, live, set};
+use crate::support::{Computer, NEW_CUDA, Outcome, Sshd, wait_for_state, wait_until};
 
 pub const ONE_GPU: &str = "slurm = { partition = 'gpu', gpus = '1', time = '5', options = ['--comment=a b'] }";
 
@@ -20,14 +20,13 @@ impl Cluster {
         let at = computer.path("slurm").display().to_string();
         let config = format!(
             "ClusterName=test\nSlurmctldHost=localhost(127.0.0.1)\nSlurmUser=root\nAuthInfo=socket={at}/munge\n\
-             StateSaveLocation={at}/state\nSlurmdSpoolDir={at}/spool\nSlurmctldPidFile={at}/ctld.pid\n\
-             SlurmdPidFile={at}/d.pid\n\
-             SlurmctldLogFile={at}/ctld.log\nSlurmdLogFile={at}/d.log\nProctrackType=proctrack/linuxproc\n\
-             TaskPlugin=task/none\n\
-             MpiDefault=none\nMailProg=/bin/true\nSelectType=select/cons_tres\nSlurmdParameters=config_overrides\n\
-             GresTypes=gpu\n\
-             SchedulerParameters=sched_interval=1\nReturnToService=2\nNodeName=localhost NodeAddr=127.0.0.1 CPUs=2 \
-             Gres=gpu:1\n\
+             StateSaveLocation={at}/state\nSlurmdSpoolDir={at}/spool\n\
+             SlurmctldPidFile={at}/ctld.pid\nSlurmdPidFile={at}/d.pid\n\
+             SlurmctldLogFile={at}/ctld.log\nSlurmdLogFile={at}/d.log\n\
+             ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nMpiDefault=none\nMailProg=/bin/true\n\
+             SelectType=select/cons_tres\nSlurmdParameters=config_overrides\nGresTypes=gpu\n\
+             SchedulerParameters=sched_interval=1\nReturnToService=2\n\
+             NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 Gres=gpu:1\n\
              PartitionName=gpu Nodes=localhost State=UP\n"
         );
         computer.write_all("slurm", &[("slurm.conf", &config), ("gres.conf", "Name=gpu File=/dev/null\n")]);
@@ -35,19 +34,23 @@ impl Cluster {
         let serve = format!(
             "hostname localhost; ip link set lo up; ip address add 127.0.0.2/8 dev lo; cd {at}; mkdir state spool
             (umask 077; head -c 128 /dev/urandom >key)
-            munged --force --socket={at}/munge --key-file=key --pid-file={at}/m.pid --log-file={at}/m.log --seed-file={at}/seed
+            munged --force --socket={at}/munge --key-file=key --pid-file={at}/m.pid --log-file={at}/m.log \
+              --seed-file={at}/seed
             export SLURM_CONF={at}/slurm.conf; slurmctld; slurmd; true >up; sleep 900 & wait"
         );
         let private = ["--net", "--uts", "--pid", "--mount-proc", "--fork", "--kill-child", "sh", "-ec", &serve];
         let daemons = Command::new("unshare").args(private).spawn().unwrap();
         for name in ["srun", "squeue", "scancel", "scontrol", "sinfo"] {
             let enter = format!("SLURM_CONF={at}/slurm.conf exec nsenter -t {} --net --uts", daemons.id());
-            script(&computer, &format!("bin/{name}"), &format!("{enter} /usr/bin/{name} \"$@\""));
+            computer.write_program(&format!("bin/{name}"), &format!("{enter} /usr/bin/{name} \"$@\""));
         }
         sshd.set_profile(&format!("export OWN=mine PATH={}:$PATH", computer.path("bin").display()));
-        let cluster = Self { computer, _sshd: sshd, daemons };
-        wait_until("Slurm starts", || cluster.computer.path("slurm/up").exists());
-        wait_until("the node is free", || cluster.ask("sinfo", &["-h", "-o", "%T"]) == "idle");
+        let mut cluster = Self { computer, _sshd: sshd, daemons };
+        wait_until("Slurm starts", || {
+            assert_eq!(cluster.daemons.try_wait().unwrap(), None, "Slurm's daemons did not start");
+            cluster.computer.path("slurm/up").exists()
+        });
+        wait_for_state("the node is free", || cluster.ask("sinfo", &["-h", "-o", "%T"]), |state| state == "idle");
         cluster.computer.edit_target(&["--arch", "sm_75"]);
         cluster.computer.write("a.cpp", SHELL);
         set(&cluster.computer, ONE_GPU);
@@ -58,8 +61,10 @@ impl Cluster {
         Outcome::of(Command::new(self.computer.path("bin").join(program)).args(arguments)).stdout.trim().into()
     }
 
+    #[track_caller]
     pub fn wait_for_jobs(&self, states: &str) {
-        wait_until(&format!("the jobs are [{states}]"), || self.ask("squeue", &["-h", "-o", "%T"]) == states);
+        let look = || self.ask("squeue", &["-h", "-o", "%T"]);
+        wait_for_state(&format!("the jobs are [{states}]"), look, |now| now == states);
     }
 }
 
@@ -141,7 +146,7 @@ fn the_time_limit_is_explained() {
 #[test]
 fn a_login_node_without_a_gpu_asks_for_the_architecture() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
-    script(&computer, "bin/nvidia-smi", "exit 9");
+    computer.write_program("bin/nvidia-smi", "exit 9");
     sshd.set_profile(&format!("PATH={}:$PATH", computer.path("bin").display()));
     set(&computer, ONE_GPU);
     computer.json(&["target", "test", "box"]).expect(0).finding("architecture-unknown", "target edit box --arch");

@@ -31,7 +31,8 @@ pub fn with_account(rule: &str) -> (Computer, Sshd, Proxy) {
         mount --bind {} /mnt/cuda && mount --bind {remote} /mnt/remote",
         toolkit(NEW_CUDA)
     );
-    let (computer, sshd) = (Computer::new(), Sshd::start_with("", &mounts));
+    let computer = Computer::new();
+    let sshd = Sshd::start_with("", &mounts);
     allow(&sshd, rule);
     let proxy = Proxy::start(sshd.port, Duration::ZERO);
     let address = format!("tester@127.0.0.1:{}", proxy.port);

@@ -1,9 +1,10 @@
-use super::{SHELL, script, set};
+use super::{SHELL, set};
 use crate::support::{Computer, NEW_CUDA, Sshd, toolkit};
 
 /// As on a cluster: nvcc is found only through a login shell's function, and conda is an interactive one's.
 fn with_modules() -> (Computer, Sshd) {
-    let (computer, sshd) = (Computer::new(), Sshd::start());
+    let computer = Computer::new();
+    let sshd = Sshd::start();
     computer.add_target(&sshd, &sshd.address(), &["--key", &sshd.client_key()]);
     let module = format!(
         "echo Welcome\n. ~/.bashrc\nmodule() {{ echo loading; echo >>~/loads; \
@@ -61,9 +62,9 @@ fn a_failing_line_or_prefix_is_named() {
 fn the_chosen_gpu_gives_the_architecture() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     let answers = "case $1$2 in -i1) echo 'NVIDIA H100, 9.0' ;; -i*) exit 6 ;; \
-                   -L) echo 'GPU 0: NVIDIA A100 (UUID: a)'; echo 'GPU 1: NVIDIA H100 (UUID: b)' ;; *) echo 'NVIDIA \
-                   A100, 8.0' ;; esac";
-    script(&computer, "bin/nvidia-smi", answers);
+                   -L) echo 'GPU 0: NVIDIA A100 (UUID: a)'; echo 'GPU 1: NVIDIA H100 (UUID: b)' ;; \
+                   *) echo 'NVIDIA A100, 8.0' ;; esac";
+    computer.write_program("bin/nvidia-smi", answers);
     sshd.set_profile(&format!("PATH={}:$PATH", computer.path("bin").display()));
     set(&computer, "gpu = '1'");
     assert_eq!(computer.json(&["target", "test", "box"]).unremarkable().event("connected")["arch"], "sm_90");

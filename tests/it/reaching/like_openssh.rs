@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use super::User;
-use crate::support::{Live, Outcome, PASSWORD, Sshd, keygen};
+use crate::support::{Live, Outcome, PASSWORD, Sshd, keygen, wait_for_state};
 
 const TAKES_PASSWORDS: &str = "PasswordAuthentication yes";
 
@@ -55,13 +55,15 @@ impl User {
         let line = format!("script -qec '{} target {arguments}' /dev/null", env!("CARGO_BIN_EXE_kernelpad"));
         let mut terminal = Live::start(&mut self.at_home(&line));
         let mut answered = 0;
-        crate::support::wait_until("the command ends", || {
-            if questions_in(&terminal.printed()).len() > answered {
+        let look = || {
+            let printed = terminal.printed();
+            if questions_in(&printed).len() > answered {
                 answered += 1;
                 terminal.send(format!("{PASSWORD}\n"));
             }
-            terminal.has_ended()
-        });
+            (terminal.has_ended(), printed)
+        };
+        wait_for_state("the command ends", look, |(has_ended, _)| *has_ended);
         terminal.finish()
     }
 
@@ -263,6 +265,21 @@ fn a_jump_host_asks_its_own_question() {
 }
 
 #[test]
+fn a_key_that_opens_the_jump_host_too_is_asked_about_once() {
+    with_server("", |user| {
+        let gate = Sshd::start();
+        user.computer.write(".ssh/known_hosts", user.sshd.known_hosts_line() + &gate.known_hosts_line());
+        let public = user.locked_key("id_ed25519");
+        gate.authorize(&public);
+        user.sshd.authorize(&public);
+        user.configure(&format!("ProxyJump gate\nHost gate\nHostName 127.0.0.1\nPort {}", gate.port));
+        assert_eq!(user.by_hand(), gets_in(&[Asked::Passphrase; 2]));
+        user.add_target();
+        assert_eq!(user.in_kernelpad(), gets_in(&[Asked::Passphrase]));
+    });
+}
+
+#[test]
 fn two_factors_are_given_in_either_order() {
     for order in ["publickey,password", "password,publickey"] {
         with_server(&format!("{TAKES_PASSWORDS}\nAuthenticationMethods {order}"), |user| {
@@ -297,7 +314,7 @@ fn a_password_that_comes_after_the_server_stopped_waiting_is_sent_again() {
         let line = format!("script -qec '{} target test box' /dev/null", env!("CARGO_BIN_EXE_kernelpad"));
         let mut terminal = Live::start(&mut user.at_home(&line));
         terminal.wait_for("Password for");
-        crate::support::wait_until("the server hangs up", || user.sshd.descendants().is_empty());
+        terminal.wait_until("the server hangs up", || user.sshd.descendants().is_empty());
         terminal.send(format!("{PASSWORD}\n"));
         terminal.wait_for("is ready");
     });

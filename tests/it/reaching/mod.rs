@@ -7,7 +7,7 @@ mod wsl;
 use std::fs;
 use std::path::PathBuf;
 
-use crate::support::{Computer, Live, NEW_CUDA, Outcome, PASSWORD, Sshd, keygen, toolkit, wait_until};
+use crate::support::{Computer, Live, NEW_CUDA, Outcome, PASSWORD, Sshd, keygen, toolkit};
 
 /// A user with an agent and a `~/.ssh` whose config names one server as `box`.
 pub struct User {
@@ -20,8 +20,8 @@ impl User {
     pub fn of(sshd: Sshd) -> Self {
         let computer = Computer::new();
         let socket = computer.path("agent");
-        let agent = Live::start(computer.program("ssh-agent").args(["-D", "-a"]).arg(&socket));
-        wait_until("the agent listens", || socket.exists());
+        let mut agent = Live::start(computer.program("ssh-agent").args(["-D", "-a"]).arg(&socket));
+        agent.wait_until("the agent listens", || socket.exists());
         let user = Self { computer, sshd, _agent: agent };
         user.computer.write(".ssh/known_hosts", user.sshd.known_hosts_line());
         user.configure("");

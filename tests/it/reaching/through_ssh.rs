@@ -107,7 +107,7 @@ fn a_link_that_is_cut_or_goes_silent_is_reported_as_lost() {
         fail(&proxy);
         run.finish().expect(125).finding("link-lost", "lost");
         drop(proxy);
-        wait_until("the target's processes end", || user.sshd.processes_of_sessions().is_empty());
+        user.sshd.wait_until_no_session_is_left();
     });
 }
 
@@ -117,7 +117,8 @@ fn a_suspended_kernelpad_does_not_blame_the_target() {
         let (user, _proxy, run) = running_program(through_ssh);
         run.signal("STOP");
         if is_long {
-            let is_running = || user.sshd.processes_of_sessions().iter().any(|it| it.name.starts_with("kernelpad-run"));
+            let is_running =
+                || user.sshd.processes_of_sessions().iter().any(|process| process.name.starts_with("kernelpad-run"));
             wait_until("the target gives up on the run", || !is_running());
             run.signal("CONT");
             run.finish().expect(125).finding("suspended", "--detach");

@@ -1,15 +1,18 @@
+mod live;
 mod outcome;
 mod proxy;
 mod sshd;
 #[cfg(feature = "gui")]
 pub mod window;
 
+use std::fmt::Debug;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-pub use outcome::{Live, Outcome};
+pub use live::Live;
+pub use outcome::Outcome;
 pub use proxy::Proxy;
 pub use sshd::{PASSWORD, Sshd, keygen};
 use tempfile::TempDir;
@@ -23,6 +26,7 @@ pub const JETPACK_6_CUDA: &str = "cuda-12.6";
 pub const EVERY_CUDA: [&str; 4] = [OLDEST_CUDA, OLD_CUDA, JETPACK_6_CUDA, NEW_CUDA];
 /// Only ends a test that hangs; no test measures speed.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 /// The folder of something that tests/install provides.
 pub fn toolkit(name: &str) -> String {
@@ -46,11 +50,23 @@ pub fn remote_folder() -> String {
     format!("{}/remote", env!("CARGO_TARGET_TMPDIR"))
 }
 
-pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
+/// For a condition with nothing to show. Where there is, use [`wait_for_state`] or [`Live::wait_until`].
+#[track_caller]
+pub fn wait_until(what: &str, is_so: impl FnMut() -> bool) {
+    wait_for_state(what, is_so, |is_so| *is_so);
+}
+
+/// Looks until the state is the wanted one. A failure shows the last that was seen.
+#[track_caller]
+pub fn wait_for_state<State: Debug>(what: &str, mut look: impl FnMut() -> State, is_wanted: impl Fn(&State) -> bool) {
     let started = Instant::now();
-    while !is_so() {
-        assert!(started.elapsed() < PATIENCE, "waited in vain until {what}");
-        std::thread::sleep(Duration::from_millis(2));
+    loop {
+        let state = look();
+        if is_wanted(&state) {
+            return;
+        }
+        assert!(started.elapsed() < PATIENCE, "waited in vain until {what}; the last look gave {state:#?}");
+        std::thread::sleep(POLL_INTERVAL);
     }
 }
 
@@ -92,7 +108,8 @@ impl Computer {
 
     /// With a target named `box` on a server of its own.
     pub fn with_target(cuda: &str) -> (Self, Sshd) {
-        let (computer, sshd) = (Self::new(), Sshd::start());
+        let computer = Self::new();
+        let sshd = Sshd::start();
         computer.add_target(&sshd, &sshd.address(), &["--key", &sshd.client_key(), "--toolkit", &toolkit(cuda)]);
         (computer, sshd)
     }
@@ -127,7 +144,9 @@ impl Computer {
 
     /// Names and contents, within a folder.
     pub fn write_all(&self, folder: &str, files: &[(&str, &str)]) {
-        files.iter().for_each(|(name, content)| drop(self.write(&format!("{folder}/{name}"), content)));
+        for (name, content) in files {
+            self.write(&format!("{folder}/{name}"), content);
+        }
     }
 
     /// What the program's host code prints in a run that needs no remark.

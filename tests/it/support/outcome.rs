@@ -1,6 +1,6 @@
-use std::io::{Read, Write};
-use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex};
+//! What a command printed, and how it ended.
+
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ impl Outcome {
         Self::new(output.status.code(), output.stdout, &output.stderr)
     }
 
-    fn new(status: Option<i32>, bytes: Vec<u8>, stderr: &[u8]) -> Self {
+    pub(super) fn new(status: Option<i32>, bytes: Vec<u8>, stderr: &[u8]) -> Self {
         Self {
             status,
             stdout: String::from_utf8_lossy(&bytes).into(),
@@ -83,84 +83,5 @@ impl Outcome {
     pub fn unremarkable(self) -> Self {
         assert!(self.events("finding").is_empty(), "{}", self.ending());
         self.expect(0)
-    }
-}
-
-/// A command that is spoken to while it runs.
-pub struct Live {
-    child: Child,
-    stdout: Arc<Mutex<Vec<u8>>>,
-    reader: Option<std::thread::JoinHandle<()>>,
-    seen: usize,
-}
-
-impl Live {
-    pub fn start(command: &mut Command) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut pipe, stdout) = (child.stdout.take().unwrap(), Arc::<Mutex<Vec<u8>>>::default());
-        let shared = stdout.clone();
-        let reader = std::thread::spawn(move || {
-            let mut buffer = vec![0; 1 << 16];
-            while let Ok(count @ 1..) = pipe.read(&mut buffer) {
-                shared.lock().unwrap().extend(&buffer[..count]);
-            }
-        });
-        Self { child, stdout, reader: Some(reader), seen: 0 }
-    }
-
-    /// Waits for text that comes after the last waited for, and gives the word that follows it.
-    #[track_caller]
-    pub fn wait_for(&mut self, text: &str) -> String {
-        let mut word = None;
-        super::wait_until(text, || {
-            let has_ended = self.reader.as_ref().unwrap().is_finished();
-            let stdout = self.stdout.lock().unwrap();
-            if let Some(at) = memchr::memmem::find(&stdout[self.seen..], text.as_bytes()) {
-                self.seen += at + text.len();
-                word = Some(
-                    stdout[self.seen..]
-                        .iter()
-                        .map(|&byte| char::from(byte))
-                        .take_while(char::is_ascii_alphanumeric)
-                        .collect(),
-                );
-            }
-            assert!(word.is_some() || !has_ended, "no {text} in\n{}", String::from_utf8_lossy(&stdout));
-            word.is_some()
-        });
-        word.unwrap()
-    }
-
-    pub fn printed(&self) -> String {
-        String::from_utf8_lossy(&self.stdout.lock().unwrap()).into()
-    }
-
-    pub fn has_ended(&mut self) -> bool {
-        self.child.try_wait().unwrap().is_some()
-    }
-
-    pub fn send(&mut self, bytes: impl AsRef<[u8]>) {
-        self.child.stdin.as_mut().unwrap().write_all(bytes.as_ref()).unwrap();
-    }
-
-    pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status().unwrap().success()
-        );
-    }
-
-    /// Closes its stdin and waits for its end.
-    pub fn finish(mut self) -> Outcome {
-        self.child.stdin = None;
-        super::wait_until("kernelpad ends", || self.has_ended());
-        self.reader.take().unwrap().join().unwrap();
-        Outcome::new(self.child.wait().unwrap().code(), std::mem::take(&mut self.stdout.lock().unwrap()), &[])
-    }
-}
-
-impl Drop for Live {
-    fn drop(&mut self) {
-        self.child.kill().ok();
-        self.child.wait().ok();
     }
 }

@@ -24,7 +24,8 @@ impl Proxy {
             sockets: Arc::default(),
             allowances: Arc::default(),
         };
-        let (stalled, sockets) = (proxy.stalled.clone(), proxy.sockets.clone());
+        let stalled = proxy.stalled.clone();
+        let sockets = proxy.sockets.clone();
         let allowances = proxy.allowances.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
@@ -76,9 +77,10 @@ fn carry(mut from: TcpStream, mut to: TcpStream, delay: Duration, stalled: Arc<A
     thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];
         while let Ok(count @ 1..) = from.read(&mut buffer) {
-            sender.send((Instant::now() + delay, buffer[..count].to_vec())).ok()?;
+            if sender.send((Instant::now() + delay, buffer[..count].to_vec())).is_err() {
+                return;
+            }
         }
-        Some(())
     });
     thread::spawn(move || {
         for (due, bytes) in in_flight {
@@ -86,9 +88,13 @@ fn carry(mut from: TcpStream, mut to: TcpStream, delay: Duration, stalled: Arc<A
             while stalled.load(Ordering::Relaxed) {
                 thread::sleep(Duration::from_millis(10));
             }
-            (allowance.fetch_sub(bytes.len() as i64, Ordering::Relaxed) > 0).then_some(())?;
-            to.write_all(&bytes).ok()?;
+            let is_silenced = allowance.fetch_sub(bytes.len() as i64, Ordering::Relaxed) <= 0;
+            if is_silenced || to.write_all(&bytes).is_err() {
+                return;
+            }
         }
-        (allowance.load(Ordering::Relaxed) > 0).then(|| to.shutdown(Shutdown::Write).ok())
+        if allowance.load(Ordering::Relaxed) > 0 {
+            to.shutdown(Shutdown::Write).ok();
+        }
     });
 }

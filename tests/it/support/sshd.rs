@@ -54,9 +54,8 @@ impl Sshd {
             let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
             let config = format!(
                 "{settings}\nListenAddress 127.0.0.1:{port}\nHostKey {at}/host\nHostKey {at}/host_ecdsa\n\
-                    AuthorizedKeysFile {at}/authorized\n\
-                 PidFile {at}/pid\nSetEnv HOME={at}/home\nStrictModes no\nPermitUserRC no\nPermitRootLogin yes\n\
-                 LogLevel VERBOSE\n\
+                 AuthorizedKeysFile {at}/authorized\nPidFile {at}/pid\nSetEnv HOME={at}/home\n\
+                 StrictModes no\nPermitUserRC no\nPermitRootLogin yes\nLogLevel VERBOSE\n\
                  PasswordAuthentication no\nKbdInteractiveAuthentication no\n"
             );
             fs::write(folder.path().join("config"), config).unwrap();

@@ -1,6 +1,6 @@
 //! The Doctor and Monitor panels.
 
-use crate::health::{H200, Patient};
+use crate::health::{FakeTarget, H200};
 use crate::support::window::Screen;
 use crate::support::{Computer, in_repo, wait_until};
 
@@ -19,11 +19,11 @@ impl Screen {
 
 #[test]
 fn one_click_gives_a_report_and_fixes_to_copy_without_secrets() {
-    let patient = Patient::server();
-    patient.set("environment = [\"TOKEN=hunter2\"]\nsetup = [\"export LICENCE=swordfish PATH=$HOME/../bin:$PATH\"]");
-    let key = patient.sshd.client_key();
-    patient.tool("bin/cmake", &format!("echo 'hunter2 swordfish {key} version 3.22.1'"));
-    let mut screen = Screen::open(&patient.computer, None);
+    let target = FakeTarget::server();
+    target.set("environment = [\"TOKEN=hunter2\"]\nsetup = [\"export LICENCE=swordfish PATH=$HOME/../bin:$PATH\"]");
+    let key = target.sshd.client_key();
+    target.tool("bin/cmake", &format!("echo 'hunter2 swordfish {key} version 3.22.1'"));
+    let mut screen = Screen::open(&target.computer, None);
     screen.click("Doctor");
     screen.click("Check the target");
     screen.wait_for("The doctor found");
@@ -33,7 +33,7 @@ fn one_click_gives_a_report_and_fixes_to_copy_without_secrets() {
     assert!(report.contains("580.178.04") && report.contains("Fix: Run `sudo apt"), "{report}");
     assert!(report.contains("(hidden) (hidden) (hidden) version 3.22.1"), "{report}");
 
-    std::fs::remove_file(patient.sshd.path("bin/nvcc")).unwrap();
+    std::fs::remove_file(target.sshd.path("bin/nvcc")).unwrap();
     screen.click("Check the target");
     screen.wait_for("The doctor found 1 error");
     assert!(
@@ -53,24 +53,24 @@ fn the_doctor_says_that_the_preview_is_no_real_target() {
 
 #[test]
 fn the_monitor_connects_only_when_asked_and_samples_only_while_shown() {
-    let patient = Patient::server();
-    let mut screen = Screen::open(&patient.computer, None);
+    let target = FakeTarget::server();
+    let mut screen = Screen::open(&target.computer, None);
     screen.click("Monitor");
     screen.0.run();
-    assert!(screen.shows("Not connected") && !patient.sshd.saw_a_login_attempt());
+    assert!(screen.shows("Not connected") && !target.sshd.saw_a_login_attempt());
 
     screen.click("Watch the GPU");
     screen.wait_for(H200);
     for plot in ["GPU load: 2%", "Memory: 0.0 of 140.4 GiB", "Temperature: 40 °C", "Power: 138.4 W"] {
         assert!(screen.has(plot), "{plot}");
     }
-    patient.tool("bin/nvidia-smi", "echo '1 MiB, 2 MiB, 97 %, [N/A], 600 W'");
+    target.tool("bin/nvidia-smi", "echo '1 MiB, 2 MiB, 97 %, [N/A], 600 W'");
     screen.wait_for("GPU load: 97%");
     assert!(screen.has("Temperature: unknown"));
 
-    wait_until("the sampler waits", || patient.is_sampled());
+    wait_until("the sampler waits", || target.is_sampled());
     screen.click("Console");
-    wait_until("the sampler ends", || !patient.is_sampled());
+    wait_until("the sampler ends", || !target.is_sampled());
     // This fails if the window goes on repainting.
     screen.0.run();
     assert!(screen.shows("Earlier: GPU 97%"));

@@ -1,7 +1,7 @@
 //! Long runs, several targets, sudo and Slurm, through the window.
 
 use crate::launching::slurm::Cluster;
-use crate::launching::{PATIENT, set, sudo, wait_for_end_of};
+use crate::launching::{WAITS_FOR_FILE, set, sudo, wait_for_end_of};
 use crate::support::window::Screen;
 use crate::support::{Computer, NEW_CUDA, PASSWORD, Sshd, in_repo};
 
@@ -13,7 +13,7 @@ fn shown_process(screen: &mut Screen) -> String {
 #[test]
 fn a_long_run_is_offered_to_the_next_window_and_can_be_stopped() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
-    computer.write("a.cpp", PATIENT);
+    computer.write("a.cpp", WAITS_FOR_FILE);
     let mut screen = Screen::open(&computer, Some("a.cpp"));
     screen.click("Run settings…");
     screen.fill("Arguments", "never");

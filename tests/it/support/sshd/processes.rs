@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use super::super::wait_for_state;
 use super::Sshd;
 
 #[derive(Debug, Clone)]
@@ -33,7 +34,8 @@ impl Sshd {
     pub fn descendants(&self) -> Vec<Process> {
         let all: Vec<_> = living().collect();
         let children = |parent: String| all.iter().filter(move |process| process.parent == parent).cloned();
-        let (mut found, mut next): (Vec<_>, _) = (children(self.server.id().to_string()).collect(), 0);
+        let mut found: Vec<_> = children(self.server.id().to_string()).collect();
+        let mut next = 0;
         while let Some(parent) = found.get(next) {
             found.extend(children(parent.id.clone()));
             next += 1;
@@ -41,10 +43,16 @@ impl Sshd {
         found
     }
 
+    #[track_caller]
+    pub fn wait_until_no_session_is_left(&self) {
+        wait_for_state("the target's processes end", || self.processes_of_sessions(), Vec::is_empty);
+    }
+
     /// Known by their home folder, so orphans are among them.
     pub fn processes_of_sessions(&self) -> Vec<Process> {
         let home = format!("HOME={}", self.path("home").display());
-        let has_home = |variables: Vec<u8>| variables.split(|&byte| byte == 0).any(|it| it == home.as_bytes());
+        let has_home =
+            |variables: Vec<u8>| variables.split(|&byte| byte == 0).any(|variable| variable == home.as_bytes());
         living().filter(|process| fs::read(format!("/proc/{}/environ", process.id)).is_ok_and(has_home)).collect()
     }
 }
