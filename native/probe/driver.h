@@ -24,7 +24,8 @@ struct Driver {
     int (*download)(void *, void *, size_t, Handle);
     int (*loadModule)(Handle *, const char *);
     int (*function)(Handle *, Handle, const char *);
-    int (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void **, void **);
+    int (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,
+                  void **, void **);
     int (*createEvent)(Handle *, unsigned);
     int (*recordEvent)(Handle, Handle);
     int (*queryEvent)(Handle);

@@ -77,9 +77,8 @@ fn breakpoints_say_where_they_bound_and_heed_conditions() {
             (vec!["breakpoint twice:13".into(), "breakpoint main:25".into()], vec!["3".into()]),
             "{cuda}"
         );
-        let bound = |line| {
-            session.events("breakpoint").into_iter().rfind(|breakpoint| breakpoint["line"] == line).unwrap()["bound_line"].clone()
-        };
+        let breakpoints = session.events("breakpoint");
+        let bound = |line| breakpoints.iter().rfind(|event| event["line"] == line).unwrap()["bound_line"].clone();
         assert_eq!([8, 11, 25].map(bound), [json!(null), json!(13), json!(25)]);
         let no_driver = "Only host code can be debugged, because the target has no NVIDIA driver";
         let findings = session.events("finding");
