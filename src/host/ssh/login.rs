@@ -28,13 +28,15 @@ pub struct Refusals {
     /// A password that met a server which had hung up, perhaps because the user took long. It gets one more try.
     unanswered_password: Option<Secret>,
     passwords_sent_again: usize,
+    /// Passphrases that were typed after the server had hung up. Their keys have not been refused.
+    late_passphrases: usize,
     /// The most telling of them.
     reason: Option<Failure>,
 }
 
 impl Refusals {
     fn count(&self) -> usize {
-        self.keys.len() + self.typed_answers + self.passwords_sent_again
+        self.keys.len() + self.typed_answers + self.passwords_sent_again + self.late_passphrases
     }
 }
 
@@ -147,12 +149,13 @@ impl Attempt<'_> {
             if self.refusals.keys.contains(&identity.id()) {
                 continue;
             }
+            let late_before = self.refusals.late_passphrases;
             let reply = match &identity {
                 Identity::InAgent(agent, key) => Reply::of(agent.userauth(&self.address.user, key)),
                 Identity::File(key) => self.by_file(key, None),
                 Identity::Certified(key, certificate) => self.by_file(key, Some(certificate)),
             };
-            if reply == Reply::Taken {
+            if reply == Reply::Taken || self.refusals.late_passphrases > late_before {
                 return reply;
             }
             self.refusals.keys.insert(identity.id());
@@ -200,6 +203,10 @@ impl Attempt<'_> {
             let reply = offer(certificate, Some(&passphrase));
             if reply != Reply::Unreadable {
                 self.remember(Purpose::Passphrase, passphrase);
+                if reply == Reply::HungUp && times_asked > 0 {
+                    self.refusals.late_passphrases += 1;
+                    return reply;
+                }
                 return self.note_key(key, reply);
             }
             problem = format!("The passphrase for {name} is wrong.");

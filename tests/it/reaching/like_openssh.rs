@@ -321,6 +321,20 @@ fn a_password_that_comes_after_the_server_stopped_waiting_is_sent_again() {
 }
 
 #[test]
+fn a_passphrase_that_comes_after_the_server_stopped_waiting_still_opens_its_key() {
+    with_server("LoginGraceTime 4", |user| {
+        user.sshd.authorize(&user.locked_key("id_ed25519"));
+        user.import();
+        let line = format!("script -qec '{} target test box' /dev/null", env!("CARGO_BIN_EXE_kernelpad"));
+        let mut terminal = Live::start(&mut user.at_home(&line));
+        terminal.wait_for("Passphrase for");
+        terminal.wait_until("the server hangs up", || user.sshd.descendants().is_empty());
+        terminal.send(format!("{PASSWORD}\n"));
+        terminal.wait_for("is ready");
+    });
+}
+
+#[test]
 fn one_session_is_enough_and_costs_no_second_question() {
     with_server(&format!("{TAKES_PASSWORDS}\nMaxSessions 1"), |user| user.check(gets_in(&[Asked::Password]), false));
 }

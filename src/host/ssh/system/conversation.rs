@@ -56,6 +56,8 @@ struct Given {
     purpose: Purpose,
     secret: Secret,
     was_typed: bool,
+    /// It has been given a second time without asking.
+    was_repeated: bool,
 }
 
 pub struct Conversation<'a> {
@@ -131,6 +133,14 @@ impl<'a> Conversation<'a> {
 
     fn passphrase(&mut self, key: &str) -> Option<Secret> {
         let prompt = format!("Passphrase for {key}");
+        // The jump host's ssh and the target's each ask for a key that opens both, in the same words.
+        if self.has_proxy
+            && let Some(given) = self.given.get_mut(&prompt)
+            && !given.was_repeated
+        {
+            given.was_repeated = true;
+            return Some(given.secret.clone());
+        }
         let was_wrong = self.given.get(&prompt).is_some_and(|given| given.was_typed);
         let passphrase = self.secret(&prompt, key.into(), Purpose::SshPassphrase);
         let fix = "Type its passphrase in the window or a terminal, or add the key to ssh-agent.";
@@ -169,7 +179,8 @@ impl<'a> Conversation<'a> {
         let was_typed = remembered.is_none();
         let was_wrong = earlier.is_some_and(|earlier| earlier.was_typed);
         let secret = remembered.or_else(|| self.login.ask_secret(prompt, false, was_wrong))?;
-        self.given.insert(prompt.into(), Given { subject, purpose, secret: secret.clone(), was_typed });
+        self.given
+            .insert(prompt.into(), Given { subject, purpose, secret: secret.clone(), was_typed, was_repeated: false });
         Some(secret)
     }
 
