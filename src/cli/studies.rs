@@ -35,8 +35,8 @@ pub fn check(Check { build, tool, start }: &Check, sessions: &Sessions, printer:
     }
     let count = checked.flaws.len() as u64;
     let names = checked.tools.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
-    let summary = json!({"event": "checked", "by": checked.by, "tools": checked.tools, "findings": count});
-    printer.result(&summary, &format!("{} with {names}: {}.", checked.by, counted(count, "finding"))).ok();
+    let summary = json!({"event": "checked", "by": checked.sanitizer, "tools": checked.tools, "findings": count});
+    printer.result(&summary, &format!("{} with {names}: {}.", checked.sanitizer, counted(count, "finding"))).ok();
     if count > 0 {
         return Ok(FAILED);
     }
@@ -128,7 +128,7 @@ pub fn asm(Asm { build, kernel, show, block }: &Asm, sessions: &Sessions, printe
 
 fn function_text(function: &Function) -> String {
     let mut text = function.name.clone();
-    for line in [function.needs(), function.fill()].into_iter().flatten() {
+    for line in [function.describe_resources(), function.describe_occupancy()].into_iter().flatten() {
         text += &format!("\n  {line}");
     }
     text += &listing_text("PTX", &function.ptx);

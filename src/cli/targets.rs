@@ -47,7 +47,8 @@ pub fn execute(command: TargetCommand, sessions: &Sessions, printer: &Arc<Printe
         }
         TargetCommand::Terminal { name, path } => {
             let project = path.as_deref().map(Project::open).transpose()?;
-            let words = terminal::words(sessions, &named(&name)?, project.as_ref(), &super::printing_job(printer))?;
+            let words =
+                terminal::command_line(sessions, &named(&name)?, project.as_ref(), &super::printing_job(printer))?;
             let ended = std::process::Command::new(&words[0]).args(&words[1..]).status();
             let status = ended.map_err(|_| terminal::not_started(&words[0]))?;
             return Ok(status.code().map_or(super::INTERRUPTED, |code| code as u8));

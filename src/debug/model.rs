@@ -15,8 +15,15 @@ pub struct Request {
     pub run: run::Request,
     pub triggers: Triggers,
     pub breakpoints: Vec<Breakpoint>,
-    /// Stops once here, in this launch or a later one: "Debug this thread".
-    pub goal: Option<(Breakpoint, u32)>,
+    pub goal: Option<Goal>,
+}
+
+/// Where "Debug this thread" stops, once.
+#[derive(Debug, Clone)]
+pub struct Goal {
+    pub breakpoint: Breakpoint,
+    /// Hits in launches before this one are passed over.
+    pub launch: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -4,9 +4,9 @@ use super::across::Sweep;
 use super::breakpoints::Breakpoints;
 use super::explain::{self, Obstacle};
 use super::gdb::{CommandError, Gdb, console};
-use super::{Command, Context, Link, Report, Request, Resume};
+use super::{Command, Context, Goal, Link, Report, Request, Resume};
 use crate::build::Built;
-use crate::config::breakpoint::{Breakpoint, Triggers};
+use crate::config::breakpoint::Triggers;
 use crate::finding::{Code, Failure, Result};
 use crate::job::{Event, Job};
 use crate::mi::{Value, quoted};
@@ -41,7 +41,7 @@ pub struct Debugger<'a> {
     pub(super) breakpoints: Breakpoints,
     pub(super) context: Context,
     /// As in `Request`, until it has been reached.
-    pub(super) goal: Option<(Breakpoint, u32)>,
+    pub(super) goal: Option<Goal>,
     pub(super) is_running: bool,
     /// How the program was last resumed. `None` if a console command did it.
     pub(super) resumed: Option<Resume>,
@@ -141,7 +141,7 @@ impl<'a> Debugger<'a> {
         self.set_triggers(request.triggers)?;
         self.breakpoints.set(&mut self.gdb, self.built, &request.breakpoints)?;
         self.goal.clone_from(&request.goal);
-        if let Some((breakpoint, _)) = &request.goal {
+        if let Some(Goal { breakpoint, .. }) = &request.goal {
             self.breakpoints.insert_temporary(&mut self.gdb, self.built, breakpoint)?;
         }
         self.resumed = Some(Resume::Continue);

@@ -39,7 +39,7 @@ impl Debugger<'_> {
             },
         };
         self.wants_pause = false;
-        self.breakpoints.remove_temporary(&mut self.gdb, self.goal.as_ref().map(|goal| &goal.0))?;
+        self.breakpoints.remove_temporary(&mut self.gdb, self.goal.as_ref().map(|goal| &goal.breakpoint))?;
         self.context = context::read(&mut self.gdb, self.built, None)?;
         self.blame_exact_line(fields);
         let finding = match (reason, api_error) {
@@ -147,10 +147,10 @@ impl Debugger<'_> {
                 return Ok(false);
             }
         }
-        if let Some((goal, launch)) = &self.goal
-            && goal == breakpoint
+        if let Some(goal) = &self.goal
+            && goal.breakpoint == *breakpoint
         {
-            let launch = *launch;
+            let launch = goal.launch;
             if self.launch_of(fields)?.is_some_and(|current| current < launch) {
                 return Ok(false);
             }

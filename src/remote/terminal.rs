@@ -12,8 +12,8 @@ use crate::job::Job;
 use crate::project::Project;
 use crate::threads;
 
-/// The command line that opens a shell there. Until the project has been built, the shell starts at home.
-pub fn words(sessions: &Sessions, target: &Target, project: Option<&Project>, job: &Job) -> Result<Vec<String>> {
+/// The program and arguments that open a shell there. Until the project has been built, the shell starts at home.
+pub fn command_line(sessions: &Sessions, target: &Target, project: Option<&Project>, job: &Job) -> Result<Vec<String>> {
     let shell = match project {
         Some(project) => {
             let session = sessions.get(target, job)?;

@@ -55,8 +55,7 @@ impl Function {
         if is_ptx { &self.ptx } else { &self.sass }
     }
 
-    /// What a kernel needs of the GPU, in words.
-    pub fn needs(&self) -> Option<String> {
+    pub fn describe_resources(&self) -> Option<String> {
         let Resources { registers, shared, stack, spill_stores, spill_loads } = self.resources?;
         let spills = match spill_stores + spill_loads {
             0 => "no spills".into(),
@@ -71,8 +70,7 @@ impl Function {
         Some((site.file.clone(), site.line))
     }
 
-    /// A kernel's occupancy, in words.
-    pub fn fill(&self) -> Option<String> {
+    pub fn describe_occupancy(&self) -> Option<String> {
         let Occupancy { percent, threads, as_launched, limited_by } = self.occupancy?;
         let limit = if percent < 100.0 { format!(", limited by {limited_by}") } else { String::new() };
         let size = if as_launched { "with its" } else { "at best, with" };

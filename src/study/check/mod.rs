@@ -46,7 +46,7 @@ impl Tool {
 
 pub struct Checked {
     /// compute-sanitizer or cuda-memcheck.
-    pub by: &'static str,
+    pub sanitizer: &'static str,
     /// The tools that ran to their end.
     pub tools: Vec<Tool>,
     pub flaws: Vec<Flaw>,
@@ -109,7 +109,7 @@ pub fn check(session: &Session, request: &run::Request, tools: &[Tool], job: &Jo
     }
     let mut flaws = std::mem::take(&mut locked(&listener).flaws.found);
     flaws.sort_by_key(|flaw| (flaw.finding.file.is_none(), flaw.finding.file.clone(), flaw.finding.line));
-    Ok(first_exit.map(|exit| Checked { by: sanitizer.name, tools: finished, flaws, exit }))
+    Ok(first_exit.map(|exit| Checked { sanitizer: sanitizer.name, tools: finished, flaws, exit }))
 }
 
 /// Those of the wanted tools that this sanitizer has. The user is told of the others.

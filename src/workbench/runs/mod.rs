@@ -26,8 +26,8 @@ use super::files::Files;
 use super::shared::Shared;
 use super::work::Work;
 use super::workers::Workers;
-use crate::config::breakpoint::Breakpoint;
 use crate::cuda::Configuration;
+use crate::debug::Goal;
 use crate::finding::Result;
 
 pub enum RunAction {
@@ -51,9 +51,6 @@ pub enum RunAction {
     ToggleRunOnSave,
     ToggleBuildAhead,
 }
-
-/// Where a debugging session is to stop, and in which launch.
-type Goal = (Breakpoint, u32);
 
 /// What starts once the main task has ended.
 enum Queued {

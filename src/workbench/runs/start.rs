@@ -4,11 +4,11 @@ use crossbeam_channel::unbounded;
 
 use super::activity::{Activity, FollowUp, Part, Purpose, Report};
 use super::build::BuildResults;
-use super::{Goal, Queued, Runs, Surroundings, studies};
+use super::{Queued, Runs, Surroundings, studies};
 use crate::cancel::Cancel;
 use crate::config::breakpoint::{Breakpoint, Triggers};
 use crate::config::target::Target;
-use crate::debug::{self, Link};
+use crate::debug::{self, Goal, Link};
 use crate::dispatch::several;
 use crate::finding::Result;
 use crate::job::Job;
@@ -131,8 +131,8 @@ impl Runs {
             around.editor.show(&run.record.about.program, Reveal::Focus)?;
         }
         let line = view.line(entry);
-        let stop = breakpoint_for_thread(&line.site, &run.numbering, (line.block, line.thread), around)?;
-        self.debug_afresh(Some((stop, line.launch)), around)
+        let breakpoint = breakpoint_for_thread(&line.site, &run.numbering, (line.block, line.thread), around)?;
+        self.debug_afresh(Some(Goal { breakpoint, launch: line.launch }), around)
     }
 
     pub(super) fn debug_selected_flaw(&mut self, around: &mut Surroundings) -> Result<()> {
@@ -140,8 +140,8 @@ impl Runs {
         let Some(launch) = self.studies.shown_flaw().and_then(|flaw| flaw.launch.clone()) else { return Ok(()) };
         let Some(thread) = self.studies.selected_thread else { return Ok(()) };
         let numbering = &self.studies.about(Study::Check).numbering;
-        let stop = breakpoint_for_thread(&site, numbering, launch.shape.indices(thread), around)?;
-        self.debug_afresh(Some((stop, launch.number)), around)
+        let breakpoint = breakpoint_for_thread(&site, numbering, launch.shape.indices(thread), around)?;
+        self.debug_afresh(Some(Goal { breakpoint, launch: launch.number }), around)
     }
 
     pub(super) fn run_on_several(&mut self, around: &mut Surroundings) -> Result<()> {

@@ -90,7 +90,7 @@ impl TargetTools {
             TargetAction::OpenTerminal(name) => {
                 let project = project.cloned();
                 self.start_errand("open terminal", shared.targets.named(&name)?, shared, move |task| {
-                    let words = terminal::words(task.sessions, task.target, project.as_ref(), task.job)?;
+                    let words = terminal::command_line(task.sessions, task.target, project.as_ref(), task.job)?;
                     terminal::open(&words, &task.sessions.folders)?;
                     Ok(Status { tone: Tone::Neutral, text: format!("Opened a terminal on {name}") })
                 });

@@ -53,10 +53,10 @@ impl Panel for AssemblyPanel {
             );
         };
         padded(ui, |ui| {
-            if let Some(needs) = function.needs() {
+            if let Some(needs) = function.describe_resources() {
                 ui.label(needs);
             }
-            if let Some(fill) = function.fill() {
+            if let Some(fill) = function.describe_occupancy() {
                 muted(ui, fill);
             }
         });

@@ -29,7 +29,7 @@ impl Panel for CheckPanel {
         let Some(checked) = &studies.checked else { return super::invite(ui, Study::Check, workbench, actions) };
         let count = checked.flaws.len();
         super::header(ui, Study::Check, workbench, actions, |ui, _| {
-            muted(ui, format!("{} from {}", counted(count as u64, "finding"), checked.by));
+            muted(ui, format!("{} from {}", counted(count as u64, "finding"), checked.sanitizer));
         });
         let Some(flaw) = studies.shown_flaw() else {
             let tools = checked.tools.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
