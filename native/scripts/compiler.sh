@@ -11,20 +11,33 @@ name=${0##*/}
 if [ "$name" = kernelpad-shell ]; then
   for word; do
     shift
-    case $word in */bin/nvcc*) word=$(printf %s "$word" | sed 's#[^[:space:]"'\''=;(`]*/bin/nvcc\>#nvcc#g') ;; esac
+    case $word in */nvcc*)
+      word=$(printf %s "$word" | sed -E 's#[^[:space:]"'\''=;(`]*/nvcc($|[^-[:alnum:]_./])#nvcc\1#g')
+    esac
     set -- "$@" "$word"
   done
-  exec "$(command -v bash || echo sh)" "$@"
+  IFS=' '
+  exec $KERNELPAD_SHELL "$@"
 fi
 
 # As CMake's launcher: so may a CMakeLists.txt.
 case ${1:-} in */nvcc) shift ;; esac
 PATH=$KERNELPAD_PATH
+export KERNELPAD_WRAPPED=yes
 case $name in
   nvcc) compiler=$KERNELPAD_NVCC ;;
   *++) compiler=${KERNELPAD_HOST_COMPILER:-$name} ;;
   *) compiler=$name ;;
 esac
+
+# Runs the command and exits as it did. A failure is noted, since a script may go on as if there had been none.
+run() {
+  "$@" && exit
+  status=$?
+  if [ "$input" = object ]; then kind='link'; else kind=source; fi
+  [ -n "${KERNELPAD_CONFIGURING:-}" ] || echo "$kind $(printf %s "$*" | cksum)" >>"$KERNELPAD_BUILD/failed"
+  exit "$status"
+}
 
 # Whether the word is one that the project's settings replace.
 is_replaced() {
@@ -36,7 +49,7 @@ is_replaced() {
   esac
 }
 
-input='' links=yes probed=yes lines=-lineinfo architectures='' drops_value='' previous=''
+input='' links=yes probed=yes lines=-lineinfo architectures='' drops_value='' previous='' optimises=$KERNELPAD_OPTIMISES
 for word; do
   shift
   if [ -n "$drops_value" ]; then
@@ -61,6 +74,7 @@ for word; do
     -G | --device-debug) lines= ;;
     -O[1-9s] | -Ofast | -X*=-O[1-9]) [ -z "$KERNELPAD_DEBUG" ] || word=${word%-O*}-O0 ;;
   esac
+  case $word in -O* | -X*=-O* | -g | -G | --device-debug | --debug | --optimize*) optimises='' ;; esac
   set -- "$@" "$word"
   previous=$word
 done
@@ -69,13 +83,14 @@ done
 [ "$input" = object ] || set -- "$@" $KERNELPAD_DEFINES
 [ -z "$links" ] || set -- "$@" $KERNELPAD_LIBRARIES
 [ -z "$KERNELPAD_DEBUG" ] || { set -- "$@" -g && lines=-G; }
-[ "$name" = nvcc ] || exec "$compiler" "$@"
+[ -z "$optimises" ] || [ "$input" = object ] || set -- "$@" -O3
+[ "$name" = nvcc ] || run "$compiler" "$@"
 
 set -- "$@" $lines $KERNELPAD_NVCC_FLAGS
 [ -n "$architectures" ] || set -- "$@" $KERNELPAD_ARCH
 if [ -n "$probed" ] && [ "$input" != object ] && [ -z "${KERNELPAD_CONFIGURING:-}" ]; then
   set -- "$@" $KERNELPAD_PROBE_FLAGS
-  true >"$KERNELPAD_BUILD/wrapped"
+  [ -z "$architectures" ] || echo "$architectures" >>"$KERNELPAD_BUILD/architectures"
   # Code for a GPU before Volta cannot use the ring, whichever GPU runs it.
   is_old=
   for number in $(echo "$architectures" | tr -cs 0-9 '\n'); do
@@ -84,6 +99,6 @@ if [ -n "$probed" ] && [ "$input" != object ] && [ -z "${KERNELPAD_CONFIGURING:-
   done
   [ -z "$is_old" ] || true >"$KERNELPAD_BUILD/before-volta"
   [ -z "$KERNELPAD_PROBE_FLAGS" ] ||
-    exec sh "$KERNELPAD_SUPPORT/scripts/probed_nvcc.sh" "$KERNELPAD_GPU" "$compiler" "$@"
+    run sh "$KERNELPAD_SUPPORT/scripts/probed_nvcc.sh" "$KERNELPAD_GPU" "$compiler" "$@"
 fi
-exec "$compiler" "$@"
+run "$compiler" "$@"

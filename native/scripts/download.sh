@@ -1,18 +1,42 @@
-# Sends files from the target as a tar. `list_results` follows project.sh.
+# Sends files from the target as a tar. `list_results` follows ownership.sh.
 # shellcheck disable=SC2154
 
-# What runs have written in the copy: all that is new and no build made, and what they changed.
+# Prints what Kernelpad sent and what its builds made, from the project's folder.
+list_own_files() {
+  sed 's,^,src/,' sent
+  for folder in build/*; do
+    unchanged_products "$folder"
+    { read -r output <"$folder/.output"; } 2>/dev/null && printf '%s\n' "$folder/$output"
+  done
+}
+
+# Prints the folders in which a run may have written: the copy, and those that hold a program.
+list_result_folders() {
+  printf 'src\nset-aside\n'
+  for folder in build/*; do
+    if [ -e "$folder/made-list" ] || [ -e "$folder/before" ]; then
+      echo "$folder/made"
+    elif [ -d "$folder/toolkit" ]; then
+      echo "$folder/cmake"
+    elif [ ! -e "$folder/claimed" ]; then
+      echo "$folder"
+    fi
+  done
+}
+
+# Prints "SIZE NAME" and a NUL for each file that is not Kernelpad's. A name may hold a line end.
 list_results() {
-  { cat sent "build/$(cat made-by)/made-list"; } >known 2>/dev/null
-  cd src || exit
-  { find . -type f | cut -c 3- | grep -vxFf ../known; find . -type f -newer ../upload-name | cut -c 3- | grep -xFf ../sent; } |
-    tr '\n' '\0' | xargs -0 -r stat -c 'file %s %n' --
-  echo listed
+  list_own_files >own-files
+  list_result_folders | while IFS= read -r folder; do
+    find "$folder" -type f ! -path 'build/*.*/.*' -print0 2>/dev/null
+  done | grep -zvxFf own-files | xargs -0 -r stat --printf '%s %n\0' --
+  rm own-files
+  printf 'listed\0'
 }
 
 # Takes a folder and the names within it.
 send_files() {
-  cd "$1" && shift && tar -cf - -- "$@"
+  cd "$1" && shift && tar -cf - --hard-dereference -- "$@"
 }
 
 # Takes a folder, as typed. Gives its path, its files and its KiB.

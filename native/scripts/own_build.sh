@@ -1,35 +1,8 @@
-# Builds with the project's own CMake, Make or command; it follows project.sh. Each configuration
-# has a folder, build/KEY. What its build leaves in src/ is moved there while another one is in use.
+# Builds with the project's own CMake, Make or command; it follows record.sh. Each configuration has a folder,
+# build/KEY. Its products in the copy are kept there, in stash/, while another configuration is in use.
 # shellcheck disable=SC2154,SC2034
 
-# Takes a list, and the folders to move its files from and to. A file that was sent stays.
-move_listed() {
-  grep -vxFf "$project/sent" "$1" 2>/dev/null | while IFS= read -r name; do
-    [ -e "$2/$name" ] || [ -L "$2/$name" ] || continue
-    case $name in */*) mkdir -p "$3/${name%/*}" ;; *) mkdir -p "$3" ;; esac
-    mv -f "$2/$name" "$3/$name"
-  done
-}
-
-list_copy() { (cd "$project/src" && find . ! -type d | cut -c 3- | sort); }
-
-# Adds what has appeared since a build began to the list of what it made.
-note_made() {
-  [ -e "$1/before" ] || return 0
-  { cat "$1/made-list" 2>/dev/null; list_copy | comm -13 "$1/before" -; } | sort -u >"$1/made-list.new"
-  mv "$1/made-list.new" "$1/made-list" && rm "$1/before"
-}
-
-# A build that was ended may have left part of a file, which Make would take for up to date.
-# Nothing is deleted, since a run may have written some of these.
-age_unfinished() {
-  [ -e "$1/before" ] || return 0
-  (cd "$project/src" && find . "$1/cmake" -type f -newer "$1/before" 2>/dev/null | sed 's,^\./,,' |
-    grep -vxFf ../sent | tr '\n' '\0' | xargs -0 -r touch -t 197001030000 --)
-}
-
-# Between a build's end and its program's start, another window's build must leave that program alone.
-# The wait ends with the run, or after as long as a debugger takes to start.
+# Keeps other builds from replacing the program until it has started, or for as long as a debugger takes to start.
 hold_programs() {
   exec 7<>"$project/starting"
   flock -s 7 2>/dev/null
@@ -37,58 +10,66 @@ hold_programs() {
   sleep 15
 }
 
-wait_for_starts() { flock 7 7<>"$project/starting" 2>/dev/null; }
+# Takes a configuration's folder. A product that took a sent file's place cannot be kept, since that file comes back.
+stash_products() {
+  unchanged_products "$1" | grep '^src/' >"$project/moving"
+  if [ -e "$1/trace" ] || sed 's,^src/,,' "$project/moving" | among "$project/watched" >/dev/null; then
+    remove_products "$1"
+  else
+    mkdir -p "$1/stash" && each_from "$project" cp -al --parents -t "$1/stash" <"$project/moving"
+    remove_files <"$project/moving"
+    remove_made_folders "$1"
+  fi
+  rm "$project/moving"
+}
 
-put_made_away() {
-  [ -s "$project/made-by" ] || return 0
-  last=$project/build/$(cat "$project/made-by")
-  age_unfinished "$last"
-  note_made "$last"
-  [ "$last" != "${1:-}" ] || return 0
+switch_configuration() {
+  last=
+  { read -r last <"$project/made-by"; } 2>/dev/null
+  [ "$last" != "$key" ] || [ ! -d "$home/toolkit" ] || return 0
   wait_for_starts
-  move_listed "$last/made-list" "$project/src" "$last/made" && rm "$project/made-by"
+  [ -z "$last" ] || stash_products "$build/$last"
+  mkdir -p "$home/toolkit" && echo "$key" >"$project/made-by" || exit
+  [ ! -s "$home/folders" ] || each_from "$project" mkdir -p <"$home/folders"
+  [ ! -d "$home/stash" ] || { cp -aln "$home/stash/." "$project/" 2>/dev/null; rm -rf "$home/stash"; }
+  require_released_files
 }
 
-clean() {
-  put_made_away ''
-  rm -rf "$project/build" "$project/recent" && echo cleaned
+# A product that has gone may have stood in the place of a sent file, which then has to be sent again.
+require_released_files() {
+  [ "$(list_watched)" = "$(cat "$project/watched")" ] || { echo stale; exit; }
 }
 
-describe_sent() { (cd "$project" && each_in sent stat -c '%Y %s %z %n'); }
-
-# Make compares times, so an edit that seems older than the last build means starting afresh.
-has_clock_gone_back() {
-  [ -e "$home/seen" ] && ended=$(stat -c %Y "$home/seen") || return
-  describe_sent | grep -vxFf "$home/seen" | {
-    while read -r time _; do [ "$time" -lt "$ended" ] && exit 0; done
-    exit 1
-  }
+start_afresh() {
+  remove_products "$home"
+  # Where the recorder could not run, it is still known that these are CMake's.
+  [ -n "$recorder" ] || find "$home/cmake" \( -name CMakeFiles -o -name CMakeCache.txt \) -prune -exec rm -rf {} + 2>/dev/null
+  (cd "$home" && rm -f programs resources bypassed before-volta architectures shell)
+  require_released_files
 }
 
-# Make would keep its object, and link that still, or miss a header that it has noted.
-has_lost_a_source() {
-  cut -d ' ' -f 6- "$home/seen" 2>/dev/null | grep -iE '\.(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|hxx)$' | grep -qvxFf "$project/sent"
-}
-
-# Takes the with_… function. CMake follows its sources itself.
-must_start_afresh() { has_clock_gone_back || { [ "$1" != with_cmake ] && has_lost_a_source; }; }
-
-# A toolkit of links with compiler.sh for its compilers, for builds that look beside nvcc.
-stand_in_for_compilers() {
+# A toolkit of links with compiler.sh for its compilers, for builds that look beside nvcc. Takes the with_… function.
+stand_in_for_tools() {
   real=${nvcc%/*}/.. toolkit=$home/toolkit
   if [ ! -x "$toolkit/bin/kernelpad-shell" ]; then
-    rm -rf "$toolkit" && mkdir -p "$toolkit/bin" && cp "$root/$1/scripts/compiler.sh" "$toolkit/bin/kernelpad-shell" || exit
+    rm -rf "$toolkit" && mkdir -p "$toolkit/bin" || exit
+    cp "$support/scripts/compiler.sh" "$toolkit/bin/kernelpad-shell" || exit
     for entry in "$real"/*; do [ "${entry##*/}" = bin ] || ln -s "$entry" "$toolkit/"; done
-    for entry in "$real"/bin/cu[do]* "$real"/bin/nv* "$real"/bin/ptxas "$real"/bin/fatbinary "$real"/bin/bin2c "$real"/bin/crt; do
+    for entry in "$real"/bin/cu[do]* "$real"/bin/nv* "$real"/bin/ptxas "$real"/bin/fatbinary "$real"/bin/bin2c \
+      "$real"/bin/crt; do
       [ -e "$entry" ] && ln -s "$entry" "$toolkit/bin/"
     done
     for name in "$nvcc" g++ c++ gcc cc; do
       command -v "$name" >/dev/null && ln -sf kernelpad-shell "$toolkit/bin/${name##*/}"
     done
+    if [ "$1" != with_cmake ] && command -v make >/dev/null; then
+      cp "$support/scripts/make.sh" "$toolkit/bin/make" && chmod +x "$toolkit/bin/make"
+    fi
     chmod +x "$toolkit/bin/kernelpad-shell"
   fi
-  export KERNELPAD_PATH="$PATH" KERNELPAD_NVCC="$nvcc" KERNELPAD_BUILD="$home" KERNELPAD_SUPPORT="$root/$1"
-  export PATH="$toolkit/bin:$PATH:$HOME/.local/bin:/snap/bin" CUDACXX="$toolkit/bin/nvcc" CUDA_PATH="$toolkit" CUDA_HOME="$toolkit"
+  export KERNELPAD_PATH="$PATH" KERNELPAD_NVCC="$nvcc" KERNELPAD_BUILD="$home" KERNELPAD_SUPPORT="$support"
+  export PATH="$toolkit/bin:$PATH:$HOME/.local/bin:/snap/bin"
+  export CUDACXX="$toolkit/bin/nvcc" CUDA_PATH="$toolkit" CUDA_HOME="$toolkit"
   for folder in "$real"/lib64 "$real"/targets/*/lib "$real"/lib64/stubs "$real"/targets/*/lib/stubs; do
     [ -d "$folder" ] && export LIBRARY_PATH="${LIBRARY_PATH:+$LIBRARY_PATH:}$folder"
   done
@@ -106,80 +87,139 @@ search_first() {
   [ -z "$folders" ] || export "$variable=${folders#:}${earlier:+:$earlier}"
 }
 
+set_variables() { export "${@?}"; }
+
+configure() (
+  # CMake 4.4 has new names for these, and complains of the old.
+  if cmake --help | grep -q Wno-dev; then
+    set -- --no-warn-unused-cli -Wno-dev "$@"
+  else
+    set -- -Wno-unused-cli -Wno-author "$@"
+  fi
+  # A preset names a build folder of its own, and a CMake that has no presets has no -B either.
+  case " $*" in *' --preset'*) set -- "$@" -B "$PWD" -S "$sources" ;; *) set -- "$@" "$sources" ;; esac
+  # CMake would take those folders for the system's, and leave them out of the program's rpath.
+  unset LIBRARY_PATH
+  KERNELPAD_CONFIGURING=yes cmake -Wno-deprecated "-DCMAKE_CUDA_COMPILER_LAUNCHER=$CUDACXX" \
+    "-DCUDA_NVCC_EXECUTABLE=$CUDACXX" "$@"
+)
+
 with_cmake() {
   sources=$(pwd -P)
   # CMake 4 would refuse a project written for one before 3.5.
   export CMAKE_POLICY_VERSION_MINIMUM=3.5
   mkdir -p "$home/cmake" && cd "$home/cmake" || return
-  if [ "$(cat ../layout 2>/dev/null)" != "$layout" ]; then
-    # The project may no longer have them.
-    [ -e ../programs ] && while IFS= read -r program; do rm -f "$program"; done <../programs
-    rm -f ../layout
-    # CMake 4.4 has new names for these, and complains of the old.
-    if cmake --help | grep -q Wno-dev; then set -- --no-warn-unused-cli -Wno-dev "$@"; else set -- -Wno-unused-cli -Wno-author "$@"; fi
-    # CMake would take those folders for the system's, and leave them out of the program's rpath.
-    (unset LIBRARY_PATH && KERNELPAD_CONFIGURING=yes cmake -Wno-deprecated "-DCMAKE_CUDA_COMPILER_LAUNCHER=$CUDACXX" \
-      "-DCUDA_NVCC_EXECUTABLE=$CUDACXX" "$@" "$sources") || { rm -rf CMakeCache.txt CMakeFiles; return 1; }
-    echo "$layout" >../layout
+  if [ ! -e ../configured ]; then
+    configure "$@" || return
+    true >../configured
   fi
   MAKEFLAGS="-j$(nproc) --no-print-directory" cmake --build .
 }
 
-with_make() {
-  grep -rqs --include='*akefile*' --include='*.mk' /bin/nvcc . && set -- SHELL=kernelpad-shell "$@"
-  make "$@"
-}
+with_make() { make "$@"; }
 
 with_command() { sh -c "$1"; }
 
-list_programs() {
+# The programs are among the products, and among whatever else has been written since the build began: the recorder
+# does not see a linker that is itself linked statically.
+list_programs() (
+  cd "$project" || exit
   {
-    find "$home/cmake" -name CMakeFiles -prune -o -type f -perm -100 -print 2>/dev/null
-    grep -vxFf "$project/sent" "$home/made-list" | while IFS= read -r name; do printf '%s\n' "$project/src/$name"; done
-  } | grep -vE '\.(o|so|so\.[0-9.]+)$|/CMakeFiles/' | while IFS= read -r path; do
-    [ -f "$path" ] && [ ! -L "$path" ] && [ -x "$path" ] && [ "$(head -c 4 "$path" | tr -cd '[:upper:]')" = ELF ] && printf '%s\n' "$path"
+    cut -f 2- "$home/products"
+    find src "build/$key/cmake" -type f -perm -100 -newer "$home/began" 2>/dev/null | except "$home/sent-names"
+    [ -s "$home/failed" ] || cat "$home/programs" 2>/dev/null
+  } | grep -vE '\.(o|so|so\.[0-9.]+)$|/CMakeFiles/' | sort -u | while IFS= read -r path; do
+    if [ ! -f "$path" ] || [ -L "$path" ] || [ ! -x "$path" ]; then continue; fi
+    [ "$(head -c 4 "$path" | tr -cd '[:upper:]')" != ELF ] || printf '%s\n' "$path"
   done
+)
+
+# A script may go on after a compiler has failed, and end well. That is a failed build if it leaves no program, or if
+# one of the last build's is missing and the failure is not a feature test that failed then too.
+has_hidden_failure() {
+  [ -s "$home/failed" ] || return
+  [ -s "$home/programs" ] || return 0
+  [ -e "$home/good-programs" ] && [ -n "$(except "$home/programs" <"$home/good-programs")" ] &&
+    [ -n "$(except "$home/good-failures" <"$home/failed")" ]
 }
 
-is_up_to_date() {
-  [ -z "${unpacked:-}" ] && [ "$(cat "$home/done" 2>/dev/null)" = "$contents" ] || return
-  while IFS= read -r program; do [ -x "$program" ] || return; done <"$home/programs"
+# A stopped build has its products noted, and no inputs, so that the next one starts afresh.
+when_ended() { settle ''; }
+
+run_build() {
+  # After a build that went well, Make need not be asked again what it can make.
+  if [ -e "$home/ok" ]; then export KERNELPAD_IS_FRESH=''; else export KERNELPAD_IS_FRESH=yes; fi
+  rm -f "$home/done" "$home/ok" "$home/inputs"
+  true >"$home/failed" && true >"$home/began" && true >"$home/trace" || exit
+  { (recorded "$home/trace" "$@") && true >"$home/ok"; } 2>&1 | tee "$home/log" | log_as "$key"
+  [ ! -e "$home/set-aside" ] || { cat "$home/set-aside" && rm "$home/set-aside"; }
+  if [ -e "$home/ok" ]; then settle yes; else settle ''; fi
+  sed 's,^,src/,' "$project/sent" >"$home/sent-names"
+  list_programs >"$home/programs.new" && mv "$home/programs.new" "$home/programs"
+  ! has_hidden_failure || rm -f "$home/ok"
+  # Any other failure may have left half a file, which Make would take for a whole one.
+  if [ -e "$home/ok" ] || has_error_in_source; then list_inputs >"$home/inputs"; fi
 }
 
-# Takes the configuration's key, hashes of the project's contents and of its layout, the support
-# folder's name, and a with_… function with its arguments.
-own_build() {
-  key=$1 contents=$2 layout=$3 support=$4 home=$build/$1 keys="$keys $1"
-  shift 4
-  put_made_away "$home"
-  if [ "$(cat "$home/done" 2>/dev/null)" != "$contents" ] && must_start_afresh "$1"; then
-    put_made_away ''
-    rm -rf "$home"
+has_error_in_source() {
+  grep -q '^source' "$home/failed" ||
+    grep -qE '[0-9]\)?: (fatal )?error|undefined reference|multiple definition' "$home/log"
+}
+
+# Removing what was outdated may have taken a file that no rule of the Makefile admits to making.
+needs_fresh_start() {
+  if [ -e "$home/ok" ]; then
+    [ -n "$(except "$home/programs" <"$home/good-programs")" ]
+  else
+    ! has_error_in_source
   fi
-  mkdir -p "$home" && echo "$key" >"$project/made-by" || exit
-  [ ! -d "$home/made" ] || { move_listed "$home/made-list" "$home/made" "$project/src" && rm -rf "$home/made"; }
+}
+
+# Takes a with_… function and its arguments.
+bring_up_to_date() {
+  wait_for_starts
+  use_scratch
+  prepare_recorder
+  stand_in_for_tools "$1"
+  if [ -n "$was_intact" ] && [ -n "$recorder" ] && remove_outdated; then
+    echo "began $key"
+    true >>"$home/good-programs"
+    run_build "$@"
+    needs_fresh_start || return 0
+    echo "again $key"
+    start_afresh
+  else
+    start_afresh
+    echo "began $key"
+  fi
+  run_build "$@"
+}
+
+# Takes the configuration's key, and a with_… function with its arguments.
+own_build() {
+  key=$1 home=$build/$1 keys=" $1" was_intact=''
+  shift
+  switch_configuration
+  ! is_intact || was_intact=yes
   # What ptxas said of the kernels that are not compiled this time.
   [ ! -s "$home/resources" ] || log_as "$key" <"$home/resources"
-  if is_up_to_date; then
+  if [ -n "$was_intact" ] && [ "$(cat "$home/done" 2>/dev/null)" = "$contents" ]; then
     grep -i warning "$home/log" | log_as "$key"
     echo "reused $key"
   else
-    wait_for_starts
-    rm -f "$home/done" "$home/ok" && list_copy >"$home/before" || exit
-    stand_in_for_compilers "$support"
-    echo "began $key"
-    { ("$@") 9<&- && true >"$home/ok"; } 2>&1 | tee "$home/log" | log_as "$key"
-    grep -E '^(ptxas|nvlink) info|bytes stack frame' "$home/log" | cat "$home/resources" - 2>/dev/null | tail -n 20000 >"$home/resources.new"
-    case $KERNELPAD_NVCC_FLAGS in *-Xnvlink=-v*) mv "$home/resources.new" "$home/resources" ;; esac
-    note_made "$home"
-    describe_sent >"$home/seen"
-    [ -e "$home/ok" ] || { echo "failed $key"; echo finished failed; exit; }
-    list_programs | sort >"$home/programs"
+    bring_up_to_date "$@"
+    case $KERNELPAD_NVCC_FLAGS in *-Xnvlink=-v*)
+      grep -E '^(ptxas|nvlink) info|bytes stack frame' "$home/log" | cat "$home/resources" - 2>/dev/null |
+        tail -n 20000 >"$home/resources.new"
+      mv "$home/resources.new" "$home/resources"
+    esac
+    cut -f 2- "$home/foreign" | sed -n 's,^src/,foreign ,p'
+    [ -e "$home/ok" ] || { echo "failed $key"; finish failed; exit; }
+    cp "$home/programs" "$home/good-programs" && cp "$home/failed" "$home/good-failures"
     echo "$contents" >"$home/done"
     echo "made $key"
   fi
-  sed 's/^/program /' "$home/programs"
-  for mark in wrapped before-volta; do [ ! -e "$home/$mark" ] || echo "mark $mark"; done
+  while IFS= read -r program; do printf 'program %s\n' "$project/$program"; done <"$home/programs"
+  for mark in bypassed before-volta; do [ ! -e "$home/$mark" ] || echo "mark $mark"; done
+  [ ! -e "$home/architectures" ] || sed 's/^/architectures /' "$home/architectures" | sort -u
 }
-
-set_variables() { export "${@?}"; }

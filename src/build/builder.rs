@@ -1,30 +1,33 @@
 //! Sends what changed and builds it, in one round trip where the copy is known.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use super::flags::Inputs;
+use super::flags::{Inputs, host_compiler_flags};
 use super::log::{BuildLog, Outcome};
 use super::plan::{self, Plan};
 use super::{Built, Request};
 use crate::config::manifest::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
-use crate::finding::{Code, Failure, Result};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::{RemotePath, Script, Shell};
 use crate::job::{Event, Job};
 use crate::project::snapshot::{Edits, Snapshot};
-use crate::project::{Locator, extension, relative};
+use crate::project::{Locator, relative};
 use crate::remote::Session;
 use crate::remote::copies::RemoteCopy;
-use crate::remote::sync::{self, Contents, Destination};
+use crate::remote::sync::{self, Destination};
+use crate::remote::upload::{self, Contents, Upload};
+use crate::words::counted;
 
 /// For a project that keeps changing, here or on the target, while it is sent.
-const MOST_ATTEMPTS: usize = 6;
+const MOST_ATTEMPTS: usize = 10;
+const MOST_FILES_NAMED: usize = 5;
 
-/// What a project's own build made, by name.
+/// The programs that a build made, by name.
 pub type Programs = Vec<(String, RemotePath)>;
 
 pub struct Builder<'a> {
@@ -34,24 +37,37 @@ pub struct Builder<'a> {
     to: Destination,
     edits: Edits,
     asked: Instant,
+    /// Files that an attempt read although they were changed on the target. The next attempt sends them again.
+    misread: HashSet<String>,
     /// A build ahead may turn out not to be needed.
     pub has_begun: bool,
     pub snapshot: Option<Arc<Snapshot>>,
     pub reported: HashSet<Diagnostic>,
     pub complaints: String,
-    /// The project's own build compiled its kernels past `compiler.sh`.
+    /// The project's own build compiled kernels without going through `compiler.sh`.
     pub bypassed: bool,
+    /// Those that the project's own build named.
+    pub architectures: BTreeSet<u32>,
     pub sent: usize,
     pub compiled: usize,
 }
 
-/// What a build that reached its end has told.
+/// One try at sending and building.
+struct Attempt<'a> {
+    inputs: Inputs<'a>,
+    plan: Plan,
+    contents_key: String,
+    /// The key of the probed build that this plain one replaces, so that it is not tried again.
+    replaces: Option<String>,
+}
+
+/// What an attempt that reached its end has told.
 struct Report {
     outcome: Outcome,
     locator: Locator,
     programs: Vec<String>,
     marks: Vec<String>,
-    hold: Option<Shell>,
+    shell: Shell,
 }
 
 impl<'a> Builder<'a> {
@@ -60,14 +76,16 @@ impl<'a> Builder<'a> {
             session,
             request,
             job,
-            to: Destination { folder: sync::folder_name(session, &request.project), is_ahead: false },
+            to: Destination::of(session, &request.project),
             edits: Edits::new(),
             asked: Instant::now(),
+            misread: HashSet::new(),
             has_begun: false,
             snapshot: None,
             reported: HashSet::new(),
             complaints: String::new(),
             bypassed: false,
+            architectures: BTreeSet::new(),
             sent: 0,
             compiled: 0,
         }
@@ -85,34 +103,32 @@ impl<'a> Builder<'a> {
         let mut probed = request.probe;
         for _ in 0..MOST_ATTEMPTS {
             // The target looks over its files while this computer does. A build ahead may not be needed at all.
-            let begun = (!self.to.is_ahead).then(|| self.to.begin(session, job)).transpose()?;
-            let snapshot =
-                self.snapshot.insert(Arc::new(request.project.snapshot_with(&self.edits, &job.cancel)?)).clone();
-            let sources =
-                match (snapshot.system == System::Nvcc).then(|| plan::sources(&snapshot, request, job)).transpose() {
-                    Err(failure) if failure.code == Code::UnsafeName => {
-                        job.emit(Event::Finding(failure.into()));
-                        return Ok(None);
-                    }
-                    sources => sources?,
-                };
+            let early_shell = if self.to.is_ahead { None } else { Some(self.to.begin(session, job)?) };
+            let snapshot = Arc::new(request.project.snapshot_with(&self.edits, &job.cancel)?);
+            self.snapshot = Some(snapshot.clone());
             let mut settings = snapshot.manifest.configured(request.configuration, request.variant.as_deref());
             settings.flags.extend(request.extra_flags.iter().cloned());
-            let (machine, support, configuration) = (&session.machine, &*session.support.name, request.configuration);
-            let inputs =
-                |probed| Inputs { snapshot: &snapshot, settings: &settings, machine, configuration, support, probed };
-            let plan_for = |probed| match &sources {
-                Some(sources) => inputs(probed).plan(sources),
-                None => inputs(probed).own_plan(&session.root),
+            let inputs = Inputs {
+                snapshot: &snapshot,
+                settings: &settings,
+                machine: &session.machine,
+                configuration: request.configuration,
+                support: &session.support.name,
+                probed,
             };
-            let plan = plan_for(probed);
-            self.has_begun = self.has_begun || self.claim(&plan);
+            let attempt = match self.prepare(inputs) {
+                Err(failure) if failure.code == Code::UnsafeName => {
+                    job.emit(Event::Finding(failure.into()));
+                    return Ok(None);
+                }
+                attempt => attempt?,
+            };
+            self.has_begun = self.has_begun || self.claim(&attempt);
             if !self.has_begun {
                 return Ok(None);
             }
-            let abandoned = (request.probe && !probed).then(|| plan_for(true).last.key);
-            let shell = begun.map_or_else(|| self.to.begin(session, job), Ok)?;
-            let Some(report) = self.attempt(shell, &snapshot, &plan, probed, abandoned.as_deref())? else { continue };
+            let shell = early_shell.map_or_else(|| self.to.begin(session, job), Ok)?;
+            let Some(report) = self.run(&attempt, shell)? else { continue };
             match report.outcome {
                 Outcome::Stale => {}
                 Outcome::Unsupported => session.support.forget(),
@@ -123,7 +139,7 @@ impl<'a> Builder<'a> {
                 }
                 Outcome::ProbeSuspected => probed = false,
                 Outcome::Failed => return Ok(None),
-                Outcome::Built => return Ok(Some(self.products(&inputs(probed), snapshot.clone(), plan, report))),
+                Outcome::Built => return Ok(Some(self.products(&attempt, snapshot.clone(), report))),
             }
         }
         Err(Failure::new(
@@ -133,30 +149,123 @@ impl<'a> Builder<'a> {
         ))
     }
 
-    fn claim(&self, plan: &Plan) -> bool {
-        let (newest, program) = (&self.session.newest, format!("{}/{}", self.to.folder, plan.last.key));
+    fn prepare<'b>(&self, inputs: Inputs<'b>) -> Result<Attempt<'b>> {
+        let mut sources = Vec::new();
+        if inputs.snapshot.system == System::Nvcc {
+            sources = plan::sources(inputs.snapshot, self.request, self.job)?;
+        }
+        let plan_for = |inputs: &Inputs| match inputs.snapshot.system {
+            System::Nvcc => inputs.plan(&sources),
+            _ => inputs.own_plan(&self.session.root),
+        };
+        let contents_key = inputs.snapshot.contents_key();
+        let mut replaces = None;
+        if self.request.probe && !inputs.probed {
+            replaces = Some(plan_for(&Inputs { probed: true, ..inputs }).key_with(&contents_key));
+        }
+        Ok(Attempt { plan: plan_for(&inputs), inputs, contents_key, replaces })
+    }
+
+    /// Makes this the target's newest build. Returns false for a build ahead that is not needed.
+    fn claim(&self, attempt: &Attempt) -> bool {
+        let program = format!("{}/{}", self.to.folder, attempt.plan.key_with(&attempt.contents_key));
         if !self.to.is_ahead {
-            newest.claim(program);
+            self.session.newest.claim(program);
             return true;
         }
         // CMake, Make and a user's command may do anything, so only the user starts them.
-        let is_needed = plan.own.is_none() && newest.claim_ahead(program, self.asked, &self.job.cancel);
+        let is_needed =
+            !attempt.plan.is_own() && self.session.newest.claim_ahead(program, self.asked, &self.job.cancel);
         if is_needed {
             self.job.emit(Event::Stage("Building ahead".into()));
         }
         is_needed
     }
 
-    fn products(&mut self, inputs: &Inputs, snapshot: Arc<Snapshot>, plan: Plan, report: Report) -> (Built, Programs) {
-        let (project_folder, has_mark) =
-            (self.session.root.join(&self.to.folder), |mark| report.marks.iter().any(|it| it == mark));
-        self.bypassed = !report.programs.is_empty()
-            && !has_mark("wrapped")
-            && snapshot.compiled.iter().any(|it| extension(it) == "cu");
+    fn script(&self, attempt: &Attempt, upload: &Upload) -> Script {
+        let Session { machine, support, .. } = self.session;
+        let Attempt { inputs, plan, contents_key, replaces } = attempt;
+        let mut script = Script::new("");
+        if upload.bytes > 0 {
+            script
+                .append(&sync::ownership_script())
+                .append(&Script::new(include_str!("../../native/scripts/unpack.sh")));
+        }
+        script.call("open_project", [""; 0]).call("receive", [&upload.bytes.to_string(), &upload.copy.stamp]);
+        script.call("place_support", [&support.name]).call("end_with_stdin", [""; 0]);
+        script.call("load", ["ownership", "building"]);
+        script.call("use_nvcc", [&machine.nvcc, &machine.nvcc_stamp, &host_compiler_flags(inputs.settings).join("\n")]);
+        script.call("enter_sources", [&inputs.snapshot.nesting.join("/"), contents_key]);
+        if inputs.probed {
+            script.call("skip_if_unprobed", [plan.key_with(contents_key)]);
+        }
+        plan.add_to(&mut script);
+        if let Some(key) = replaces {
+            script.call("mark_unprobed", [key]);
+        }
+        script.call("finish", ["ok"]);
+        if plan.is_own() {
+            script.call("hold_programs", [""; 0]);
+        }
+        script
+    }
+
+    /// Returns `None` where it has to be tried again, because a file is not what it was thought to be.
+    fn run(&mut self, attempt: &Attempt, mut shell: Shell) -> Result<Option<Report>> {
+        let Self { session, job, .. } = *self;
+        let snapshot = attempt.inputs.snapshot;
+        let copy = session.copies.take(&self.to.name()).map_or_else(|| sync::survey(session, &self.to, job), Ok)?;
+        let contents =
+            Contents { project: &self.request.project, snapshot, edits: &self.edits, misread: &self.misread };
+        let Some(upload) = upload::pack(session, &contents, &self.to, copy)? else { return Ok(None) };
+
+        shell.go_on(&self.script(attempt, &upload))?;
+        shell.upload(upload.archive)?;
+        shell.send_heartbeats();
+        let mut log = BuildLog::new(job, snapshot, &attempt.plan, attempt.inputs.probed, &mut self.reported);
+        let followed = shell.try_each_line(None, |line| {
+            log.read(line);
+            if log.outcome == Some(Outcome::Built) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+
+        if !log.set_aside.is_empty() {
+            job.emit(Event::Finding(set_aside_warning(&session.target.name, &log.set_aside)));
+        }
+        let known_before = self.misread.len();
+        self.misread.extend(log.foreign.into_iter().filter(|name| upload.copy.released.contains_key(name)));
+        if let Some(stamp) = log.stamp {
+            self.sent += upload.sent;
+            if log.outcome != Some(Outcome::Stale) {
+                session.copies.put(&self.to.name(), RemoteCopy { stamp, ..upload.copy });
+            }
+        }
+        followed?;
+        self.compiled += log.compiled;
+        self.complaints = log.complaints;
+        self.architectures = log.architectures;
+        let outcome = log.outcome.ok_or_else(|| shell.failure("store or build the project"))?;
+        if diagnostics::mentions_full_disk(&self.complaints) {
+            return Err(diagnostics::full_disk());
+        }
+        if self.misread.len() > known_before {
+            return Ok(None);
+        }
+        Ok(Some(Report { outcome, locator: log.locator, programs: log.programs, marks: log.marks, shell }))
+    }
+
+    fn products(&mut self, attempt: &Attempt, snapshot: Arc<Snapshot>, report: Report) -> (Built, Programs) {
+        let project_folder = self.session.root.join(&self.to.folder);
+        let has_mark = |wanted| report.marks.iter().any(|mark| mark == wanted);
+        self.bypassed = has_mark("bypassed");
+        let is_before_volta = attempt.inputs.is_before_volta() || has_mark("before-volta");
         let own_folder = project_folder.join(&format!("src/{}", snapshot.nesting.join("/")));
-        let in_cmakes = format!("{project_folder}/build/{}/cmake/", plan.last.key);
-        let name_of = |path: &str| {
-            path.strip_prefix(&in_cmakes).map_or_else(|| relative(path, own_folder.as_str()), str::to_owned)
+        let name_of = |path: &str| match &attempt.plan {
+            Plan::Nvcc { main_source, .. } => main_source.clone(),
+            Plan::Own { build, .. } => match path.strip_prefix(&format!("{project_folder}/build/{}/cmake/", build.key))
+            {
+                Some(in_cmakes_folder) => in_cmakes_folder.to_owned(),
+                None => relative(path, own_folder.as_str()),
+            },
         };
         let mut programs: Programs =
             report.programs.iter().map(|path| (name_of(path), RemotePath::new(path))).collect();
@@ -164,66 +273,31 @@ impl<'a> Builder<'a> {
         if programs.iter().any(|(name, _)| !name.starts_with("../")) {
             programs.retain(|(name, _)| !name.starts_with("../"));
         }
-        let (name, path) = plan.program.unwrap_or_default();
-        let is_before_volta = inputs.is_before_volta() || has_mark("before-volta");
-        let (program, probed) = (project_folder.join(&path), inputs.probed);
-        let Report { locator, hold: _hold, .. } = report;
-        (Built { program, name, project_folder, locator, snapshot, probed, is_before_volta, _hold }, programs)
+        let (name, program) = programs.first().cloned().unwrap_or_default();
+        let built = Built {
+            program,
+            name,
+            project_folder,
+            locator: report.locator,
+            snapshot,
+            probed: attempt.inputs.probed,
+            is_before_volta,
+            _hold: attempt.plan.is_own().then_some(report.shell),
+        };
+        (built, programs)
     }
+}
 
-    /// `abandoned` names the probed build that this plain one replaces, so that it is not tried again.
-    fn attempt(
-        &mut self,
-        mut shell: Shell,
-        snapshot: &Snapshot,
-        plan: &Plan,
-        probed: bool,
-        abandoned: Option<&str>,
-    ) -> Result<Option<Report>> {
-        let Self { session, job, .. } = *self;
-        let copy = session.copies.take(&self.to.name()).map_or_else(|| sync::survey(session, &self.to, job), Ok)?;
-        let only = self.to.is_ahead.then(|| plan.steps().flat_map(|step| &step.inputs).collect());
-        let contents = Contents { project: &self.request.project, snapshot, edits: &self.edits, only };
-        let Some(upload) = sync::pack(session, &contents, &self.to, &copy)? else { return Ok(None) };
-
-        let mut script = Script::new("");
-        script.call("open_project", [""; 0]).call("receive", [upload.bytes.to_string(), copy.stamp]);
-        script.call("place_support", [&session.support.name]).call("end_with_stdin", [""; 0]);
-        script.call("use_nvcc", [&session.machine.nvcc, &session.machine.nvcc_stamp]);
-        script.call("enter_sources", [snapshot.nesting.join("/")]);
-        // An own build's key outlasts edits, so its mark names the contents too.
-        let contents = plan.own.as_ref().map_or("", |_| &plan.last.arguments[0]);
-        if probed {
-            script.call("skip_if_unprobed", [&plan.last.key, contents]);
-        }
-        plan.add_to(&mut script);
-        if let Some(key) = abandoned {
-            script.call("mark_unprobed", [key, contents]);
-        }
-        script.call("finish", ["ok"]);
-        if plan.own.is_some() {
-            script.call("hold_programs", [""; 0]);
-        }
-        shell.go_on(&script)?;
-        shell.upload(upload.archive)?;
-        shell.send_heartbeats();
-        let mut log = BuildLog::new(job, snapshot, plan, probed, &mut self.reported);
-        let followed = shell.try_each_line(None, |line| {
-            log.read(line);
-            if log.outcome == Some(Outcome::Built) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
-
-        let BuildLog { stamp, compiled, outcome, complaints, locator, programs, marks, .. } = log;
-        if let Some(stamp) = stamp {
-            self.sent += upload.sent;
-            session.copies.put(&self.to.name(), RemoteCopy { stamp, hashes: upload.hashes });
-        }
-        followed?;
-        (self.compiled, self.complaints) = (self.compiled + compiled, complaints);
-        let outcome = outcome.ok_or_else(|| shell.failure("store or build the project"))?;
-        if diagnostics::mentions_full_disk(&self.complaints) {
-            return Err(diagnostics::full_disk());
-        }
-        Ok(Some(Report { outcome, locator, programs, marks, hold: plan.own.as_ref().map(|_| shell) }))
+fn set_aside_warning(target: &str, places: &[String]) -> Finding {
+    let mut named = places[..places.len().min(MOST_FILES_NAMED)].join(", ");
+    if places.len() > MOST_FILES_NAMED {
+        named += ", …";
     }
+    let files = counted(places.len() as u64, "file");
+    Finding::new(
+        Severity::Warning,
+        Code::SetAside,
+        format!("This computer's version took the place of {files} written on {target}, now kept there as {named}."),
+        "Fetch what runs wrote (`kernelpad fetch`) brings what was set aside.",
+    )
 }

@@ -60,8 +60,9 @@ impl Inputs<'_> {
     /// From CUDA 11.2, nvcc can preprocess for the host and the device at once. With several architectures it would
     /// compile them all at once too, which a small board has no memory for.
     pub fn threads_flag(&self) -> Option<String> {
-        let decides =
-            |flag: &String| ["-t", "--threads", "-gencode", "--generate-code"].iter().any(|it| flag.starts_with(it));
+        let decides = |flag: &String| {
+            ["-t", "--threads", "-gencode", "--generate-code"].iter().any(|start| flag.starts_with(start))
+        };
         let is_open = self.architectures().len() <= 1 && !self.settings.flags.iter().any(decides);
         (self.machine.has_threads_option && is_open).then(|| "--threads=2".into())
     }

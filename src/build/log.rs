@@ -1,6 +1,6 @@
 //! Follows a build's lines: streams the log, reports problems, and tells the probe's from the user's.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::plan::Plan;
 use crate::cuda::diagnostics::{self, Diagnostic};
@@ -45,9 +45,15 @@ pub struct BuildLog<'a> {
     pub compiled: usize,
     /// What the steps that failed said.
     pub complaints: String,
-    /// What an own build made, and the marks that `compiler.sh` left.
+    /// The paths of the programs that the build made, and the marks that an own build left.
     pub programs: Vec<String>,
     pub marks: Vec<String>,
+    /// Those that nvcc was asked to compile for, where the project's own build named them.
+    pub architectures: BTreeSet<u32>,
+    /// The files in the copy that the build read, and that are not as Kernelpad sent them.
+    pub foreign: Vec<String>,
+    /// Where the files are now that stood in the way.
+    pub set_aside: Vec<String>,
 }
 
 impl<'a> BuildLog<'a> {
@@ -58,14 +64,14 @@ impl<'a> BuildLog<'a> {
         probed: bool,
         reported: &'a mut HashSet<Diagnostic>,
     ) -> Self {
-        let titles = plan.steps().map(|step| (step.key.as_str(), step.title.as_str())).collect();
+        let titles = plan.steps().into_iter().map(|step| (step.key.as_str(), step.title.as_str())).collect();
         let locator = Locator::new(snapshot);
         Self {
             job,
             snapshot,
             titles,
             probed,
-            is_own_build: plan.own.is_some(),
+            is_own_build: plan.is_own(),
             steps: HashMap::new(),
             reported,
             suspected: false,
@@ -76,6 +82,9 @@ impl<'a> BuildLog<'a> {
             complaints: String::new(),
             programs: Vec::new(),
             marks: Vec::new(),
+            architectures: BTreeSet::new(),
+            foreign: Vec::new(),
+            set_aside: Vec::new(),
         }
     }
 
@@ -86,6 +95,17 @@ impl<'a> BuildLog<'a> {
             "folder" => self.locator.folder = rest.into(),
             "program" => self.programs.push(rest.into()),
             "mark" => self.marks.push(rest.into()),
+            "architectures" => {
+                let numbers = rest.split(|letter: char| !letter.is_ascii_digit());
+                self.architectures.extend(numbers.filter_map(|number| number.parse::<u32>().ok()));
+            }
+            "foreign" => self.foreign.push(rest.into()),
+            "aside" => self.set_aside.push(rest.into()),
+            "again" => {
+                // What the first try said no longer counts.
+                self.steps.remove(rest);
+                self.job.emit(Event::Log("Building again, from scratch".into()));
+            }
             "stale" => self.outcome = Some(Outcome::Stale),
             "unsupported" => self.outcome = Some(Outcome::Unsupported),
             "other-toolkit" => self.outcome = Some(Outcome::OtherToolkit),
@@ -124,7 +144,7 @@ impl<'a> BuildLog<'a> {
         let StepLog { lines, shown } = self.steps.remove(key).unwrap_or_default();
         let text = lines.join("\n");
         let mut found = diagnostics::parse(&text, |path| self.locator.in_project(path));
-        let first_error = found.iter().find(|it| it.severity == Severity::Error);
+        let first_error = found.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
         if failed && self.probed && self.may_be_the_probes(first_error, &text) {
             self.suspected = true;
             return;
@@ -139,9 +159,13 @@ impl<'a> BuildLog<'a> {
         if failed {
             self.complaints += &format!("{text}\n");
         }
-        lines.into_iter().skip(shown).for_each(|line| self.job.emit(Event::Log(line)));
-        for diagnostic in found.into_iter().filter(|it| self.reported.insert(it.clone())) {
-            self.job.emit(Event::Diagnostic(diagnostic));
+        for line in lines.into_iter().skip(shown) {
+            self.job.emit(Event::Log(line));
+        }
+        for diagnostic in found {
+            if self.reported.insert(diagnostic.clone()) {
+                self.job.emit(Event::Diagnostic(diagnostic));
+            }
         }
     }
 
@@ -162,6 +186,6 @@ impl<'a> BuildLog<'a> {
         is_in_foreign_header
             || (clashes && !is_plainly_missing)
             || is_about_resources
-            || self.snapshot.sources.0.values().any(|it| it.has_own_printf())
+            || self.snapshot.sources.0.values().any(|source| source.has_own_printf())
     }
 }

@@ -15,12 +15,13 @@ use crate::config::manifest::{Manifest, System};
 use crate::cuda::Configuration;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
-use crate::host::{RemotePath, Script, Shell};
+use crate::host::{RemotePath, Shell};
 use crate::job::{Event, Job};
 use crate::project::snapshot::Snapshot;
 use crate::project::{AHEAD_PREFIX, Locator, Project};
+use crate::remote::Session;
 use crate::remote::support::PROBED;
-use crate::remote::{Session, sync};
+use crate::remote::sync::Destination;
 use builder::{Builder, Programs};
 use flags::host_compiler_flags;
 
@@ -85,15 +86,13 @@ impl Request {
         Self { probe: false, extra_flags: vec!["-Xptxas=-v".into(), "-Xnvlink=-v".into()], ..self.clone() }
     }
 
-    /// `None` where there is none at all.
+    /// Picks the program that is asked for. Returns `None` where the project has none at all.
     pub fn choose<'a>(&self, programs: &'a [String], job: &Job) -> Result<Option<&'a String>> {
         job.emit(Event::Programs(programs.to_vec()));
         let named = |wanted: &String| {
-            let mut by_ending = programs.iter().filter(|name| name.ends_with(&format!("/{wanted}")));
-            programs
-                .iter()
-                .find(|name| *name == wanted)
-                .or_else(|| by_ending.next().filter(|_| by_ending.next().is_none()))
+            let by_ending: Vec<_> = programs.iter().filter(|name| name.ends_with(&format!("/{wanted}"))).collect();
+            let only_by_ending = if let [only] = by_ending[..] { Some(only) } else { None };
+            programs.iter().find(|name| *name == wanted).or(only_by_ending)
         };
         let listed = || programs.iter().take(8).cloned().collect::<Vec<_>>().join(", ");
         match (&self.program, programs) {
@@ -117,11 +116,14 @@ impl Request {
 /// Whether the project compiles; if not, the events have said why.
 pub fn build(session: &Session, request: &Request, inspects: bool, job: &Job) -> Result<bool> {
     let Some((built, programs)) = build_all(session, request, job)? else { return Ok(false) };
-    let own = (built.snapshot.system == System::Nvcc).then_some(&built.program);
-    for program in programs.iter().map(|(_, path)| path).chain(own).filter(|_| inspects) {
-        advice::before_start(session, &built, program, job).into_iter().for_each(|it| job.emit(Event::Finding(it)));
+    if inspects {
+        for (_, program) in &programs {
+            for finding in advice::before_start(session, &built, program, job) {
+                job.emit(Event::Finding(finding));
+            }
+        }
     }
-    if own.is_none() {
+    if built.snapshot.system != System::Nvcc {
         job.emit(Event::Programs(programs.into_iter().map(|(name, _)| name).collect()));
     }
     Ok(true)
@@ -149,33 +151,21 @@ fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Option<(
     session.newest.stop_ahead();
     let mut made = made?;
     if let Some(snapshot) = &builder.snapshot {
-        let errors: Vec<_> =
-            builder.reported.iter().filter(|it| made.is_none() && it.severity == Severity::Error).collect();
-        let failure = advice::Case { project: &request.project, snapshot, errors, log: &builder.complaints };
-        advice::after_build(&failure, session, job).into_iter().for_each(|finding| job.emit(Event::Finding(finding)));
+        let mut errors = Vec::new();
+        if made.is_none() {
+            errors.extend(builder.reported.iter().filter(|diagnostic| diagnostic.severity == Severity::Error));
+        }
+        let case = advice::Case { project: &request.project, snapshot, errors, log: &builder.complaints };
+        for finding in advice::after_build(&case, session, job) {
+            job.emit(Event::Finding(finding));
+        }
     }
     if let Some((built, _)) = &mut made {
         prepare::ensure_built(session, &host_compiler_flags(&built.snapshot.manifest), job)?;
-        let own_printf = "A function of your own named printf is the usual cause.";
-        let obstacle = match () {
-            () if !request.probe => None,
-            () if !built.probed => Some(("the program does not compile with it", own_printf)),
-            () if !session.support.has(PROBED) => {
-                Some(("its runtime does not compile with this toolkit", "The build log says why."))
-            }
-            () if builder.bypassed => {
-                Some(("the build calls nvcc by its whole path", "Call it as plain nvcc, or as $CUDA_HOME/bin/nvcc."))
-            }
-            () => None,
-        };
-        if let Some((why, fix)) = obstacle {
-            let fix = format!("Kernel output appears as plain text among the host's. {fix}");
-            job.emit(Event::Finding(Finding::new(
-                Severity::Warning,
-                Code::ProbeOff,
-                format!("The probe is off, because {why}."),
-                fix,
-            )));
+        if request.probe
+            && let Some(warning) = probe_warning(session, built, builder.bypassed)
+        {
+            job.emit(Event::Finding(warning));
             built.probed = false;
         }
     }
@@ -183,12 +173,27 @@ fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Option<(
     Ok(made)
 }
 
+/// Says why the probe is off in a build that asked for it, if it is.
+fn probe_warning(session: &Session, built: &Built, is_bypassed: bool) -> Option<Finding> {
+    let (why, fix) = if !built.probed {
+        ("the program does not compile with it", "A function of your own named printf is the usual cause.")
+    } else if !session.support.has(PROBED) {
+        ("its runtime does not compile with this toolkit", "The build log says why.")
+    } else if is_bypassed {
+        ("the build calls nvcc by its whole path", "Call it as plain nvcc, or as $CUDA_HOME/bin/nvcc.")
+    } else {
+        return None;
+    };
+    let fix = format!("Kernel output appears as plain text among the host's. {fix}");
+    Some(Finding::new(Severity::Warning, Code::ProbeOff, format!("The probe is off, because {why}."), fix))
+}
+
 /// Deletes what builds of the project have made on the target. What runs wrote stays.
 pub fn clean(session: &Session, project: &Project, job: &Job) -> Result<()> {
     job.emit(Event::Stage(format!("Cleaning on {}", session.target.name)));
     session.newest.stop_ahead();
-    let mut script = sync::script(session, project);
-    script.append(&Script::new(own_build::SCRIPT)).call("clean", [""; 0]);
+    let mut script = Destination::of(session, project).script(session);
+    script.call("clean", [""; 0]);
     let mut shell = Shell::start(&*session.host, &script, &job.cancel)?;
     if shell.lines(None)? == ["cleaned"] { Ok(()) } else { Err(shell.failure("delete the project's builds")) }
 }

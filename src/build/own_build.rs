@@ -3,57 +3,43 @@
 
 use super::flags::Inputs;
 use super::plan::{Plan, Step};
-use crate::config::manifest::{self, System};
+use crate::config::manifest::System;
 use crate::cuda::Configuration;
-use crate::cuda::build_files::is_build_file;
 use crate::hash::key_of;
 use crate::host::{RemotePath, Script};
-use crate::project::is_compiled;
-
-pub const SCRIPT: &str = include_str!("../../native/scripts/own_build.sh");
 
 impl Inputs<'_> {
     /// `root` holds the support folder.
     pub fn own_plan(&self, root: &RemotePath) -> Plan {
-        let (snapshot, settings) = (self.snapshot, self.settings);
-        let (title, command): (_, Vec<_>) = match snapshot.system {
-            System::Cmake => ("with CMake", ["with_cmake".into()].into_iter().chain(self.cmake_options()).collect()),
-            System::Make => ("with Make", ["with_make".into()].into_iter().chain(settings.options.clone()).collect()),
-            _ => ("with the project's command", vec!["with_command".into(), settings.command.clone()]),
+        let (title, function, words) = match self.snapshot.system {
+            System::Cmake => ("with CMake", "with_cmake", self.cmake_options()),
+            System::Make => ("with Make", "with_make", self.settings.options.clone()),
+            _ => ("with the project's command", "with_command", vec![self.settings.command.clone()]),
         };
-        let hashes = |is_wanted: fn(&str) -> bool| {
-            key_of(snapshot.hashes.iter().filter(|(name, _)| is_wanted(name)).flat_map(|(name, hash)| [name, hash]))
-        };
-        let (rules, variables) = (hashes(is_build_file), self.variables(root));
-        // CMake follows its own files; Make does not notice that its rules have changed.
-        let unnoticed = if snapshot.system == System::Cmake { "" } else { &rules };
-        let fixed = [&self.machine.nvcc, self.support, unnoticed, &snapshot.nesting.join("/")];
-        let chosen = command.iter().chain(&variables).chain(&settings.include).chain(&settings.library_paths);
-        let key = key_of(chosen.map(String::as_str).chain(fixed));
-        let layout = key_of(snapshot.hashes.keys().filter(|name| is_compiled(name)).chain([&rules]));
-        let contents = hashes(|name| name != manifest::FILE);
-        let arguments = [contents, layout, self.support.into()].into_iter().chain(command).collect();
+        let arguments = [vec![function.to_owned()], words].concat();
+        let variables = self.variables(root);
+        let search_paths = [("CPATH", &self.settings.include), ("LIBRARY_PATH", &self.settings.library_paths)];
 
-        let mut preparation = Script::new(SCRIPT);
-        preparation.call("set_variables", variables);
-        for (variable, folders) in [("CPATH", &settings.include), ("LIBRARY_PATH", &settings.library_paths)] {
-            preparation.call("search_first", std::iter::once(variable).chain(folders.iter().map(String::as_str)));
+        // Each configuration has a key of its own, which outlasts any edit.
+        let nesting = self.snapshot.nesting.join("/");
+        let chosen = arguments.iter().chain(&variables).chain(search_paths.iter().flat_map(|(_, folders)| *folders));
+        let key = key_of(chosen.map(String::as_str).chain([&self.machine.nvcc, self.support, &nesting]));
+
+        let mut settings = Script::new("");
+        settings.call("set_variables", variables);
+        for (variable, folders) in search_paths {
+            settings.call("search_first", std::iter::once(variable).chain(folders.iter().map(String::as_str)));
         }
-        Plan {
-            objects: Vec::new(),
-            last: Step { key, title: title.into(), arguments, inputs: Vec::new() },
-            own: Some(preparation),
-            program: None,
-        }
+        Plan::Own { settings, build: Step { key, title: title.into(), arguments } }
     }
 
     fn cmake_options(&self) -> Vec<String> {
         let has_preset = self.settings.options.iter().any(|option| option.starts_with("--preset"));
         let mut options = Vec::new();
-        // A variable on the command line would override the preset's.
-        if !has_preset {
-            let kind = if self.configuration == Configuration::Debug { "Debug" } else { "Release" };
-            options.push(format!("-DCMAKE_BUILD_TYPE={kind}"));
+        // A variable on the command line would override the preset's. CMake's Release would turn asserts off, which is
+        // for the project to decide, so `compiler.sh` optimises instead.
+        if !has_preset && self.configuration == Configuration::Debug {
+            options.push("-DCMAKE_BUILD_TYPE=Debug".to_owned());
         }
         let numbers = self.architectures().join(";").replace("sm_", "");
         let preset_decides = has_preset && self.settings.architectures.is_empty();
@@ -70,9 +56,10 @@ impl Inputs<'_> {
 
     /// What `compiler.sh` reads.
     fn variables(&self, root: &RemotePath) -> Vec<String> {
-        let flag = |is_set: bool| Vec::from_iter(is_set.then(|| "yes".to_owned()));
+        let flag = |is_set: bool| if is_set { vec!["yes".to_owned()] } else { Vec::new() };
         let lists = [
             ("DEBUG", flag(self.configuration == Configuration::Debug)),
+            ("OPTIMISES", flag(self.configuration == Configuration::Release && self.snapshot.system == System::Cmake)),
             ("ARCH", self.architecture_flags()),
             ("FORCES_ARCH", flag(!self.settings.architectures.is_empty())),
             ("GPU", vec![self.gpu_number()]),

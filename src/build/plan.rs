@@ -1,5 +1,4 @@
-//! The nvcc commands that make a program. Each is named by a hash of all that goes into it, so a
-//! result is reused exactly when it would come out the same, whatever any clock says.
+//! The commands that make a program. Which of them need running, the target decides from what they read last time.
 
 use std::collections::BTreeSet;
 
@@ -17,37 +16,58 @@ use crate::words::file_name;
 const RUN_NVCC: &str = "run_nvcc";
 
 pub struct Step {
+    /// A hash of its command and of all else that could change its result, but for the text of the project's files.
     pub key: String,
     /// What it makes, for the log.
     pub title: String,
+    /// What the target's script is given after the key.
     pub arguments: Vec<String>,
-    /// The project's files that it may read.
-    pub inputs: Vec<String>,
 }
 
-pub struct Plan {
-    /// These may run side by side. A lone source has none: `last` compiles it too.
-    pub objects: Vec<Step>,
-    pub last: Step,
-    /// For a project's own build, of which `last` is the whole: what comes before it.
-    pub own: Option<Script>,
-    /// Its name, and its path within the project's folder on the target. An own build finds its programs afterwards.
-    pub program: Option<(String, String)>,
+pub enum Plan {
+    /// The objects may be compiled side by side. A lone source has none: `program` compiles it too.
+    Nvcc { objects: Vec<Step>, program: Step, main_source: String, up_to_project: String },
+    /// The project's own CMake, Make or command, after some settings for it.
+    Own { settings: Script, build: Step },
 }
 
 impl Plan {
-    pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.objects.iter().chain([&self.last])
+    pub fn is_own(&self) -> bool {
+        matches!(self, Self::Own { .. })
+    }
+
+    pub fn steps(&self) -> Vec<&Step> {
+        match self {
+            Self::Nvcc { objects, program, .. } => objects.iter().chain([program]).collect(),
+            Self::Own { build, .. } => vec![build],
+        }
+    }
+
+    /// Names this plan over these contents, and so the program that it will make.
+    pub fn key_with(&self, contents_key: &str) -> String {
+        key_of(self.steps().iter().map(|step| step.key.as_str()).chain([contents_key]))
     }
 
     pub fn add_to(&self, script: &mut Script) {
-        if let Some(preparation) = &self.own {
-            script.append(preparation).call("own_build", self.last.words());
-            return;
-        }
-        for steps in [&self.objects[..], std::slice::from_ref(&self.last)].into_iter().filter(|it| !it.is_empty()) {
-            script.define("plan", |script| steps.iter().for_each(|step| _ = script.call("step", step.words())));
-            script.call("run_plan", ["plan"]);
+        match self {
+            Self::Own { settings, build } => {
+                script.call("load", ["record", "own_build"]).append(settings).call("own_build", build.words());
+            }
+            Self::Nvcc { objects, program, up_to_project, .. } => {
+                script.call("load", ["steps"]).define("plan_program", |script| {
+                    script.call("step", program.words());
+                });
+                if objects.is_empty() {
+                    script.call("build_with_nvcc", [up_to_project, "plan_program"]);
+                    return;
+                }
+                script.define("plan_objects", |script| {
+                    for object in objects {
+                        script.call("step", object.words());
+                    }
+                });
+                script.call("build_with_nvcc", [up_to_project, "plan_program", "plan_objects"]);
+            }
         }
     }
 }
@@ -92,77 +112,71 @@ pub fn sources(snapshot: &Snapshot, request: &Request, job: &Job) -> Result<Vec<
 impl Inputs<'_> {
     pub fn plan(&self, sources: &[String]) -> Plan {
         let stem = file_name(&sources[0]).rsplit_once('.').map_or("", |(stem, _)| stem);
-        let name = if matches!(stem, "" | "log" | "done" | "claimed" | "unprobed") { "program" } else { stem };
+        // A step's folder keeps its own notes in hidden files.
+        let name = if stem.is_empty() || stem.starts_with('.') { "program" } else { stem };
         let cuda_files = sources.iter().filter(|name| extension(name) == "cu").count();
-        let common = self.architecture_flags().into_iter().chain(self.configuration.flags().map(str::to_owned));
+        let mut common = self.architecture_flags();
+        common.extend(self.configuration.flags().map(str::to_owned));
         // Several .cu files may call each other's device functions.
-        let common: Vec<_> =
-            common.chain((cuda_files > 1).then(|| "-rdc=true".into())).chain(self.nvcc_flags()).collect();
+        if cuda_files > 1 {
+            common.push("-rdc=true".into());
+        }
+        common.extend(self.nvcc_flags());
         let folders = self.settings.library_paths.iter().map(|folder| format!("-L{folder}"));
         let linking: Vec<_> = folders.chain(self.libraries()).collect();
-        let by_flags = self.snapshot.read_by_flags(&self.settings.flags);
-        let compile = |source: &String, ending: &[String], output: &str| {
-            let mut arguments = self.nvcc_command(source);
-            arguments.extend(common.iter().cloned());
-            arguments.extend(self.threads_flag().filter(|_| extension(source) == "cu"));
-            // nvcc would end the value at a comma.
-            arguments.extend(self.defines().map(|define| define.replace(',', r"\,")));
-            arguments.extend(self.settings.include.iter().map(|folder| format!("-I{folder}")));
-            arguments.extend(INCLUDE_FOLDERS.map(|folder| format!("-Xcompiler=-idirafter,{folder}")));
-            if cuda_files > 0 && extension(source) != "c" {
-                arguments.extend(self.probe_flags(&format!("{}../", self.up_to_project())));
-            }
-            // nvcc knows extensions only in lower case.
-            let language = if extension(source) == "cu" { "-x=cu" } else { "-x=c++" };
-            arguments.extend((!source.ends_with(extension(source))).then(|| language.into()));
-            // A leading - or @ would make it an option.
-            arguments.push(if source.starts_with(['-', '@']) { format!("./{source}") } else { source.clone() });
-            arguments.extend_from_slice(ending);
-            self.step(source, arguments, &self.snapshot.read_by(source) | &by_flags, output)
+
+        // Any new name may be the header that an include now finds first, so the layout is part of every key.
+        let layout = self.snapshot.layout_key();
+        let step = |title: &str, output: &str, command: Vec<String>| {
+            let arguments = [vec![output.to_owned()], command].concat();
+            // The support folder's name stands for the toolkit, its surroundings and the probe.
+            let key = key_of(arguments.iter().map(String::as_str).chain([self.support, &layout]));
+            Step { key, title: title.into(), arguments }
         };
-        let (objects, last) = match sources {
-            [only] => (Vec::new(), compile(only, &linking, name)),
-            _ => {
-                let objects: Vec<_> =
-                    sources.iter().map(|source| compile(source, &["-c".into()], "object.o")).collect();
-                let inputs = objects.iter().map(|step| self.output(&step.key, "object.o"));
-                // All that a link compiles is nvcc's own start-up code, and optimising that takes longer than the rest.
-                let unoptimised = common.iter().filter(|flag| *flag != "-O2").cloned();
-                let arguments = [RUN_NVCC.into()].into_iter().chain(unoptimised).chain(inputs).chain(linking);
-                let last = self.step(name, arguments.collect(), by_flags.clone(), name);
-                (objects, last)
+        let compile = |source: &str| self.compile_command(source, &common, cuda_files > 0);
+        let mut objects = Vec::new();
+        let program = if let [only] = sources {
+            step(only, name, [compile(only), linking].concat())
+        } else {
+            for source in sources {
+                objects.push(step(source, "object.o", [compile(source), vec!["-c".into()]].concat()));
             }
+            // All that a link compiles is nvcc's own start-up code, and optimising that takes longer than the rest.
+            let unoptimised = common.iter().filter(|flag| *flag != "-O2").cloned();
+            step(name, name, [RUN_NVCC.into()].into_iter().chain(unoptimised).chain(linking).collect())
         };
-        Plan { objects, own: None, program: Some((sources[0].clone(), format!("build/{}/{name}", last.key))), last }
+        Plan::Nvcc { objects, program, main_source: sources[0].clone(), up_to_project: self.up_to_project() }
     }
 
-    /// The function of `project.sh` that compiles `source`, with its own arguments.
-    fn nvcc_command(&self, source: &str) -> Vec<String> {
-        if self.probed && extension(source) == "cu" {
-            vec!["run_probed_nvcc".into(), self.support.into(), self.gpu_number()]
-        } else {
-            vec![RUN_NVCC.into()]
+    /// A function of `steps.sh` with its arguments, which end with the source.
+    fn compile_command(&self, source: &str, common: &[String], program_has_kernels: bool) -> Vec<String> {
+        let is_cuda = extension(source) == "cu";
+        let mut words = vec![RUN_NVCC.into()];
+        if self.probed && is_cuda {
+            words = vec!["run_probed_nvcc".into(), self.gpu_number()];
         }
+        words.extend_from_slice(common);
+        if is_cuda {
+            words.extend(self.threads_flag());
+        }
+        // nvcc would end the value at a comma.
+        words.extend(self.defines().map(|define| define.replace(',', r"\,")));
+        words.extend(self.settings.include.iter().map(|folder| format!("-I{folder}")));
+        words.extend(INCLUDE_FOLDERS.map(|folder| format!("-Xcompiler=-idirafter,{folder}")));
+        if program_has_kernels && extension(source) != "c" {
+            words.extend(self.probe_flags(&format!("{}../", self.up_to_project())));
+        }
+        // nvcc knows extensions only in lower case.
+        if !source.ends_with(extension(source)) {
+            words.push(if is_cuda { "-x=cu" } else { "-x=c++" }.into());
+        }
+        // A leading - or @ would make it an option.
+        words.push(if source.starts_with(['-', '@']) { format!("./{source}") } else { source.into() });
+        words
     }
 
     /// Paths stay relative, because nvcc expands `$` in them however they are quoted.
     fn up_to_project(&self) -> String {
         "../".repeat(self.snapshot.nesting.len() + 1)
-    }
-
-    fn output(&self, key: &str, name: &str) -> String {
-        format!("{}build/{key}/{name}", self.up_to_project())
-    }
-
-    fn step(&self, title: &str, mut arguments: Vec<String>, read: BTreeSet<&String>, output: &str) -> Step {
-        let Snapshot { hashes, nesting, .. } = self.snapshot;
-        let is_linking = output != "object.o";
-        let libraries = hashes.keys().filter(|name| is_linking && (name.ends_with(".a") || name.contains(".so")));
-        let inputs: Vec<_> = read.into_iter().chain(libraries).cloned().collect();
-        // The support folder's name stands for the toolkit, its surroundings and the probe.
-        let setting = [self.support.into(), nesting.join("/"), output.into()];
-        let key = key_of(arguments.iter().chain(inputs.iter().flat_map(|name| [name, &hashes[name]])).chain(&setting));
-        arguments.extend(["-o".into(), self.output(&key, output)]);
-        Step { key, title: title.into(), arguments, inputs }
     }
 }

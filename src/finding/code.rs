@@ -92,6 +92,7 @@ pub enum Code {
     BadProjectFile,
     ProjectTooLarge,
     ProjectChanging,
+    SetAside,
     UnsafeName,
     NoSuchFiles,
     SeveralPrograms,

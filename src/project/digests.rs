@@ -32,7 +32,8 @@ pub struct SourceFacts {
 impl Digest {
     pub fn of_code(bytes: &[u8]) -> Self {
         let source = Source::new(bytes);
-        let (mut included, mut has_computed_include) = (Vec::new(), false);
+        let mut included = Vec::new();
+        let mut has_computed_include = false;
         for include in source.includes() {
             match include {
                 Include::Quoted(name) => included.push((name.to_owned(), true)),
@@ -40,7 +41,8 @@ impl Digest {
                 Include::Computed => has_computed_include = true,
             }
         }
-        let is_suspect = !bytes.is_ascii() || ["pause", "PAUSE", "Pause"].iter().any(|it| source.code().contains(it));
+        let is_suspect =
+            !bytes.is_ascii() || ["pause", "PAUSE", "Pause"].iter().any(|word| source.code().contains(word));
         let code = SourceFacts { source, included, has_computed_include, is_suspect };
         Self { hash: hex(&Sha256::digest(bytes)), code: Some(code) }
     }
@@ -49,7 +51,9 @@ impl Digest {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Signature {
     pub length: u64,
-    written: SystemTime,
+    /// Its permissions, where the system has them.
+    pub mode: Option<u32>,
+    pub written: SystemTime,
     /// On Unix no program can set this one back.
     changed: SystemTime,
 }
@@ -63,7 +67,11 @@ impl Signature {
         };
         #[cfg(not(unix))]
         let changed = metadata.created().or(metadata.modified())?;
-        Ok(Self { length: metadata.len(), written: metadata.modified()?, changed })
+        #[cfg(unix)]
+        let mode = Some(std::os::unix::fs::MetadataExt::mode(metadata));
+        #[cfg(not(unix))]
+        let mode = None;
+        Ok(Self { length: metadata.len(), mode, written: metadata.modified()?, changed })
     }
 
     fn is_settled(&self) -> bool {
@@ -84,7 +92,8 @@ impl Digests {
         if let Some((_, digest)) = locked(&self.0).get(name).filter(fits) {
             return Ok(digest.clone());
         }
-        let (path, is_settled) = (folder.join(name), signature.is_settled());
+        let path = folder.join(name);
+        let is_settled = signature.is_settled();
         let digest = Arc::new(if is_code {
             Digest::of_code(&std::fs::read(path)?)
         } else {
@@ -136,9 +145,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let at = |age| {
             let time = SystemTime::now() - Duration::from_secs(age);
-            Signature { length: 1, written: SystemTime::UNIX_EPOCH, changed: time }
+            Signature { length: 1, mode: None, written: SystemTime::UNIX_EPOCH, changed: time }
         };
-        let (fresh, old, other) = (at(0), at(60), at(50));
+        let [fresh, old, other] = [0, 60, 50].map(at);
         for (first, second, is_remembered) in [(old, old, true), (fresh, fresh, false), (old, other, false)] {
             let digests = Digests::default();
             let hash = |text, signature| {

@@ -1,7 +1,10 @@
 //! A folder or a lone file, and which of the files on this computer belong to it.
 
 pub mod digests;
+pub mod entries;
 pub mod fixes;
+mod includes;
+mod listing;
 mod locator;
 pub mod snapshot;
 pub mod templates;
@@ -9,14 +12,10 @@ pub mod templates;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ignore::overrides::OverrideBuilder;
-use ignore::{DirEntry, WalkBuilder};
-
 use crate::cancel::Cancel;
 use crate::config::manifest;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::{Code, Failure, Result};
-use crate::words::grouped;
 use digests::Digests;
 pub use locator::{AHEAD_PREFIX, Locator};
 
@@ -35,7 +34,7 @@ pub struct Project {
     pub digests: Digests,
 }
 
-/// In lower case, as Windows tools may not have written it; empty for any but C++'s and CUDA's.
+/// Returns a C++ or CUDA file's extension in lower case, however it is written. For any other file it is empty.
 pub fn extension(name: &str) -> &'static str {
     match name.rsplit_once('.').map_or("", |(_, written)| written) {
         "C" => "cpp",
@@ -43,6 +42,10 @@ pub fn extension(name: &str) -> &'static str {
             COMPILED.into_iter().chain(HEADERS).find(|known| known.eq_ignore_ascii_case(written)).unwrap_or_default()
         }
     }
+}
+
+pub fn folder_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or(".", |(folder, _)| folder)
 }
 
 pub fn is_compiled(name: &str) -> bool {
@@ -88,76 +91,14 @@ impl Project {
         self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The project's own files: no hidden ones, none that a .gitignore names, and none that CMake made.
-    pub fn own_files(&self, cancel: &Cancel) -> Result<Vec<String>> {
-        if let Some(name) = &self.lone {
-            return Ok(vec![name.clone()]);
-        }
-        let is_cmakes = |entry: &DirEntry| {
-            entry.file_type().is_some_and(|kind| kind.is_dir()) && entry.path().join("CMakeCache.txt").exists()
-                || ["CMakeFiles", "CMakeCache.txt"].iter().any(|name| entry.file_name() == *name)
-        };
-        let mut walk = WalkBuilder::new(&self.folder);
-        walk.require_git(false).git_global(false).filter_entry(move |entry| !is_cmakes(entry));
-        self.walk(walk, cancel)
-    }
-
-    /// The files that a path or a pattern such as `data/*.png` names, ignored or not.
-    pub fn files_named(&self, pattern: &str, cancel: &Cancel) -> Result<Vec<String>> {
-        let pattern = normalised(pattern);
-        let plain_end = pattern.find(['*', '?', '[']).map_or(pattern.len(), |at| pattern[..at].rfind('/').unwrap_or(0));
-        let (start, wild) = (self.folder.join(&pattern[..plain_end]), pattern[plain_end..].trim_start_matches('/'));
-        let mut walk = WalkBuilder::new(&start);
-        walk.standard_filters(false).hidden(true);
-        if !wild.is_empty() {
-            let only = OverrideBuilder::new(&start).add(&format!("/{wild}")).and_then(|only| only.build());
-            walk.overrides(only.map_err(|cause| {
-                unusable(format!("{pattern} is not a pattern: {cause}."), "Write it as data/*.png.")
-            })?);
-            walk.max_depth((!wild.contains("**")).then(|| wild.split('/').count()));
-        }
-        self.walk(walk, cancel)
-    }
-
-    fn walk(&self, mut walk: WalkBuilder, cancel: &Cancel) -> Result<Vec<String>> {
-        let mut names = Vec::new();
-        for (seen, entry) in walk.follow_links(true).build().enumerate() {
-            cancel.check()?;
-            if names.len() > MOST_FILES || seen > 4 * MOST_FILES {
-                return Err(self.too_large(format!("{} files", grouped(MOST_FILES as u64))));
-            }
-            let entry = match entry {
-                Ok(entry) => entry,
-                // A link that leads nowhere, or in a circle.
-                Err(error) if error.io_error().is_none_or(|cause| cause.kind() == std::io::ErrorKind::NotFound) => {
-                    continue;
-                }
-                Err(error) => return Err(Failure::unreadable(&self.folder, error)),
-            };
-            // A Mac keeps a folder's icon in a file of that name.
-            if !entry.file_type().is_some_and(|kind| kind.is_file()) || entry.file_name() == "Icon\r" {
-                continue;
-            }
-            let within = entry.path().strip_prefix(&self.folder).unwrap_or(entry.path());
-            let parts: Option<Vec<_>> = within.iter().map(|part| part.to_str()).collect();
-            let name = parts.map(|parts| parts.join("/")).filter(|name| !name.contains(char::is_control));
-            names.push(name.ok_or_else(|| {
-                unusable(
-                    format!("The name {:?} is not plain text.", entry.path()),
-                    "Rename the file, or list it in .gitignore.",
-                )
-            })?);
-        }
-        names.sort();
-        Ok(names)
-    }
-
     /// What a file list shows: a lone file comes with its headers.
     pub fn listed_files(&self, cancel: &Cancel) -> Result<Vec<String>> {
-        let Some(name) = &self.lone else { return self.own_files(cancel) };
+        let Some(name) = &self.lone else { return Ok(self.own_files(cancel)?.files.into_iter().collect()) };
         let mut names: BTreeSet<_> = self.snapshot(cancel).unwrap_or_default().hashes.into_keys().collect();
         names.insert(name.clone());
-        names.extend(self.folder.join(manifest::FILE).exists().then(|| manifest::FILE.into()));
+        if self.folder.join(manifest::FILE).exists() {
+            names.insert(manifest::FILE.into());
+        }
         Ok(names.into_iter().collect())
     }
 

@@ -1,7 +1,7 @@
 //! What the copies on a target were last seen to hold. It outlasts the connection, so that the next one need not
 //! hash them again; nothing is lost with it, and the target's stamp says whether it is still true.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -10,12 +10,17 @@ use serde::{Deserialize, Serialize};
 use crate::cancel::locked;
 use crate::hash::key_of;
 
-/// The files that Kernelpad sent, with the hash of what each holds now.
+/// What Kernelpad sent to a copy, by name. Each value is an entry's ID as it was sent.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RemoteCopy {
-    /// While the target's stamp is this one, `hashes` is true.
+    /// While the target's stamp is this one, the rest is true.
     pub stamp: String,
-    pub hashes: BTreeMap<String, String>,
+    /// Those that are still as they were sent.
+    pub sent: BTreeMap<String, String>,
+    /// Those that a run, a person or a build has changed since.
+    pub released: BTreeMap<String, String>,
+    /// The released files that a build made.
+    pub made: BTreeSet<String>,
 }
 
 pub struct Copies {
@@ -31,10 +36,10 @@ impl Copies {
     }
 
     fn file(&self, name: &str) -> PathBuf {
-        self.folder.join(key_of(["1", &self.place, name]))
+        self.folder.join(key_of(["2", &self.place, name]))
     }
 
-    /// Taken out, so that it is known again only if a build says so.
+    /// Removes what is known of the copy and returns it. A build puts it back once the target has confirmed it.
     pub fn take(&self, name: &str) -> Option<RemoteCopy> {
         locked(&self.known).remove(name).or_else(|| {
             let bytes = std::fs::read(self.file(name)).ok()?;

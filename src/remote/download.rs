@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use super::locate;
+use super::sync::Destination;
 use super::{Session, sync};
 use crate::config::files;
 use crate::config::manifest::Manifest;
@@ -24,33 +25,42 @@ const LISTING_LIMIT: Duration = Duration::from_secs(60);
 /// Within the project, unless the user names another.
 const FETCHED: &str = "fetched";
 
-/// A file that a run wrote in the project's copy.
+/// A file on the target that neither Kernelpad nor a build put there as it is now.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Written {
     pub name: String,
     pub bytes: u64,
-    within_copy: String,
+    /// From the project's folder on the target.
+    path: String,
 }
 
 pub fn written(session: &Session, project: &Project, job: &Job) -> Result<Vec<Written>> {
     let nesting = project.snapshot(&job.cancel)?.nesting.join("/");
-    let mut script = sync::script(session, project);
-    let mut shell =
-        Shell::start(&*session.host, script.append(&Script::new(SCRIPT)).call("list_results", [""; 0]), &job.cancel)?;
-    let lines = shell.lines(Some(LISTING_LIMIT))?;
-    if lines.last().is_none_or(|line| line != "listed") {
-        return Err(shell.failure("list the project's files"));
+    let destination = Destination::of(session, project);
+    // The survey finds the sent files that a run has changed.
+    let copy = sync::survey(session, &destination, job)?;
+    session.copies.put(&destination.name(), copy);
+    let mut script = destination.script(session);
+    script.append(&Script::new(SCRIPT)).call("list_results", [""; 0]);
+    let mut shell = Shell::start(&*session.host, &script, &job.cancel)?;
+    // Lines end in NULs here, so any line end belongs to a name.
+    let listing = shell.lines(Some(LISTING_LIMIT))?.join("\n");
+    let Some(listing) = listing.strip_suffix("listed\0") else { return Err(shell.failure("list the project's files")) };
+    let mut files = Vec::new();
+    for (bytes, path) in listing.split('\0').filter_map(|entry| entry.split_once(' ')) {
+        files.push(Written { name: local_name(path, &nesting), bytes: bytes.parse().unwrap_or(0), path: path.into() });
     }
-    let file = |(bytes, path): (&str, &str)| {
-        Some(Written {
-            name: relative(path, &nesting).trim_start_matches("../").into(),
-            bytes: bytes.parse().ok()?,
-            within_copy: path.into(),
-        })
-    };
-    let mut files: Vec<_> = values(&lines, "file").filter_map(|line| file(line.split_once(' ')?)).collect();
     files.sort_by(|one, other| one.name.cmp(&other.name));
     Ok(files)
+}
+
+/// The name under which a file of the project's folder on the target is listed and stored here.
+fn local_name(path: &str, nesting: &str) -> String {
+    let name = match path.strip_prefix("src/") {
+        Some(within_copy) => relative(within_copy, nesting).trim_start_matches("../").to_owned(),
+        None => path.to_owned(),
+    };
+    name.replace(|letter: char| letter.is_control() && (cfg!(windows) || letter != '\n'), "_")
 }
 
 /// Gives the folder that they went into.
@@ -69,10 +79,10 @@ pub fn fetch(
         // Or the next build would send them back.
         files::write_atomically(&folder.join(".gitignore"), b"*\n")?;
     }
-    let copy = session.root.join(&sync::folder_name(session, project)).join("src");
+    let remote = session.root.join(&sync::folder_name(session, project));
     for batch in wanted.chunks(500) {
-        let words = std::iter::once(copy.as_str()).chain(batch.iter().map(|file| &*file.within_copy));
-        let name_of = |path: &str| Some(batch.iter().find(|file| file.within_copy == path)?.name.clone());
+        let words = std::iter::once(remote.as_str()).chain(batch.iter().map(|file| &*file.path));
+        let name_of = |path: &str| Some(batch.iter().find(|file| file.path == path)?.name.clone());
         let most = batch.iter().map(|file| 2 * file.bytes).sum::<u64>() + MOST_BYTES;
         let arrived = receive(session, Script::new(SCRIPT).call("send_files", words), most, &folder, name_of, job)?;
         if let Some(missing) = batch.iter().find(|file| !arrived.contains(&file.name)) {
@@ -100,7 +110,8 @@ pub fn import(session: &Session, remote: &str, folder: &Path, job: &Job) -> Resu
     if !is_within("files", MOST_FILES as u64) || !is_within("size", MOST_BYTES >> 10) {
         return Err(too_large(remote.as_str()));
     }
-    let (mut script, name_of) = (Script::new(SCRIPT), |path: &str| Some(normalised(path)));
+    let mut script = Script::new(SCRIPT);
+    let name_of = |path: &str| Some(normalised(path));
     let names = receive(
         session,
         script.call("send_folder", [remote.as_str()]),
@@ -141,7 +152,9 @@ fn keep_outside_headers(
         return Ok(());
     }
     let mut manifest = Manifest::load(folder)?;
-    existing.into_iter().for_each(|path| manifest.apply(&crate::remedy::Setting::Include(path)));
+    for path in existing {
+        manifest.apply(&crate::remedy::Setting::Include(path));
+    }
     manifest.save(folder)
 }
 
@@ -155,7 +168,8 @@ fn receive(
     job: &Job,
 ) -> Result<Vec<String>> {
     let unwritable = |cause| Failure::unwritable(&std::env::temp_dir(), cause);
-    let (mut archive, mut size) = (tempfile::tempfile().map_err(unwritable)?, 0);
+    let mut archive = tempfile::tempfile().map_err(unwritable)?;
+    let mut size = 0;
     let mut shell = Shell::start(&*session.host, script, &job.cancel)?;
     while let Some(bytes) = shell.next_bytes()? {
         size += bytes.len() as u64;
@@ -169,7 +183,10 @@ fn receive(
     }
     archive.rewind().map_err(unwritable)?;
     // A tar that died on the way would otherwise leave the first part of a file.
-    tar::Archive::new(&archive).entries().and_then(|mut all| all.try_for_each(|it| it.map(drop))).map_err(garbled)?;
+    tar::Archive::new(&archive)
+        .entries()
+        .and_then(|mut all| all.try_for_each(|entry| entry.map(drop)))
+        .map_err(garbled)?;
     archive.rewind().map_err(unwritable)?;
     unpack(archive, folder, name_of)
 }
@@ -178,21 +195,24 @@ fn garbled(cause: io::Error) -> Failure {
     Failure::new(Code::Garbled, format!("The target's archive cannot be read: {cause}."), "Try again.")
 }
 
+fn is_unfit_for_a_name(letter: char) -> bool {
+    if cfg!(windows) { letter.is_control() || "\\:".contains(letter) } else { letter.is_control() && letter != '\n' }
+}
+
 /// Only plain files, and only inside `folder`, whatever names the archive gives.
 fn unpack(archive: impl io::Read, folder: &Path, name_of: impl Fn(&str) -> Option<String>) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in tar::Archive::new(archive).entries().map_err(garbled)? {
         let mut entry = entry.map_err(garbled)?;
-        let is_file = entry.header().entry_type().is_file();
-        let Some(name) = name_of(&String::from_utf8_lossy(&entry.path_bytes())).filter(|_| is_file) else { continue };
+        if !entry.header().entry_type().is_file() {
+            continue;
+        }
+        let Some(name) = name_of(&String::from_utf8_lossy(&entry.path_bytes())) else { continue };
         let mut path = folder.to_owned();
         for part in Path::new(&name).components() {
             path.push(part);
             let is_plain = matches!(part, Component::Normal(part) if !part.eq_ignore_ascii_case(".git"));
-            if !is_plain
-                || path.is_symlink()
-                || name.contains(|c: char| c.is_control() || (cfg!(windows) && "\\:".contains(c)))
-            {
+            if !is_plain || path.is_symlink() || name.contains(is_unfit_for_a_name) {
                 let message =
                     format!("The target sent a file named {name:?}, which would not stay in {}.", folder.display());
                 return Err(Failure::new(Code::UnsafeName, message, "Rename it on the target."));

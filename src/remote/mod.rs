@@ -12,5 +12,6 @@ pub mod surroundings;
 pub mod sync;
 mod temporary_folder;
 pub mod terminal;
+pub mod upload;
 
 pub use session::{Session, Sessions};

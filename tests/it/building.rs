@@ -17,7 +17,7 @@ fn work(build: &Outcome) -> (u64, u64) {
 /// The project's folder on the target, and the files in it.
 fn remote_copy(computer: &Computer, path: &str) -> (PathBuf, Vec<String>) {
     let run = computer
-        .json(&["run", path, "--", "pwd; find .. -path '../build' -prune -o -type f -path '../*/*' -print | sort"])
+        .json(&["run", path, "--", "pwd; find .. -path '../build' -prune -o -path '../set-aside' -prune -o -type f -path '../*/*' -print | sort"])
         .expect(0)
         .texts("host_line");
     (
@@ -97,7 +97,10 @@ fn the_copy_follows_the_folder_and_keeps_what_kernelpad_did_not_send() {
     fs::write(remote.join("main.cpp"), "changed on the target").unwrap();
     fs::remove_dir_all(computer.path("p/data/gone")).unwrap();
     computer.write("p/data/gone", "a file where a folder was");
-    assert_eq!(work(&computer.json(&["build", "p"]).expect(0)), (2, 0));
+    let build = computer.json(&["build", "p"]).expect(0);
+    build.finding("set-aside", "main.cpp");
+    assert_eq!(work(&build), (2, 1));
+    assert_eq!(fs::read_to_string(remote.join("../set-aside/1/main.cpp")).unwrap(), "changed on the target");
     assert_eq!(remote_copy(&computer, "p").1, ["data/a\\b c.txt", "data/gone", "data/result", "main.cpp"]);
     assert_eq!(fs::read_to_string(remote.join("main.cpp")).unwrap(), RUNS_SHELL);
 }

@@ -4,6 +4,7 @@
 mod architecture;
 mod bad_days;
 mod building;
+mod by_hand;
 mod command_line;
 mod debugging;
 mod fixing;

@@ -103,14 +103,13 @@ fn an_edit_is_rebuilt_after_the_targets_clock_went_back() {
     // Dating what a build leaves in the future is the same as setting the clock back after it.
     let source = |word| {
         format!(
-            "#include <stdio.h>\n#include <stdlib.h>\nint main() {{ puts(\"{word}\"); return system(\"touch -d '5 years' a ../build/*/seen\"); }}"
+            "#include <stdio.h>\n#include <stdlib.h>\nint main() {{ puts(\"{word}\"); return system(\"touch -d '5 years' a\"); }}"
         )
     };
     computer.write_all("p", &[("Makefile", "a: a.cpp\n\tg++ a.cpp -o a\n"), ("a.cpp", &source("first"))]);
     assert_eq!(computer.prints(&["p"]), "first");
-    assert!(!compiled(&computer, &[]));
     computer.write("p/a.cpp", source("second"));
-    assert_eq!(computer.prints(&["p"]), "second");
+    assert_eq!(computer.json(&["run", "p"]).expect(0).texts("host_line"), ["second"]);
 }
 
 #[test]

@@ -102,10 +102,10 @@ fn what_a_run_wrote_is_fetched_and_survives_a_clean() {
     computer.json(&["fetch", "p"]).expect(0);
     assert_eq!([computer.read("p/fetched/log.txt"), computer.read("p/log.txt")], ["old\nnew\n", "old\n"]);
     computer.json(&["fetch", "p", "absent"]).expect(2).finding("usage", "absent");
-    // Only the file that the run changed goes back, and the program is built anew.
+    // The file that the run changed stays as it is, and the program is built anew.
     assert_eq!(
         computer.json(&["build", "p"]).event("built"),
-        json!({"event": "built", "ok": true, "sent": 1, "compiled": 1})
+        json!({"event": "built", "ok": true, "sent": 0, "compiled": 1})
     );
 }
 

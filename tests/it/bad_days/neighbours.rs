@@ -97,9 +97,11 @@ fn a_remote_folder_with_other_files_loses_none() {
         // As one does with a data set that is too large to send.
         let link = ["p", "--", "echo made >result; rm -rf data; ln -s ~/data data"];
         computer.prints(&link);
-        computer.prints(&link);
+        assert_eq!(computer.prints(&["p", "--", "cat data/in"]), "theirs");
+        computer.write("p/data/in", "edited");
+        computer.json(&[&["run"], &link[..]].concat()).expect(0).finding("set-aside", "data");
         fs::remove_dir_all(computer.path("p/data")).unwrap();
-        computer.prints(&["p", "--config", "debug", "--", "true"]);
+        computer.json(&["run", "p", "--config", "debug", "--", "rm -f data"]).expect(0);
         computer.json(&["clean", "p"]).expect(0);
         assert_eq!(computer.json(&["fetch", "p"]).expect(0).event("file")["name"], "result");
         for name in theirs {

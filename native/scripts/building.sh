@@ -1,0 +1,76 @@
+# What every kind of build needs. It follows ownership.sh.
+# shellcheck disable=SC2154,SC2034
+
+# Takes nvcc, its stamp as describe.sh gave it, and its flags for the host compiler, a line each.
+use_nvcc() {
+  nvcc=$1 host_flags=$3
+  [ "$(stat -Lc '%s %Y' "$nvcc" 2>/dev/null)" = "$2" ] || { echo other-toolkit; exit; }
+}
+
+# Takes the project's own folder within the copy, and a hash of all that the project holds.
+enter_sources() {
+  build=$project/build contents=$2 keys=''
+  cd "$copy/$1" || exit
+  echo "folder $(pwd -P)"
+}
+
+# These take a hash of a build that the probe has broken, so that it is not tried again.
+skip_if_unprobed() { grep -qsxF "$1" "$project/unprobed" && { echo unprobed; exit; }; }
+mark_unprobed() { grep -qsxF "$1" "$project/unprobed" || echo "$1" >>"$project/unprobed"; }
+
+log_as() { while IFS= read -r line || [ -n "$line" ]; do printf 'log %s %s\n' "$1" "$line"; done; }
+
+# An nvcc that is ended leaves files in the temporary folder, and builds ahead are ended all the time.
+use_scratch() {
+  [ -z "$scratch" ] && scratch=$(mktemp -d 2>/dev/null) || return
+  export TMPDIR="$scratch"
+  trap 'trap "" HUP PIPE TERM; when_ended; rm -rf "$scratch" ${recorder_link:+"$recorder_link"}' EXIT
+  trap exit HUP PIPE TERM
+}
+
+when_ended() { :; }
+
+# Without the recorder nothing is known of a build's files, so nothing is reused or removed.
+prepare_recorder() {
+  [ -z "${KERNELPAD_PROJECT:-}" ] || return 0
+  KERNELPAD_PROJECT=$(cd "$project" && pwd -P)
+  export KERNELPAD_PROJECT
+  recorder=$support/recorder.so
+  [ -e "$recorder" ] || (
+    cd "$support" && IFS='
+' && set -f || exit
+    # shellcheck disable=SC2086
+    "$nvcc" $host_flags -shared -nodlink -cudart none -Xcompiler -fPIC -Xlinker --as-needed \
+      recorder/recorder.c -ldl -o "recorder.$$" && mv "recorder.$$" recorder.so
+  ) >/dev/null 2>&1 9<&- || recorder=''
+  # The loader parts its list at spaces and colons, and expands $.
+  case $recorder in *[\ :\$]*)
+    recorder_link=$(mktemp -d /tmp/kernelpad.XXXXXX) && ln -s "$recorder" "$recorder_link/" || recorder_link=''
+    recorder=${recorder_link:+$recorder_link/recorder.so}
+  esac
+}
+
+# Takes the file for the trace, and a command. It is called in a subshell.
+recorded() {
+  export KERNELPAD_TRACE="$1" LD_PRELOAD="$recorder${LD_PRELOAD:+:$LD_PRELOAD}"
+  # A recipe may run a program built with AddressSanitizer, which otherwise insists on being loaded first.
+  export ASAN_OPTIONS="verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}"
+  shift
+  "$@" 9<&-
+}
+
+# Takes the outcome. Keeps the folders of the last 12 builds, and of as many ahead.
+finish() (
+  trap '' TERM
+  echo "finished $1"
+  exec >/dev/null 2>&1
+  cd "$project" || exit
+  read -r latest <"${side}recent"
+  [ "$latest" != "${keys# }" ] || exit
+  echo "${keys# }" >recent.new
+  earlier=$(grep -vxFf recent.new "${side}recent" | head -n 11)
+  echo "$earlier" >>recent.new && mv recent.new "${side}recent" || exit
+  cat ./*recent made-by | tr ' ' '\n' >kept
+  # shellcheck disable=SC2012
+  ls build | except kept | discard_builds
+)
