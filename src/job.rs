@@ -56,7 +56,7 @@ impl Event {
         match self {
             Self::Started(about) => record.about = about.clone(),
             Self::State(state) => record.state = Some(state.clone()),
-            Self::Output(items) => items.iter().for_each(|item| record.add(item.clone())),
+            Self::Output(items) => items.iter().for_each(|item| record.add(item)),
             Self::Finding(finding) => record.findings.push(finding.clone()),
             Self::Ended(ending) => record.ending = Some(*ending),
             _ => {}

@@ -78,19 +78,19 @@ impl Record {
         !self.about.program.is_empty()
     }
 
-    pub fn add(&mut self, item: Item) {
+    pub fn add(&mut self, item: &Item) {
         match item {
-            Item::Launch(launch) => self.store.add_launch(launch),
+            Item::Launch(launch) => self.store.add_launch(launch.clone()),
             Item::Line(line) => {
                 // One of them may be this line; the next pause lists them again.
                 self.unfinished.clear();
-                self.store.add_line(&line);
+                self.store.add_line(line);
             }
-            Item::Unfinished(lines) => self.unfinished = lines,
+            Item::Unfinished(lines) => self.unfinished = lines.clone(),
             Item::Host(stream, bytes) => {
-                self.host_lines.push(stream, &bytes, |line| {
+                self.host_lines.push(*stream, bytes, |line| {
                     self.host_bytes += line.len();
-                    self.host.push_back((stream, line));
+                    self.host.push_back((*stream, line));
                 });
                 while self.host.len() > MOST_HOST_LINES || self.host_bytes > MOST_HOST_BYTES {
                     self.host_bytes -= self.host.pop_front().map_or(0, |(_, text)| text.len());

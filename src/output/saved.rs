@@ -136,7 +136,7 @@ fn add(record: &mut Record, event: Json) -> Option<()> {
             if launch.number as usize != record.store.launch_count() + 1 {
                 return None;
             }
-            record.add(Item::Launch(launch.into_owned()));
+            record.add(&Item::Launch(launch.into_owned()));
         }
         Json::KernelLine { .. } => {
             let line = event.into_kernel_line()?;
@@ -144,9 +144,9 @@ fn add(record: &mut Record, event: Json) -> Option<()> {
             if !could_run(shape) || !shape.grid.contains(line.block) || !shape.block.contains(line.thread) {
                 return None;
             }
-            record.add(Item::Line(line));
+            record.add(&Item::Line(line));
         }
-        Json::HostLine { stream, text } => record.add(Item::Host(stream, format!("{text}\n").into_bytes())),
+        Json::HostLine { stream, text } => record.add(&Item::Host(stream, format!("{text}\n").into_bytes())),
         Json::Finding(finding) => record.findings.push(finding.into_owned()),
         Json::Exit(ending) => record.ending = Some(ending),
     }
@@ -163,7 +163,7 @@ mod tests {
     fn saved(text: &[u8]) -> Vec<u8> {
         let mut record = Record::default();
         record.store = store_of(&[(1, 5, 9, "first")]);
-        record.add(Item::Line(KernelLine { text: text.into(), ..record.store.unpacked(0) }));
+        record.add(&Item::Line(KernelLine { text: text.into(), ..record.store.unpacked(0) }));
         let mut out = Vec::new();
         write(&mut out, &record).unwrap();
         out

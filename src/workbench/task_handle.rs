@@ -109,6 +109,7 @@ impl<Outcome: Send + 'static, Report: Send + 'static> TaskHandle<Outcome, Report
 
     /// Handles what is the same for every task, and returns any other event.
     pub fn take_common_event(&self, target: &str, event: Event, shared: &mut Shared) -> Option<Event> {
+        event.log();
         match event {
             Event::Stage(stage) => shared.set_task_status(self.id, &format!("{stage}…")),
             Event::Finding(finding) if finding.code == Code::Queued => {
@@ -124,7 +125,6 @@ impl<Outcome: Send + 'static, Report: Send + 'static> TaskHandle<Outcome, Report
             }
             Event::Finding(mut finding) => {
                 finding.target.get_or_insert_with(|| target.into());
-                crate::log::note_failure(&finding);
                 return Some(Event::Finding(finding));
             }
             Event::State(state) => {

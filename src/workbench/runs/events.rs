@@ -6,6 +6,7 @@ use super::activity::{Activity, FollowUp, Part, Purpose, Report};
 use super::build::problem_of;
 use super::history::Inspect;
 use super::{Runs, Surroundings};
+use crate::dispatch::several;
 use crate::finding::{Code, Failure, Finding, Result};
 use crate::job::Event;
 use crate::output::record::Record;
@@ -43,7 +44,7 @@ impl Runs {
         stdin.send(bytes.clone()).ok();
         // It is echoed, as a terminal would.
         if let Some(record) = self.record_of_part(0) {
-            record.add(Item::Host(Stream::Stdout, bytes));
+            record.add(&Item::Host(Stream::Stdout, bytes));
         }
     }
 
@@ -74,7 +75,9 @@ impl Runs {
     fn take_event(&mut self, index: usize, event: Event, shared: &mut Shared) {
         let Some(activity) = &mut self.activity else { return };
         let part = &mut activity.parts[index];
-        let record = part.run.and_then(|run| self.history.record_mut(run));
+        if let Some(record) = part.run.and_then(|run| self.history.record_mut(run)) {
+            event.add_to(record);
+        }
         match event {
             Event::Log(line) => self.build.add_line(line),
             Event::Diagnostic(diagnostic) => self.build.add_problem(problem_of(diagnostic)),
@@ -83,38 +86,22 @@ impl Runs {
                 self.build.finish(ok, sent, compiled, shared);
                 self.ahead.note_build(&part.target);
             }
-            Event::Started(about) => {
+            Event::Started(_) => {
                 self.ahead.stop(shared);
                 let mut record = Record::default();
-                record.about = about;
+                event.add_to(&mut record);
                 part.run = Some(self.history.add(record, None, self.build.numbering().clone()));
                 shared.tabs.show(Tab::CONSOLE);
             }
-            Event::State(state) => {
-                if let Some(record) = record {
-                    record.state = Some(state);
-                }
-            }
-            Event::Output(items) => {
-                if let Some(record) = record {
-                    items.into_iter().for_each(|item| record.add(item));
-                }
-            }
             Event::Finding(finding) => {
                 self.build.add_explanation(finding.clone());
-                match record {
-                    Some(record) => record.findings.push(finding),
-                    None => shared.offer_notice(finding),
+                if part.run.is_none() {
+                    shared.offer_notice(finding);
                 }
             }
-            Event::Ended(ending) => {
-                shared.set_status(tone_of(ending), ending.describe());
-                if let Some(record) = record {
-                    record.ending = Some(ending);
-                }
-            }
-            // The task's handle has dealt with these.
-            Event::Stage(_) | Event::Ask(..) | Event::Connected(_) => {}
+            Event::Ended(ending) => shared.set_status(tone_of(ending), ending.describe()),
+            // The run's record or the task's handle has taken these.
+            Event::State(_) | Event::Output(_) | Event::Stage(_) | Event::Ask(..) | Event::Connected(_) => {}
         }
     }
 
@@ -192,29 +179,26 @@ impl Runs {
     }
 
     fn compare(&mut self, parts: &[Part], results: Vec<Result<Option<Ending>>>, shared: &mut Shared) {
-        let mut runs = Vec::new();
+        let first_pair = several::comparisons(&results).first().copied();
         let mut failed_on = Vec::new();
         for (part, result) in parts.iter().zip(results) {
             if !result.as_ref().is_ok_and(|ending| ending.is_some_and(Ending::is_success)) {
                 failed_on.push(part.target.as_str());
             }
-            match result {
-                Ok(_) => runs.extend(part.run),
-                Err(failure) => {
-                    let finding = naming_target(&part.target, failure.on_target(&part.target).into());
-                    crate::log::note_failure(&finding);
-                    self.add_to_run(part, finding.clone());
-                    self.build.add_problem(finding.clone());
-                    shared.notice = Some(finding);
-                }
+            if let Err(failure) = result {
+                let finding = naming_target(&part.target, failure.on_target(&part.target).into());
+                crate::log::note_failure(&finding);
+                self.add_to_run(part, finding.clone());
+                self.build.add_problem(finding.clone());
+                shared.notice = Some(finding);
             }
         }
-        if let [first, second, ..] = runs[..] {
+        if let Some([Some(first), Some(second)]) = first_pair.map(|pair| pair.map(|index| parts[index].run)) {
             self.history.change(Inspect::Run(first));
             self.history.change(Inspect::CompareWith(Some(second)));
         }
         if failed_on.is_empty() {
-            shared.set_status(Tone::Good, format!("Finished on {}", counted(runs.len() as u64, "target")));
+            shared.set_status(Tone::Good, format!("Finished on {}", counted(parts.len() as u64, "target")));
         } else {
             shared.set_status(Tone::Bad, format!("Failed on {}", failed_on.join(", ")));
         }
