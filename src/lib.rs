@@ -53,7 +53,7 @@ pub fn main() -> ExitCode {
         cli::Outcome::OpenWindow(folders, path) => ui::show(folders, path).map_or_else(cli::report, |()| 0),
         #[cfg(not(feature = "gui"))]
         cli::Outcome::OpenWindow(..) => cli::report(finding::Failure::new(
-            Code::Usage,
+            finding::Code::Usage,
             "This build of Kernelpad has no window.",
             "`kernelpad --help` lists the commands.",
         )),

@@ -7,7 +7,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::remedy::Remedy;
-pub use code::{Code, Offer};
+pub use code::Code;
+#[cfg(feature = "gui")]
+pub use code::Offer;
 
 /// Why Kernelpad could not do its part.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -9,7 +9,9 @@ mod remote_command;
 use std::path::{Path, PathBuf};
 
 pub use client::{Client, Resolved, configured_agent, is_redirected, not_installed};
-pub use import::{ConfiguredHost, configured_hosts};
+#[cfg(feature = "gui")]
+pub use import::ConfiguredHost;
+pub use import::configured_hosts;
 pub use remote_command::remote_command_warning;
 
 /// The `.pub` file of a key, which may be named by that file itself.
