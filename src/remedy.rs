@@ -30,8 +30,9 @@ pub enum Mending {
     ExportsOnlyOnWindows,
 }
 
-/// A change to kernelpad.toml.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A change to kernelpad.toml. A run's offers are stored under these names.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Setting {
     Include(String),
     Library(String),
@@ -39,7 +40,10 @@ pub enum Setting {
     Flag(String),
     HostCompiler(String),
     Architecture(String),
+    Source(String),
+    Send(String),
     BuildWithNvcc,
+    StartBesideProgram,
 }
 
 impl Remedy {

@@ -44,8 +44,19 @@ inline DWORD WINAPI keepSending(void *)
     }
 }
 
+// Windows ends a job's processes when its last handle closes, which is when this process ends.
+inline void endChildrenWithThisProcess()
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {};
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+    const HANDLE job = CreateJobObjectA(0, 0);
+    SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+    AssignProcessToJobObject(job, GetCurrentProcess());
+}
+
 inline int startUp()
 {
+    endChildrenWithThisProcess();
     _setmode(1, _O_BINARY);
     _setmode(2, _O_BINARY);
     AddVectoredExceptionHandler(1, onException);
@@ -108,6 +119,8 @@ inline void *keepSending(void *)
         sendBacklog();
         usleep(20000);
     }
+    // Kernelpad has gone, so the process group that it made for this run ends too.
+    kill(-getpid(), SIGKILL);
     _exit(1);
 }
 

@@ -105,6 +105,15 @@ const char *nameOf(cudaError_t error, bool inWords = false)
     return "unrecognized error code";
 }
 
+// Fails, and says which call did, as the probe does.
+cudaError_t refuse(const char *call, cudaError_t error)
+{
+    const char *name = nameOf(fail(error));
+    state().link.event(formatted("{\"event\":\"refused\",\"call\":\"%s\",\"error\":\"%s\"}", call, name));
+    state().link.flush();
+    return lastError;
+}
+
 // Tells Kernelpad that the program has seen this error.
 cudaError_t noteRead(cudaError_t error)
 {
@@ -294,14 +303,20 @@ int Site::print(int argumentCount, const char *format, ...) const
     formatInto(text, format, arguments);
     va_end(arguments);
     State &own = state();
+    // A target's ring carries no longer call.
+    const size_t longestCall = 1966080;
+    if (text.size() > longestCall) {
+        own.link.report("lost");
+        return argumentCount;
+    }
     if (own.lastSite.line != line || own.lastSite.file != file) {
         const unsigned process = 0, gridId = own.launches, beyondCuda = 0;
         const auto origin = {process, own.launches, gridId, gridDim.x, packedYZ(gridDim), packedXYZ(blockDim),
                              unsigned(line), beyondCuda};
         own.link.frame(FromRunner::Origin, origin, file, strlen(file));
     }
-    const size_t length = (std::min)(text.size(), (size_t)4 << 20);
-    own.link.frame(FromRunner::Record, {blockIdx.x, packedYZ(blockIdx), packedXYZ(threadIdx)}, text.data(), length);
+    const auto thread = {blockIdx.x, packedYZ(blockIdx), packedXYZ(threadIdx)};
+    own.link.frame(FromRunner::Record, thread, text.data(), text.size());
     own.lastSite = *this;
     own.hasUnflushedLines = true;
     return argumentCount;
@@ -339,14 +354,15 @@ void letOthersRun()
 cudaError_t allocate(void **pointer, size_t bytes, Memory kind)
 {
     Locked locked(state().gpu);
-    if (!pointer || state().fault) return fail(cudaErrorInvalidValue);
+    const char *call = kind == Device ? "cudaMalloc" : kind == Managed ? "cudaMallocManaged" : "cudaMallocHost";
+    if (!pointer || state().fault) return refuse(call, cudaErrorInvalidValue);
     *pointer = 0;
     if (!bytes) return cudaSuccess;
-    if (bytes > cudaDeviceProp().totalGlobalMem - state().allocated) return fail(cudaErrorMemoryAllocation);
+    if (bytes > cudaDeviceProp().totalGlobalMem - state().allocated) return refuse(call, cudaErrorMemoryAllocation);
     // A GPU's allocations have slack around them too, which hides a small overrun.
     const size_t slack = 4096, alignment = 256;
     char *memory = (char *)calloc(bytes + 2 * slack + alignment, 1);
-    if (!memory) return fail(cudaErrorMemoryAllocation);
+    if (!memory) return refuse(call, cudaErrorMemoryAllocation);
     const size_t padding = (alignment - (size_t)memory % alignment) % alignment;
     *pointer = memory + slack + padding;
     state().memory[(char *)*pointer] = {bytes, kind, memory};

@@ -56,9 +56,9 @@ KERNELPAD_SHARED const Runtime *kernelpad_runtime()
     return runtime;
 }
 
-KERNELPAD_SHARED __attribute__((noinline)) cudaError_t kernelpad_note(Call call, cudaError_t result)
+KERNELPAD_SHARED __attribute__((noinline)) cudaError_t kernelpad_note(Call call, const char *name, cudaError_t result)
 {
-    if (const Runtime *runtime = kernelpad_runtime()) runtime->noteCall(&cudart, call, result);
+    if (const Runtime *runtime = kernelpad_runtime()) runtime->noteCall(&cudart, call, name, result);
     return result;
 }
 
@@ -110,9 +110,11 @@ struct Module {
 #endif
 
 #define KERNELPAD_AFTER(call, name, parameters, arguments) \
-    KERNELPAD_HOOK(cudaError_t, name, parameters, return kernelpad::kernelpad_note(kernelpad::call, real arguments))
+    KERNELPAD_HOOK(cudaError_t, name, parameters,          \
+                   return kernelpad::kernelpad_note(kernelpad::call, #name, real arguments))
 #define KERNELPAD_BEFORE(call, Result, name, parameters, arguments, error) \
-    KERNELPAD_HOOK(Result, name, parameters, kernelpad::kernelpad_note(kernelpad::call, error); return real arguments)
+    KERNELPAD_HOOK(Result, name, parameters,                               \
+                   kernelpad::kernelpad_note(kernelpad::call, #name, error); return real arguments)
 #define KERNELPAD_LAUNCH(name, parameters, arguments, ...)                                  \
     KERNELPAD_HOOK(cudaError_t, name, parameters, kernelpad::Launch launch;                 \
                    kernelpad::kernelpad_begin(&launch, __VA_ARGS__, KERNELPAD_PER_THREAD);  \
@@ -129,7 +131,7 @@ struct Module {
 // The copy's parameters have to name its cudaMemcpyKind `k`.
 #define KERNELPAD_COPY(name, parameters, arguments, bytes) \
     KERNELPAD_HOOK(cudaError_t, name, parameters,          \
-                   return kernelpad::kernelpad_note(kernelpad::PartialWait, \
+                   return kernelpad::kernelpad_note(kernelpad::PartialWait, #name, \
                                                     KERNELPAD_TIMED(0, k, bytes, real arguments)))
 
 // nvcc drops an assembler label from functions that device code has too, and refuses the pragma
@@ -186,6 +188,33 @@ KERNELPAD_BEFORE(ErrorRead, const char *, cudaGetErrorString, (cudaError_t e), (
 KERNELPAD_BEFORE(ErrorRead, const char *, cudaGetErrorName, (cudaError_t e), (e), e)
 KERNELPAD_BEFORE(BeforeReset, cudaError_t, cudaDeviceReset, (), (), cudaSuccess)
 
+// The calls that a program makes first, so that a run can name the one that kept its kernels from starting.
+// nvcc lets neither a label nor the pragma rename some of them, so each gets an inline body that calls its hook.
+#ifdef __CUDACC__
+#define KERNELPAD_SETUP(name, parameters, arguments) KERNELPAD_DEFINE_SETUP(name, #name, parameters, arguments)
+#define KERNELPAD_DEFINE_SETUP(name, title, parameters, arguments)                                  \
+    KERNELPAD_REAL(cudaError_t, name, parameters);                                                  \
+    KERNELPAD_SHARED cudaError_t kernelpad_hook_##name parameters                                   \
+    {                                                                                               \
+        return kernelpad::kernelpad_note(kernelpad::Setup, title, kernelpad_real_##name arguments); \
+    }                                                                                               \
+    extern "C" inline __attribute__((gnu_inline, always_inline, artificial))                        \
+    cudaError_t name parameters { return kernelpad_hook_##name arguments; }
+#else
+#define KERNELPAD_SETUP(name, parameters, arguments) KERNELPAD_RENAME(name)
+#endif
+KERNELPAD_SETUP(cudaGetDeviceCount, (int *count), (count))
+KERNELPAD_SETUP(cudaGetDevice, (int *device), (device))
+KERNELPAD_SETUP(cudaSetDevice, (int device), (device))
+KERNELPAD_SETUP(cudaGetDeviceProperties, (cudaDeviceProp *p, int device), (p, device))
+KERNELPAD_SETUP(cudaMalloc, (void **p, size_t n), (p, n))
+KERNELPAD_SETUP(cudaMallocManaged, (void **p, size_t n, unsigned flags), (p, n, flags))
+KERNELPAD_SETUP(cudaMallocPitch, (void **p, size_t *pitch, size_t w, size_t h), (p, pitch, w, h))
+KERNELPAD_SETUP(cudaMallocHost, (void **p, size_t n), (p, n))
+KERNELPAD_SETUP(cudaHostAlloc, (void **p, size_t n, unsigned flags), (p, n, flags))
+KERNELPAD_SETUP(cudaStreamCreate, (cudaStream_t *s), (s))
+KERNELPAD_SETUP(cudaEventCreate, (cudaEvent_t *e), (e))
+
 // A .cpp file has not seen CUDART_VERSION yet, so Kernelpad passes the toolkit's version.
 #if KERNELPAD_CUDA < 13000
 KERNELPAD_AFTER(DeviceWait, cudaThreadSynchronize, (), ())
@@ -205,7 +234,7 @@ KERNELPAD_BEFORE(BeforeCapture, cudaError_t, cudaStreamBeginCapture, (cudaStream
 #ifndef CUDA_API_PER_THREAD_DEFAULT_STREAM  // where CUDA 12's headers make it a static function
 KERNELPAD_RENAME(cudaGraphLaunch)
 KERNELPAD_HOOK(cudaError_t, cudaGraphLaunch, (cudaGraphExec_t g, cudaStream_t s),
-               kernelpad::kernelpad_note(kernelpad::BeforeGraph, cudaSuccess);
+               kernelpad::kernelpad_note(kernelpad::BeforeGraph, "", cudaSuccess);
                return KERNELPAD_TIMED(s, kernelpad::GraphSpan, 0, real(g, s)))
 #endif
 #endif

@@ -30,6 +30,7 @@ enum Call {
     DeviceWait,   // waits for all kernels and flushes CUDA's printf
     PartialWait,  // waits for some and flushes
     ErrorRead,
+    Setup,  // of interest only if it fails
     BeforeReset,
     BeforeCapture,
     BeforeGraph
@@ -45,7 +46,7 @@ struct Runtime {
     const void *(*stubOfHandle)(const void *handle, const void *callSite);
     void (*beginLaunch)(const Cudart *, Launch *);
     void (*endLaunch)(const Cudart *, Launch *, cudaError_t);
-    void (*noteCall)(const Cudart *, Call, cudaError_t);
+    void (*noteCall)(const Cudart *, Call, const char *name, cudaError_t);
     void *(*beginSpan)(const Cudart *, cudaStream_t, bool perThreadStream);
     void (*endSpan)(void *span, int kind, size_t bytes, cudaError_t);
 };

@@ -30,6 +30,7 @@ struct State {
     std::map<Handle, Context> contexts;
     unsigned moduleChanges, contextCount, launchCount;
     bool waitsAtExit;
+    bool reportedRefusal;  // since the last launch
 };
 
 pthread_mutex_t stateLock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -219,6 +220,7 @@ bool isCapturing(Handle stream)
 void announce(Launch &launch)
 {
     launch.number = ++state.launchCount;
+    state.reportedRefusal = false;
     state.link.report(
         "{\"event\":\"launch\",\"id\":%u,\"name\":\"%s\",\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u],\"shared\":%lu}",
         launch.number, state.kernels[launch.kernel].name.c_str(), launch.grid.x, launch.grid.y, launch.grid.z,
@@ -319,10 +321,15 @@ void endLaunch(const Cudart *cudart, Launch *launch, cudaError_t result)
     else reportFailure(cudart, *launch, result);
 }
 
-void noteCall(const Cudart *cudart, Call call, cudaError_t result)
+void noteCall(const Cudart *cudart, Call call, const char *name, cudaError_t result)
 {
-    if (call == ErrorRead && result == cudaSuccess) return;
+    if ((call == ErrorRead || call == Setup) && result == cudaSuccess) return;
     Locked locked;
+    if (result != cudaSuccess && call != ErrorRead && !state.reportedRefusal) {
+        state.reportedRefusal = true;
+        state.link.report("{\"event\":\"refused\",\"call\":\"%s\",\"error\":\"%s\"}", name, cudart->errorName(result));
+    }
+    if (call == Setup) return;
     Context *context = call == BeforeCapture || call == BeforeGraph ? prepareContext(cudart) : knownContext();
     if (call == ErrorRead) state.link.report("{\"event\":\"read\",\"error\":\"%s\"}", cudart->errorName(result));
     if (call == BeforeGraph) state.link.report("{\"event\":\"graph\"}");
@@ -333,6 +340,7 @@ void noteCall(const Cudart *cudart, Call call, cudaError_t result)
     case PartialWait: noteWait(*context, result, call == DeviceWait); break;
     case ErrorRead: noteFault(*context, result); break;
     case BeforeGraph: context->busy = true; break;
+    case Setup:
     case BeforeCapture: break;
     case BeforeReset:
         // The reset would wait as well, but it hides what went wrong.

@@ -13,6 +13,7 @@ enum Kind {
     DebuggerCommands = 'M',
     Interrupt = 'C',  // a process's id, in decimal
     Stop = 'T',
+    Receipt = 'B',  // how many more bytes have arrived, in decimal
     Heartbeat = 'H'
 };
 }

@@ -15,7 +15,7 @@
 
 // In seconds: how long Kernelpad may say nothing, and how long after Stop a program, a debugger and the output have.
 static const double SilenceLimit = 20;
-static const double PoliteStopLimit = 1, DebuggerStopLimit = 4, SendAfterStopLimit = 2;
+static const double PoliteStopLimit = 1, DebuggerStopLimit = 4, SendAfterStopLimit = 0.4;
 // With this many bytes unsent, the program's own output is no longer read.
 static const size_t HostBacklogLimit = 4 << 20;
 // A terminal cuts lines at 4,095 bytes, so longer input is passed on in parts of this size.
@@ -65,7 +65,10 @@ public:
         probes_.forwardStdout(unsortedStdout_, true);
         const kernelpad::Word calls = probes_.finish();
 
-        while (spool_.backlog() && !abandoned_ && !stoppedLongerThan(SendAfterStopLimit)) step();
+        // A program that was slow to end still has a moment for its last words.
+        const double lastWordsDeadline = now() + SendAfterStopLimit;
+        while (spool_.backlog() && !abandoned_ && !(stoppedLongerThan(SendAfterStopLimit) && now() > lastWordsDeadline))
+            step();
         const bool cut = spool_.backlog() || spool_.overflowed();
         spool_.discard();
         const bool exited = childEnded_ && WIFEXITED(status_);
@@ -127,7 +130,7 @@ private:
                           {reading ? stdout_ : -1, POLLIN, 0},
                           {reading ? stderr_ : -1, POLLIN, 0},
                           {debuggerOutput_, POLLIN, 0},
-                          {spool_.backlog() ? STDOUT_FILENO : -1, POLLOUT, 0},
+                          {spool_.maySend() ? STDOUT_FILENO : -1, POLLOUT, 0},
                           {stdin_.pending.empty() ? -1 : stdin_.file, POLLOUT, 0},
                           {debuggerInput_.pending.empty() ? -1 : debuggerInput_.file, POLLOUT, 0}};
         poll(files, sizeof files / sizeof *files, millisecondsToWait());
@@ -206,6 +209,7 @@ private:
             break;
         case ToRunner::DebuggerCommands: debuggerInput_.pending += body; break;
         case ToRunner::Interrupt: if (atoi(body.c_str()) > 1) kill(atoi(body.c_str()), SIGINT); break;
+        case ToRunner::Receipt: spool_.noteReceipt(strtoul(body.c_str(), 0, 10)); break;
         case ToRunner::Stop:
             if (!stoppedAt_) stoppedAt_ = now();
             // cuda-gdb needs its helpers alive to let go of the GPU properly.

@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "frames.h"
+#include "pace.h"
 
 class Spool {
 public:
@@ -22,7 +23,23 @@ public:
         if (newest_.size() >= ChunkBytes) spill();
     }
 
-    void add(FromRunner::Kind kind, const std::string &body) { add(kind, "", 0, body); }
+    // A frame that is begun has to be sent whole even after Stop, so the program's own output goes in small ones.
+    void add(FromRunner::Kind kind, const std::string &body)
+    {
+        const bool isStream = kind == FromRunner::Stdout || kind == FromRunner::Stderr;
+        const size_t most = isStream ? (size_t)StreamFrameBytes : body.size();
+        for (size_t at = 0; at < body.size(); at += most) add(kind, "", 0, body.substr(at, most));
+    }
+
+    void noteReceipt(unsigned bytes)
+    {
+        // Kernelpad confirms its first frame at once, so a tiny one measures the round trip.
+        const unsigned nothing = 0;
+        if (!pace_.isOn()) add(FromRunner::InputTaken, &nothing, sizeof nothing, "");
+        pace_.noteReceipt(bytes);
+    }
+
+    bool maySend() const { return pace_.allowed(backlog()) > 0; }
 
     size_t backlog() const { return sending_.size() - sent_ + fileBytes_ + newest_.size(); }
 
@@ -33,28 +50,39 @@ public:
     bool send()
     {
         while (sent_ < sending_.size() || refill()) {
-            const ssize_t count = write(STDOUT_FILENO, sending_.data() + sent_, sending_.size() - sent_);
+            const size_t allowed = pace_.allowed(sending_.size() - sent_);
+            if (!allowed) break;
+            const ssize_t count = write(STDOUT_FILENO, sending_.data() + sent_, allowed);
             if (count < 0) return errno == EAGAIN || errno == EINTR;
             sent_ += count;
+            pace_.noteSent(count);
         }
         return true;
     }
 
-    // Keeps only the frames that are already partly sent.
+    // Keeps only the frame that is already partly sent.
     void discard()
     {
+        size_t end = 0;
+        while (end < sent_) {
+            unsigned length;
+            memcpy(&length, sending_.data() + end + 1, sizeof length);
+            end += FrameHeadBytes + length;
+        }
+        sending_.resize(end);
         chunks_.clear();
         fileBytes_ = 0;
         newest_.clear();
     }
 
 private:
-    enum { ChunkBytes = 256 << 10, Cap = 256 << 20 };
+    enum { StreamFrameBytes = 8 << 10, ChunkBytes = 256 << 10, Cap = 256 << 20 };
     struct Chunk {
         off_t at;
         size_t bytes;
     };
 
+    Pace pace_;
     int file_;
     off_t fileEnd_;
     size_t fileBytes_, sent_;

@@ -27,3 +27,16 @@ missing_libraries() {
 existing_folders() {
   for folder; do [ -d "$folder" ] && printf '%s\n' "$folder"; done
 }
+
+# Takes a folder, and paths from it. Prints those that do not exist.
+absent_from() {
+  cd "$1" && shift || return
+  for path; do [ -e "$path" ] || printf '%s\n' "$path"; done
+}
+
+# Takes two folders, and paths. Prints those that lead to a file from the second folder, and to nothing from the first.
+only_in_second() {
+  first=$1 second=$2
+  shift 2
+  for path; do [ -e "$first/$path" ] || [ ! -f "$second/$path" ] || printf '%s\n' "$path"; done
+}

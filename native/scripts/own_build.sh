@@ -204,7 +204,7 @@ own_build() {
   # What ptxas said of the kernels that are not compiled this time.
   [ ! -s "$home/resources" ] || log_as "$key" <"$home/resources"
   if [ -n "$was_intact" ] && [ "$(cat "$home/done" 2>/dev/null)" = "$contents" ]; then
-    grep -i warning "$home/log" | log_as "$key"
+    grep -iE 'warning|not a git repository' "$home/log" | log_as "$key"
     echo "reused $key"
   else
     bring_up_to_date "$@"

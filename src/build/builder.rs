@@ -44,6 +44,8 @@ pub struct Builder<'a> {
     pub snapshot: Option<Arc<Snapshot>>,
     pub reported: HashSet<Diagnostic>,
     pub complaints: String,
+    pub remote_folder: String,
+    pub missed_git: bool,
     /// The project's own build compiled kernels without going through `compiler.sh`.
     pub bypassed: bool,
     /// Those that the project's own build named.
@@ -84,6 +86,8 @@ impl<'a> Builder<'a> {
             snapshot: None,
             reported: HashSet::new(),
             complaints: String::new(),
+            remote_folder: String::new(),
+            missed_git: false,
             bypassed: false,
             architectures: BTreeSet::new(),
             sent: 0,
@@ -242,6 +246,8 @@ impl<'a> Builder<'a> {
         followed?;
         self.compiled += log.compiled;
         self.complaints = log.complaints;
+        self.remote_folder.clone_from(&log.locator.folder);
+        self.missed_git = log.missed_git;
         self.architectures = log.architectures;
         let outcome = log.outcome.ok_or_else(|| shell.failure("store or build the project"))?;
         if diagnostics::mentions_full_disk(&self.complaints) {

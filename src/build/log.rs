@@ -45,6 +45,8 @@ pub struct BuildLog<'a> {
     pub compiled: usize,
     /// What the steps that failed said.
     pub complaints: String,
+    /// Whether git found no repository.
+    pub missed_git: bool,
     /// The paths of the programs that the build made, and the marks that an own build left.
     pub programs: Vec<String>,
     pub marks: Vec<String>,
@@ -80,6 +82,7 @@ impl<'a> BuildLog<'a> {
             outcome: None,
             compiled: 0,
             complaints: String::new(),
+            missed_git: false,
             programs: Vec::new(),
             marks: Vec::new(),
             architectures: BTreeSet::new(),
@@ -143,6 +146,7 @@ impl<'a> BuildLog<'a> {
     fn end_step(&mut self, key: &str, failed: bool) {
         let StepLog { lines, shown } = self.steps.remove(key).unwrap_or_default();
         let text = lines.join("\n");
+        self.missed_git |= text.to_lowercase().contains("not a git repository");
         let mut found = diagnostics::parse(&text, |path| self.locator.in_project(path));
         let first_error = found.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
         if failed && self.probed && self.may_be_the_probes(first_error, &text) {

@@ -155,7 +155,15 @@ fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Option<(
         if made.is_none() {
             errors.extend(builder.reported.iter().filter(|diagnostic| diagnostic.severity == Severity::Error));
         }
-        let case = advice::Case { project: &request.project, snapshot, errors, log: &builder.complaints };
+        let case = advice::Case {
+            project: &request.project,
+            snapshot,
+            errors,
+            log: &builder.complaints,
+            remote_folder: &builder.remote_folder,
+            architectures: &Vec::from_iter(builder.architectures.clone()),
+            missed_git: builder.missed_git,
+        };
         for finding in advice::after_build(&case, session, job) {
             job.emit(Event::Finding(finding));
         }

@@ -42,7 +42,7 @@ pub struct Program {
 pub struct Build {
     #[command(flatten)]
     pub program: Program,
-    /// debug, release, or one from kernelpad.toml
+    /// debug, release, one from kernelpad.toml, or a CMake preset
     #[arg(long, value_name = "NAME", default_value = "release")]
     pub config: String,
 }

@@ -14,7 +14,9 @@ use crate::finding::Result;
 use crate::job::{Event, Job};
 use crate::project::Project;
 use crate::project::fixes::Fixes;
+use crate::project::offers::Offers;
 use crate::project::templates::Template;
+use crate::remedy::Remedy;
 use crate::remote::{Sessions, download};
 use crate::words::{counted, grouped};
 
@@ -74,7 +76,7 @@ pub fn fetch(Fetch { place, names, into, list }: &Fetch, sessions: &Sessions, pr
     Ok(0)
 }
 
-/// Builds and makes the fixes on offer, until there are none.
+/// Makes the fixes that the last run offered. Then builds and makes those on offer, until there are none.
 pub fn fix(arguments: &Fix, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let request = arguments.build.request()?;
     let mut fixes = Fixes::new(&sessions.folders, &request.project);
@@ -84,6 +86,7 @@ pub fn fix(arguments: &Fix, sessions: &Sessions, printer: &Arc<Printer>) -> Resu
         }
         return Ok(0);
     }
+    make_all(&mut fixes, Offers::new(&sessions.folders, &request.project).take()?, printer)?;
     let offered = Arc::new(Mutex::new(Vec::new()));
     let printing = printing_job(printer);
     let collected = offered.clone();
@@ -96,16 +99,22 @@ pub fn fix(arguments: &Fix, sessions: &Sessions, printer: &Arc<Printer>) -> Resu
     for _ in 0..MOST_ROUNDS_OF_FIXES {
         let target = arguments.build.program.place.target.find(sessions)?;
         let compiles = sessions.build(&target, &request, true, &job)?;
-        let mut changed = false;
-        for remedy in std::mem::take(&mut *locked(&offered)) {
-            if fixes.make(&remedy)? {
-                changed = true;
-                printer.result(&json!({"event": "fixed", "remedy": remedy}), &format!("Fixed: {}", remedy.title)).ok();
-            }
-        }
-        if !changed {
+        let remedies = std::mem::take(&mut *locked(&offered));
+        if !make_all(&mut fixes, remedies, printer)? {
             return Ok(if compiles { 0 } else { FAILED });
         }
     }
     Ok(FAILED)
+}
+
+/// Returns whether anything changed.
+fn make_all(fixes: &mut Fixes, remedies: Vec<Remedy>, printer: &Printer) -> Result<bool> {
+    let mut changed = false;
+    for remedy in remedies {
+        if fixes.make(&remedy)? {
+            changed = true;
+            printer.result(&json!({"event": "fixed", "remedy": remedy}), &format!("Fixed: {}", remedy.title)).ok();
+        }
+    }
+    Ok(changed)
 }

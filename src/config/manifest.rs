@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use toml_edit::DocumentMut;
 
 use super::files;
+use super::presets::Presets;
 use super::toml_changes::carry_changes;
 use crate::cuda::Configuration;
 use crate::cuda::machine::architecture_number;
@@ -15,7 +16,10 @@ use crate::finding::{Code, Failure, Result};
 use crate::remedy::Setting;
 
 pub const FILE: &str = "kernelpad.toml";
-const VERSION: u32 = 1;
+/// The newest version that can be read. Version 2 is written only for `start_beside_program`.
+const VERSION: u32 = 2;
+/// Before the name of a preset that a configuration has too.
+const PRESET_PREFIX: &str = "preset:";
 /// Among `architectures`, the target's own.
 pub const NATIVE: &str = "native";
 
@@ -58,8 +62,13 @@ table!(Manifest {
     host_compiler: String,
     architectures: Vec<String>,
     send: Vec<String>,
+    /// Starts a program that CMake, Make or a command made in its own folder, rather than in the project's.
+    start_beside_program: bool,
     configuration: BTreeMap<String, Variant>,
     run: BTreeMap<String, NamedRun>,
+    /// From CMake's own files.
+    #[serde(skip)]
+    presets: Presets,
 });
 
 table!(Variant { base: Option<Configuration>, defines: Vec<String>, flags: Vec<String> });
@@ -92,7 +101,16 @@ impl Manifest {
             Code::DamagedSettings => Failure { code: Code::BadProjectFile, ..failure },
             _ => failure,
         };
-        Self::parse(&files::read_stored(&folder.join(FILE)).map_err(as_mistake)?.unwrap_or_default())
+        let mut manifest =
+            Self::parse(&files::read_stored(&folder.join(FILE)).map_err(as_mistake)?.unwrap_or_default())?;
+        let may_use_cmake = match manifest.build {
+            Some(system) => system == System::Cmake,
+            None => manifest.command.is_empty() && manifest.sources.is_empty(),
+        };
+        if may_use_cmake && folder.join("CMakeLists.txt").is_file() {
+            manifest.presets = Presets::load(folder);
+        }
+        Ok(manifest)
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -168,7 +186,8 @@ impl Manifest {
 
     /// `old` with whatever differs from these settings changed.
     pub fn written_over(&self, old: &str) -> Result<String> {
-        let versioned = Self { version: Some(VERSION), ..self.clone() };
+        let version = if self.start_beside_program { 2 } else { 1 };
+        let versioned = Self { version: Some(version), ..self.clone() };
         let before = Self::parse(old)?;
         let document = |text: &str| text.parse::<DocumentMut>().unwrap_or_default();
         let [before, after] =
@@ -190,6 +209,9 @@ impl Manifest {
             Setting::Library(name) => (&mut self.libraries, name),
             Setting::LibraryPath(folder) => (&mut self.library_paths, folder),
             Setting::Flag(flag) => (&mut self.flags, flag),
+            Setting::Source(pattern) => (&mut self.sources, pattern),
+            Setting::Send(name) => (&mut self.send, name),
+            Setting::StartBesideProgram => return self.start_beside_program = true,
             Setting::HostCompiler(name) => return self.host_compiler.clone_from(name),
             Setting::Architecture(arch) => return self.architectures = vec![arch.clone()],
             Setting::BuildWithNvcc => return self.build = Some(System::Nvcc),
@@ -207,27 +229,46 @@ impl Manifest {
         if let Some(variant) = self.configuration.get(name) {
             return Ok(variant.base.unwrap_or_default());
         }
-        let known: Vec<_> = Configuration::ALL.map(Configuration::name).into_iter().chain(self.variants()).collect();
-        let message = format!("There is no configuration named {name}.");
+        if self.preset_called(name).is_some() {
+            // That leaves the project's own flags as they are.
+            return Ok(Configuration::Release);
+        }
+        let known: Vec<_> =
+            Configuration::ALL.iter().map(|built_in| built_in.name().into()).chain(self.variants()).collect();
+        let mut message = format!("There is no configuration named {name}.");
+        if let Some(problem) = &self.presets.problem {
+            message += &format!(" {problem}");
+        }
         Err(Failure::new(Code::Usage, message, format!("Use {}.", known.join(" or "))))
     }
 
-    /// The names of the project's own configurations.
-    pub fn variants(&self) -> impl Iterator<Item = &str> {
-        self.configuration
-            .keys()
-            .map(String::as_str)
-            .filter(|name| Configuration::ALL.iter().all(|built_in| built_in.name() != *name))
+    /// The names of the project's own configurations, CMake's presets among them.
+    pub fn variants(&self) -> Vec<String> {
+        let own = self.configuration.keys().filter(|name| !is_built_in(name)).cloned();
+        own.chain(self.presets.names.iter().map(|preset| self.name_of_preset(preset))).collect()
     }
 
-    /// With the defines and flags of a configuration folded in.
+    /// A preset named `release` must not change what a plain run builds.
+    fn name_of_preset(&self, preset: &str) -> String {
+        let is_taken = is_built_in(preset) || self.configuration.contains_key(preset);
+        format!("{}{preset}", if is_taken { PRESET_PREFIX } else { "" })
+    }
+
+    fn preset_called(&self, name: &str) -> Option<&String> {
+        self.presets.names.iter().find(|preset| self.name_of_preset(preset) == name)
+    }
+
+    /// With the defines and flags of a configuration, or the option for a preset, folded in.
     pub fn configured(&self, base: Configuration, variant: Option<&str>) -> Self {
         let mut settings = self.clone();
-        let names = std::iter::once(base.name()).chain(self.variants().filter(|name| Some(*name) == variant));
+        let names = std::iter::once(base.name()).chain(variant.filter(|name| !is_built_in(name)));
         for Variant { defines, flags, .. } in names.filter_map(|name| self.configuration.get(name).cloned()) {
             settings.defines.retain(|earlier| defines.iter().all(|later| macro_name(later) != macro_name(earlier)));
             settings.defines.extend(defines);
             settings.flags.extend(flags);
+        }
+        if let Some(preset) = variant.and_then(|name| self.preset_called(name)) {
+            settings.options.push(format!("--preset={preset}"));
         }
         settings
     }
@@ -241,6 +282,10 @@ impl Manifest {
             Failure::new(Code::Usage, format!("{FILE} has no run named {name}."), fix)
         })
     }
+}
+
+fn is_built_in(name: &str) -> bool {
+    Configuration::ALL.iter().any(|built_in| built_in.name() == name)
 }
 
 fn macro_name(define: &str) -> &str {
@@ -284,7 +329,7 @@ mod tests {
             assert_eq!(failure.place, Some((FILE.into(), 3)), "{text}");
             assert!(format!("{} {}", failure.message, failure.fix).contains(words), "{failure:?}");
         }
-        assert_eq!(Manifest::parse("version = 2\nnew = 1").unwrap_err().code, Code::NewerSettings);
+        assert_eq!(Manifest::parse("version = 3\nnew = 1").unwrap_err().code, Code::NewerSettings);
     }
 
     #[test]
@@ -314,7 +359,7 @@ mod tests {
             prop::collection::btree_map("[ab]", variant, 0..2),
         )
             .prop_map(|(flags, run, configuration)| Manifest {
-                version: Some(VERSION),
+                version: Some(1),
                 flags,
                 run,
                 configuration,

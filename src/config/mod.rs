@@ -7,6 +7,7 @@ pub mod files;
 mod folders;
 pub mod manifest;
 pub mod openssh;
+pub mod presets;
 pub mod programs;
 pub mod secrets;
 pub mod target;

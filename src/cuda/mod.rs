@@ -8,6 +8,7 @@ pub mod explain;
 pub mod libraries;
 pub mod machine;
 pub mod mending;
+pub mod mentions;
 pub mod source;
 pub mod spelling;
 pub mod state;

@@ -101,7 +101,7 @@ pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> 
             }
             Err(failure) => return Err(failure),
         };
-        return Ok(Some(run::conclude(target, &built, &runner.assembler.seen, exit, stopped, job)));
+        return Ok(Some(run::conclude(target, &request.run, &built, &runner.assembler.seen, exit, stopped, job)));
     }
 }
 

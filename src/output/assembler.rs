@@ -19,6 +19,8 @@ const REMEMBERED_LAUNCHES: usize = 1 << 17;
 const MOST_EXPLAINED: usize = 20;
 /// The messages that are looked for on stderr are shorter than this.
 const LONGEST_WATCHED_LINE: usize = 4096;
+/// How much of the end of the host's output is kept, to look for the files that a program missed.
+const KEPT_HOST_BYTES: usize = 16 << 10;
 
 /// What happened in a run, apart from its lines.
 #[derive(Debug, Default)]
@@ -27,6 +29,10 @@ pub struct Observations {
     pub failures: Vec<(FailedLaunch, u64)>,
     pub faults: Vec<Fault>,
     pub assertion: Option<Assertion>,
+    /// The first since the last launch.
+    pub failed_call: Option<FailedCall>,
+    /// The end of what the host code printed, on both streams.
+    pub host_output: Vec<u8>,
     /// The shared library that kept the program from starting.
     pub missing_library: Option<String>,
     /// The errors that the program never asked for, each with its process.
@@ -43,6 +49,13 @@ pub struct Observations {
     pub calls: u64,
     pub timings: Timings,
     pub last_launch: Option<Launch>,
+}
+
+#[derive(Debug)]
+pub struct FailedCall {
+    /// Not known where the probe only saw the program read the error.
+    pub name: Option<String>,
+    pub error: String,
 }
 
 #[derive(Debug)]
@@ -122,6 +135,7 @@ impl Assembler {
                 if stream == Stream::Stderr {
                     self.watch_stderr(bytes);
                 }
+                self.keep_host_output(bytes);
                 self.items.push(Item::Host(stream, bytes.to_vec()));
             }
             Frame::Probe { process, event } => self.note_event(process, event),
@@ -172,6 +186,7 @@ impl Assembler {
         }
         self.launches[0].insert(key, launch.clone());
         self.seen.last_launch = Some(launch.clone());
+        self.seen.failed_call = None;
         self.items.push(Item::Launch(launch));
         self.launch_count
     }
@@ -217,7 +232,14 @@ impl Assembler {
                     self.seen.faults.push(Fault { error, suspects });
                 }
             }
+            ProbeEvent::Refused { call, error } => {
+                self.seen.failed_call.get_or_insert(FailedCall { name: Some(call), error });
+            }
             ProbeEvent::Read { error } => {
+                // This one only answers a question, and the others are a launch's.
+                if error != "cudaErrorNotReady" && self.seen.failures.is_empty() {
+                    self.seen.failed_call.get_or_insert(FailedCall { name: None, error: error.clone() });
+                }
                 self.seen.unread_errors.remove(&(process, error));
             }
             ProbeEvent::Timed(timed) => {
@@ -327,6 +349,14 @@ impl Assembler {
         }
         if self.unfinished.len() > MOST_UNFINISHED || self.unfinished_bytes > MOST_UNFINISHED_BYTES {
             self.end_unfinished();
+        }
+    }
+
+    fn keep_host_output(&mut self, bytes: &[u8]) {
+        let kept = &mut self.seen.host_output;
+        kept.extend(bytes);
+        if kept.len() > 2 * KEPT_HOST_BYTES {
+            kept.drain(..kept.len() - KEPT_HOST_BYTES);
         }
     }
 

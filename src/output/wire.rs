@@ -23,6 +23,8 @@ pub enum ToRunner {
     /// The body is the id, in decimal, of the process that gets SIGINT.
     Interrupt = b'C',
     Stop = b'T',
+    /// The body is how many more bytes have arrived, in decimal. After the first, the runner waits for these.
+    Receipt = b'B',
     Heartbeat = b'H',
 }
 
@@ -114,6 +116,11 @@ pub enum ProbeEvent {
     },
     /// The program has asked for this error.
     Read {
+        error: String,
+    },
+    /// A call other than a launch has failed. Only the first since the last launch is reported.
+    Refused {
+        call: String,
         error: String,
     },
     Graph,
@@ -276,6 +283,7 @@ mod tests {
             ("DebuggerCommands", ToRunner::DebuggerCommands as u8),
             ("Interrupt", ToRunner::Interrupt as u8),
             ("Stop", ToRunner::Stop as u8),
+            ("Receipt", ToRunner::Receipt as u8),
             ("Heartbeat", ToRunner::Heartbeat as u8),
             ("Stdout", from_runner::STDOUT),
             ("Stderr", from_runner::STDERR),

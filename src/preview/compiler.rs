@@ -98,28 +98,41 @@ impl Compiler {
     }
 
     /// `flags` are -D, -I and -std ones. Warnings are left to nvcc, whose own differ.
-    pub fn compile(&self, source: &str, is_c: bool, flags: &[String], object: &Path) -> Command {
+    fn start_for(&self, is_c: bool, flags: &[String]) -> Command {
         let mut command = self.start();
         let standard = flags.iter().find(|flag| flag.starts_with("-std=c++2")).map_or("c++17", |flag| &flag[5..]);
-        let flags = flags.iter().filter(|flag| !flag.starts_with("-std"));
-        let mut output = OsString::from(if self.is_msvc { "/Fo" } else { "-o" });
-        output.push(object);
         if self.is_msvc {
-            command.args(["/nologo", "/c", "/w", "/O1", "/EHsc", "/utf-8", "/Zc:preprocessor", "/D_USE_MATH_DEFINES"]);
+            command.args(["/nologo", "/w", "/O1", "/EHsc", "/utf-8", "/Zc:preprocessor", "/D_USE_MATH_DEFINES"]);
             if is_c {
                 command.arg("/TC");
             } else {
                 command.args(["/TP", "/permissive-", &format!("/std:{standard}")]);
             }
         } else {
-            command.args(["-c", "-w", "-O1", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-Wno-register"]);
-            if is_c {
-                command.arg("-xc");
-            } else {
-                command.args(["-xc++", &format!("-std={}", standard.replace("c++", "gnu++"))]);
+            command.args(["-w", "-O1", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-Wno-register"]);
+            if !is_c {
+                command.arg(format!("-std={}", standard.replace("c++", "gnu++")));
             }
         }
-        command.args(flags).arg(format!("./{source}")).arg(output);
+        command
+    }
+
+    /// Prints `source` with its headers and macros expanded.
+    pub fn preprocess(&self, source: &str, is_c: bool, flags: &[String]) -> Command {
+        let mut command = self.start_for(is_c, flags);
+        if !self.is_msvc {
+            command.arg(if is_c { "-xc" } else { "-xc++" });
+        }
+        command.arg("-E").args(flags.iter().filter(|flag| !flag.starts_with("-std"))).arg(format!("./{source}"));
+        command
+    }
+
+    /// g++ and clang tell the language, and whether it is preprocessed already, by the extension of `source`.
+    pub fn compile(&self, source: &Path, is_c: bool, flags: &[String], object: &Path) -> Command {
+        let mut command = self.start_for(is_c, flags);
+        let mut output = OsString::from(if self.is_msvc { "/Fo" } else { "-o" });
+        output.push(object);
+        command.arg("-c").arg(source).arg(output);
         command
     }
 

@@ -2,6 +2,7 @@
 
 mod build;
 pub mod compiler;
+mod copy;
 mod packets;
 mod process;
 mod reports;
@@ -34,6 +35,8 @@ struct Program {
     path: PathBuf,
     about: About,
     snapshot: Snapshot,
+    /// Keeps another build from deleting the program before it has started.
+    lock: std::fs::File,
 }
 
 fn folder(folders: &Folders, project: &Project) -> PathBuf {
@@ -68,8 +71,10 @@ fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Progra
         return Err(failure);
     };
     job.emit(Event::Stage("Building the CPU preview".into()));
-    let snapshot = request.project.snapshot(&job.cancel)?;
     let folder = folder(folders, &request.project);
+    let made = folder.join("made");
+    let lock = job.cancel.wait_for(move || files::lock(&made))?;
+    let snapshot = request.project.snapshot(&job.cancel)?;
     let sources = plan::sources(&snapshot, request, job)?;
     let shared = folder.parent().unwrap_or(&folder).to_owned();
     let mut build = build::Build {
@@ -80,14 +85,22 @@ fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Progra
         job,
         compiled: 0,
         errors: Vec::new(),
+        log: String::new(),
     };
     let path = build.make(&sources, &shared)?;
-    let build::Build { errors, compiled, .. } = build;
+    let build::Build { errors, log, compiled, .. } = build;
     for error in &errors {
         job.emit(Event::Diagnostic(error.clone()));
     }
-    let case =
-        advice::Case { project: &request.project, snapshot: &snapshot, errors: errors.iter().collect(), log: "" };
+    let case = advice::Case {
+        project: &request.project,
+        snapshot: &snapshot,
+        errors: errors.iter().collect(),
+        log: &log,
+        remote_folder: "",
+        architectures: &[],
+        missed_git: false,
+    };
     let findings = advice::about_sources(&case, &|_| None).into_iter().chain(errors.iter().find_map(unknown_cuda_name));
     for finding in findings {
         job.emit(Event::Finding(finding));
@@ -98,7 +111,7 @@ fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Progra
         target: PREVIEW.into(),
         machine: format!("{PREVIEW_MACHINE}, built by {}", compiler.name()),
     };
-    Ok(path.map(|path| Program { path, about, snapshot }))
+    Ok(path.map(|path| Program { path, about, snapshot, lock }))
 }
 
 /// A name that looks like CUDA's, and that the compiler did not know.
@@ -109,21 +122,23 @@ fn unknown_cuda_name(error: &Diagnostic) -> Option<Finding> {
     if !phrases.iter().any(|phrase| error.message.contains(phrase)) {
         return None;
     }
-    let mut refusal = build::refusal(&NAME.captures(&error.message)?[1], error.file.clone().zip(error.line));
+    let mut refusal = copy::refusal(&NAME.captures(&error.message)?[1], error.file.clone().zip(error.line));
     refusal.fix = "Check its spelling. If it is right, run this on a Jetson or a GPU server.".into();
     Some(refusal.into())
 }
 
 /// `None` where the program does not compile.
 pub fn run(folders: &Folders, request: &run::Request, stdin: Receiver<Vec<u8>>, job: &Job) -> Result<Option<Ending>> {
-    let Some(Program { path, about, snapshot }) = make(folders, &request.build, job)? else { return Ok(None) };
+    let Some(Program { path, about, snapshot, lock }) = make(folders, &request.build, job)? else { return Ok(None) };
     job.emit(Event::Stage("Running the CPU preview".into()));
     job.emit(Event::Started(about));
     let invocation = &request.invocation;
     let mut command = quiet_command(&path);
     command.args(&invocation.arguments).envs(invocation.environment.iter().filter_map(|entry| entry.split_once('=')));
     command.current_dir(request.build.project.folder.join(invocation.folder.as_deref().unwrap_or_default()));
-    let process::Finished { exit, stopped, mut seen, findings } = process::run(command, &snapshot, stdin, job)?;
+    let process = process::Process::start(command, stdin)?;
+    drop(lock);
+    let process::Finished { exit, stopped, mut seen, findings } = process.follow(&snapshot, job)?;
     // The preview's own reports know the thread.
     seen.faults.clear();
     let locator = &Locator::new(&snapshot);

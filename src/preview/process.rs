@@ -2,12 +2,13 @@
 
 use std::io::{Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded, never, select_biased};
 
 use super::packets::{Packets, Piece};
 use super::reports;
+use crate::cuda::source::Sources;
 use crate::finding::{Code, Failure, Finding, Result};
 use crate::job::{Event, Job};
 use crate::output::Stream;
@@ -18,6 +19,11 @@ use crate::project::snapshot::Snapshot;
 use crate::threads;
 
 const PAUSE: Duration = Duration::from_millis(50);
+/// How long a program has after SIGTERM, as on a target.
+const POLITE_STOP_LIMIT: Duration = Duration::from_secs(1);
+/// A process that has left the run's group may keep its streams open, or print for ever. These end the wait for it.
+const LAST_OUTPUT_LIMIT: Duration = Duration::from_millis(500);
+const MOST_CHUNKS_AFTER_EXIT: usize = 256;
 
 pub struct Finished {
     pub exit: Exit,
@@ -38,11 +44,13 @@ fn forward(mut from: impl Read + Send + 'static, stream: Stream, to: Sender<(Str
 
 fn connect(child: &mut Child, stdin: Receiver<Vec<u8>>) -> Receiver<(Stream, Vec<u8>)> {
     let (sender, chunks) = bounded(16);
-    if let (Some(mut input), Some(output), Some(errors)) =
-        (child.stdin.take(), child.stdout.take(), child.stderr.take())
-    {
+    if let Some(mut input) = child.stdin.take() {
         threads::spawn("preview input", move || stdin.iter().try_for_each(|bytes| input.write_all(&bytes)));
+    }
+    if let Some(output) = child.stdout.take() {
         forward(output, Stream::Stdout, sender.clone());
+    }
+    if let Some(errors) = child.stderr.take() {
         forward(errors, Stream::Stderr, sender);
     }
     chunks
@@ -70,54 +78,149 @@ fn exit_of(status: ExitStatus) -> Exit {
     }
 }
 
-pub fn run(mut command: Command, snapshot: &Snapshot, stdin: Receiver<Vec<u8>>, job: &Job) -> Result<Finished> {
-    let not_started = |cause| {
-        Failure::new(
-            Code::NotStarted,
-            format!("The program could not be started: {cause}."),
-            "Check the run's working folder.",
-        )
-    };
-    let (mut packets, mut decoder, locator) = (Packets::new(), Decoder::default(), Locator::new(snapshot));
-    let mut child = command.env("KERNELPAD_TAG", &packets.tag).stdin(Stdio::piped()).spawn().map_err(not_started)?;
-    let (chunks, mut assembler) =
-        (connect(&mut child, stdin), Assembler::new(Box::new(move |path| locator.in_project(path))));
-    let (mut cancel, mut stopped, mut findings) = (job.cancel.signal().clone(), false, Vec::new());
-    let mut open = chunks.clone();
-    let status = loop {
-        select_biased! {
-            recv(cancel) -> _ => (cancel, stopped) = (never(), child.kill().is_ok()),
-            recv(open) -> chunk => match chunk {
-                Ok((Stream::Stdout, bytes)) => packets.feed(&bytes, |piece| match piece {
-                    Piece::Host(bytes) => assembler.take(Frame::Host(Stream::Stdout, bytes)),
-                    // A program that has overwritten the frames loses them.
-                    Piece::Frames(bytes) => decoder.feed(bytes, |frame| assembler.take(renamed(frame))).unwrap_or_default(),
-                    Piece::Report(text) => {
-                        findings.push(reports::explain(&String::from_utf8_lossy(text), assembler.seen.last_launch.as_ref(), &snapshot.sources));
-                    }
-                }),
-                Ok((stream, bytes)) => assembler.take(Frame::Host(stream, &bytes)),
-                Err(_) => open = never(),
-            },
-            default(if open.same_channel(&chunks) { PAUSE } else { PAUSE / 50 }) => {
-                assembler.show_unfinished();
-                // A process that it started may keep its streams open.
-                if let Some(status) = child.try_wait().map_err(not_started)?.filter(|_| chunks.is_empty()) {
-                    break status;
-                }
-            },
-        }
-        if !assembler.items.is_empty() {
-            job.emit(Event::Output(std::mem::take(&mut assembler.items)));
-        }
-    };
-    if !packets.leftover().is_empty() {
-        assembler.take(Frame::Host(Stream::Stdout, packets.leftover()));
+fn not_started(cause: std::io::Error) -> Failure {
+    let message = format!("The program could not be started: {cause}.");
+    Failure::new(Code::NotStarted, message, "Check the run's working folder.")
+}
+
+pub struct Process {
+    child: Child,
+    packets: Packets,
+    chunks: Receiver<(Stream, Vec<u8>)>,
+}
+
+impl Process {
+    pub fn start(mut command: Command, stdin: Receiver<Vec<u8>>) -> Result<Self> {
+        let packets = Packets::new();
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child =
+            command.env("KERNELPAD_TAG", &packets.tag).stdin(Stdio::piped()).spawn().map_err(not_started)?;
+        let chunks = connect(&mut child, stdin);
+        Ok(Self { child, packets, chunks })
     }
-    assembler.finish();
-    job.emit(Event::Output(assembler.items));
-    let findings = findings.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
-    Ok(Finished { exit: exit_of(status), stopped, seen: assembler.seen, findings })
+
+    /// Reports the program's output until it ends or is stopped. What it started ends with it.
+    pub fn follow(self, snapshot: &Snapshot, job: &Job) -> Result<Finished> {
+        let Self { mut child, packets, chunks } = self;
+        let mut open_streams = chunks.clone();
+        let mut listener = Listener::new(packets, snapshot);
+        let mut cancel = job.cancel.signal().clone();
+        let mut stopped_at: Option<Instant> = None;
+        let mut pause = PAUSE;
+        let status = loop {
+            select_biased! {
+                recv(cancel) -> _ => {
+                    cancel = never();
+                    stopped_at = Some(Instant::now());
+                    end_run(&mut child, Force::Terminate);
+                },
+                recv(open_streams) -> chunk => match chunk {
+                    Ok((stream, bytes)) => listener.take(stream, &bytes),
+                    // Its streams have closed, so it is about to end.
+                    Err(_) => {
+                        open_streams = never();
+                        pause = Duration::from_millis(1);
+                    }
+                },
+                default(pause) => listener.assembler.show_unfinished(),
+            }
+            listener.emit(job);
+            if stopped_at.is_some_and(|time| time.elapsed() > POLITE_STOP_LIMIT) {
+                end_run(&mut child, Force::Kill);
+            }
+            if let Some(status) = child.try_wait().map_err(not_started)? {
+                break status;
+            }
+        };
+        end_run(&mut child, Force::Kill);
+        for _ in 0..MOST_CHUNKS_AFTER_EXIT {
+            let Ok((stream, bytes)) = chunks.recv_timeout(LAST_OUTPUT_LIMIT) else { break };
+            listener.take(stream, &bytes);
+        }
+        listener.finish(exit_of(status), stopped_at.is_some(), job)
+    }
+}
+
+enum Force {
+    Terminate,
+    Kill,
+}
+
+/// Signals the program and the processes that it started, which share its group.
+#[cfg(unix)]
+fn end_run(child: &mut Child, force: Force) {
+    use nix::sys::signal::{Signal, killpg};
+    let signal = match force {
+        Force::Terminate => Signal::SIGTERM,
+        Force::Kill => Signal::SIGKILL,
+    };
+    killpg(nix::unistd::Pid::from_raw(child.id() as i32), signal).ok();
+}
+
+/// On Windows the preview's runtime has put the program in a job, which ends its children with it.
+#[cfg(not(unix))]
+fn end_run(child: &mut Child, _: Force) {
+    child.kill().ok();
+}
+
+/// Turns what the program writes into output and findings.
+struct Listener<'a> {
+    sources: &'a Sources,
+    packets: Packets,
+    decoder: Decoder,
+    assembler: Assembler,
+    reports: Vec<Result<Option<Finding>>>,
+    lost_calls: u64,
+}
+
+impl<'a> Listener<'a> {
+    fn new(packets: Packets, snapshot: &'a Snapshot) -> Self {
+        let locator = Locator::new(snapshot);
+        Self {
+            sources: &snapshot.sources,
+            packets,
+            decoder: Decoder::default(),
+            assembler: Assembler::new(Box::new(move |path| locator.in_project(path))),
+            reports: Vec::new(),
+            lost_calls: 0,
+        }
+    }
+
+    fn take(&mut self, stream: Stream, bytes: &[u8]) {
+        if stream == Stream::Stderr {
+            return self.assembler.take(Frame::Host(stream, bytes));
+        }
+        self.packets.feed(bytes, |piece| match piece {
+            Piece::Host(bytes) => self.assembler.take(Frame::Host(stream, bytes)),
+            Piece::Frames(bytes) => {
+                // A program that has overwritten the frames loses them.
+                self.decoder.feed(bytes, |frame| self.assembler.take(renamed(frame))).ok();
+            }
+            Piece::Report(b"lost") => self.lost_calls += 1,
+            Piece::Report(text) => {
+                let launch = self.assembler.seen.last_launch.as_ref();
+                self.reports.push(reports::explain(&String::from_utf8_lossy(text), launch, self.sources));
+            }
+        });
+    }
+
+    fn emit(&mut self, job: &Job) {
+        if !self.assembler.items.is_empty() {
+            job.emit(Event::Output(std::mem::take(&mut self.assembler.items)));
+        }
+    }
+
+    fn finish(mut self, exit: Exit, stopped: bool, job: &Job) -> Result<Finished> {
+        if !self.packets.leftover().is_empty() {
+            self.assembler.take(Frame::Host(Stream::Stdout, self.packets.leftover()));
+        }
+        self.assembler.finish();
+        self.emit(job);
+        let seen = self.assembler.seen;
+        let findings = self.reports.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+        Ok(Finished { exit: Exit { calls: seen.calls + self.lost_calls, ..exit }, stopped, seen, findings })
+    }
 }
 
 fn renamed(mut frame: Frame) -> Frame {

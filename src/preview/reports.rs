@@ -1,6 +1,6 @@
 //! What only the preview can tell: which thread crashed, and which barrier is never passed.
 
-use super::build::refusal;
+use super::copy::refusal;
 use crate::cuda::source::Sources;
 use crate::finding::{Code, Finding, Result, Severity};
 use crate::output::Launch;

@@ -64,6 +64,11 @@ pub struct Fixes<'a> {
     has_begun: bool,
 }
 
+/// Where a project's fixes and offers are kept.
+pub(super) fn folder_for(folders: &Folders, project: &Project) -> PathBuf {
+    folders.own.join("fixes").join(key_of([project.path().as_os_str().as_encoded_bytes()]))
+}
+
 fn fix_failed(message: String, fix: &str) -> Failure {
     Failure::new(Code::FixFailed, message, fix)
 }
@@ -74,7 +79,7 @@ impl<'a> Fixes<'a> {
     }
 
     fn journal_folder(&self) -> PathBuf {
-        self.folders.own.join("fixes").join(key_of([self.project.path().as_os_str().as_encoded_bytes()]))
+        folder_for(self.folders, self.project)
     }
 
     /// Whether anything changed. Each step is in the journal before it is made.

@@ -6,6 +6,7 @@ pub mod fixes;
 mod includes;
 mod listing;
 mod locator;
+pub mod offers;
 pub mod snapshot;
 pub mod templates;
 

@@ -61,6 +61,9 @@ impl Project {
         snapshot.compiled = listing.files.iter().filter(|name| is_compiled(name)).cloned().collect();
         let (unlisted, tracked) = self.tracked_files(cancel, &listing)?;
         listing.add(unlisted);
+        if snapshot.system == System::Cmake {
+            listing.files.extend(snapshot.manifest.presets.files.iter().cloned());
+        }
         let mut references = Vec::new();
         if snapshot.system != System::Nvcc {
             listing.files.retain(|name| tracked.contains(name) || !self.was_built_here(name));

@@ -29,6 +29,7 @@ pub struct Session {
     pub machine: Machine,
     /// Holds a folder for each project, and the support folders.
     pub root: RemotePath,
+    pub folders: Folders,
     pub installation: String,
     pub support: Support,
     pub secrets: Arc<Secrets>,
@@ -139,6 +140,7 @@ impl Sessions {
             host,
             machine,
             root,
+            folders: self.folders.clone(),
             installation,
             support,
             secrets: self.secrets.clone(),

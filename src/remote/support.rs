@@ -36,6 +36,7 @@ pub const SOURCES: &[(&str, &str)] = native_files![
     "recorder/recorder.c",
     "runner/descendants.h",
     "runner/frames.h",
+    "runner/pace.h",
     "runner/probe_listener.h",
     "runner/probed_process.h",
     "runner/program.h",

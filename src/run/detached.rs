@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::runner::launch::{self, Channel, Launch};
 use super::runner::{Invocation, Runner, sudo};
 use super::verdict::Verdict;
-use super::{Request, about, recipe_for};
+use super::{Request, about, is_unexplained_failure, offer, recipe_for};
+use crate::build::advice::missing_files;
 use crate::build::{self, advice};
 use crate::cancel::Cancel;
 use crate::cuda::diagnostics::normalised;
@@ -63,15 +64,14 @@ fn folder_of(session: &Session, project: &Project) -> RemotePath {
 
 /// Builds the program and leaves it running, or waiting in Slurm's queue. False where it does not compile.
 pub fn start(session: &Session, request: &Request, kept_megabytes: u32, job: &Job) -> Result<bool> {
-    let Some(mut built) = build::build_program(session, &request.build, job)? else { return Ok(false) };
+    let Some(built) = build::build_program(session, &request.build, job)? else { return Ok(false) };
     let folder = built.project_folder.clone();
     // A copy runs, since later builds and Clean replace the original.
     let (program_folder, name) = built.program.as_str().rsplit_once('/').unwrap_or_default();
     let program_folder = normalised(program_folder);
     let copy = folder.join("detached/program").join(name);
-    let original = std::mem::replace(&mut built.program, copy);
     let invocation = Invocation { interactive: false, ..request.invocation.clone() };
-    let mut recipe = recipe_for(session, &Request { invocation, ..request.clone() }, &built, job)?;
+    let mut recipe = recipe_for(session, &Request { invocation, ..request.clone() }, &built, &copy, job)?;
     recipe.add(Entry::LibraryFolder, [program_folder]).add(Entry::DetachedMegabytes, [kept_megabytes.to_string()]);
 
     job.emit(Event::Stage(format!("Starting on {}", session.target.name)));
@@ -85,7 +85,10 @@ pub fn start(session: &Session, request: &Request, kept_megabytes: u32, job: &Jo
     let header = serde_json::to_string(&header).unwrap_or_default();
     let mut script = launch.script_in(&folder);
     script.append(&Script::new(SCRIPT));
-    script.call("make_room", [folder.as_str(), original.as_str(), &header, launch.job_name.as_deref().unwrap_or("")]);
+    script.call(
+        "make_room",
+        [folder.as_str(), built.program.as_str(), &header, launch.job_name.as_deref().unwrap_or("")],
+    );
     script.call("detach", [input.len().to_string()].into_iter().chain(launch.command(&folder, true)));
     // From here Stop would leave it unknown whether the run has started.
     job.cancel.check()?;
@@ -152,6 +155,19 @@ pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending>
     if std::mem::take(&mut exit.cut) {
         job.emit(Event::Finding(output_was_cut(header.kept_megabytes, exit.calls.saturating_sub(seen.calls))));
         exit.calls = seen.calls;
+    }
+    if !stopped && !snapshot.manifest.start_beside_program {
+        let run = missing_files::Run {
+            project,
+            snapshot: &snapshot,
+            remote_folder: &locator.folder,
+            working_folder: ".",
+            program_folder: None,
+            arguments: &[],
+            output: &String::from_utf8_lossy(&seen.host_output),
+            is_unexplained_failure: is_unexplained_failure(seen, exit),
+        };
+        offer(session, project, missing_files::after_run(&run, session, job), job);
     }
     let arch = session.machine.arch.as_deref();
     let no_gpu = advice::driver::after_run(session, seen, job);

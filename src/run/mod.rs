@@ -9,16 +9,21 @@ pub mod verdict;
 
 use crossbeam_channel::Receiver;
 
+use crate::build::advice::{self, missing_files};
 use crate::build::flags::host_compiler_flags;
-use crate::build::{self, Built, advice};
-use crate::config::manifest::{Manifest, NamedRun};
+use crate::build::{self, Built};
+use crate::config::manifest::{Manifest, NamedRun, System};
 use crate::cuda::diagnostics::normalised;
-use crate::finding::Result;
+use crate::finding::{Finding, Result, Severity};
+use crate::host::RemotePath;
 use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::output::assembler::Observations;
 use crate::output::record::About;
 use crate::output::wire::{Entry, Exit};
+use crate::project::Project;
+use crate::project::offers::Offers;
+use crate::project::snapshot::folder_of;
 use crate::remote::Session;
 use runner::{Invocation, Recipe, Runner};
 use verdict::Verdict;
@@ -61,12 +66,12 @@ pub fn run(session: &Session, request: &Request, stdin: Receiver<Vec<u8>>, job: 
     job.emit(Event::Stage(format!("Running on {}", session.target.name)));
     let mut runner = Runner::for_build(session, &built, &recipe, stdin, job)?;
     let exit = board_state::sample_during(session, job, || runner.wait_for_exit())?;
-    Ok(Some(conclude(session, &built, &runner.assembler.seen, exit, runner.was_stopped(), job)))
+    Ok(Some(conclude(session, request, &built, &runner.assembler.seen, exit, runner.was_stopped(), job)))
 }
 
 /// Returns what the runner is to start, and reports that the run starts.
 pub fn prepare(session: &Session, request: &Request, built: &Built, job: &Job) -> Result<Recipe> {
-    let recipe = recipe_for(session, request, built, job)?;
+    let recipe = recipe_for(session, request, built, &built.program, job)?;
     job.emit(Event::Started(about(session, built)));
     Ok(recipe)
 }
@@ -75,8 +80,9 @@ pub fn about(session: &Session, built: &Built) -> About {
     About { program: built.name.clone(), target: session.target.name.clone(), machine: session.machine.summary() }
 }
 
-fn recipe_for(session: &Session, request: &Request, built: &Built, job: &Job) -> Result<Recipe> {
-    let mut recipe = Recipe::new(&built.program, &built.locator.folder, &request.invocation);
+/// `program` is the built one, or a copy of it.
+fn recipe_for(session: &Session, request: &Request, built: &Built, program: &RemotePath, job: &Job) -> Result<Recipe> {
+    let mut recipe = Recipe::new(program, starting_folder(built, &request.invocation), &request.invocation);
     recipe.add(Entry::LibraryFolder, built.library_folders());
     if built.probed {
         let may_use_ring = !request.tagged && !built.is_before_volta;
@@ -87,11 +93,68 @@ fn recipe_for(session: &Session, request: &Request, built: &Built, job: &Job) ->
     Ok(recipe)
 }
 
-/// Explains the run and reports its end.
-pub fn conclude(session: &Session, built: &Built, seen: &Observations, exit: Exit, stopped: bool, job: &Job) -> Ending {
-    if let Some(library) = &seen.missing_library {
-        job.emit(Event::Finding(advice::missing_at_run_time(session, built, library, job)));
+/// The folder that the program starts in, or that the run's own working folder is relative to.
+pub fn starting_folder<'a>(built: &'a Built, invocation: &Invocation) -> &'a str {
+    match program_folder(built, invocation) {
+        Some(folder) if built.snapshot.manifest.start_beside_program => folder,
+        _ => &built.locator.folder,
     }
+}
+
+/// The program's own folder, if it may start there. nvcc puts nothing beside a program, and a run's own working
+/// folder comes first.
+fn program_folder<'a>(built: &'a Built, invocation: &Invocation) -> Option<&'a str> {
+    if built.snapshot.system == System::Nvcc || invocation.folder.is_some() {
+        return None;
+    }
+    Some(folder_of(built.program.as_str()))
+}
+
+fn is_unexplained_failure(seen: &Observations, exit: Exit) -> bool {
+    let has_failed = exit.by_signal || exit.number != 0;
+    let cuda_failed = !seen.failures.is_empty() || !seen.faults.is_empty() || seen.failed_call.is_some();
+    has_failed && !cuda_failed && seen.missing_library.is_none()
+}
+
+/// Reports findings about a run, and keeps their fixes for `kernelpad fix`.
+fn offer(session: &Session, project: &Project, findings: Vec<Finding>, job: &Job) {
+    let kept = Offers::new(&session.folders, project).replace(&session.target.name, &findings);
+    for finding in findings {
+        job.emit(Event::Finding(finding));
+    }
+    if let Err(failure) = kept {
+        job.emit(Event::Finding(Finding { severity: Severity::Warning, ..failure.into() }));
+    }
+}
+
+/// Explains the run and reports its end.
+pub fn conclude(
+    session: &Session,
+    request: &Request,
+    built: &Built,
+    seen: &Observations,
+    exit: Exit,
+    stopped: bool,
+    job: &Job,
+) -> Ending {
+    let Request { build, invocation, .. } = request;
+    let mut findings = Vec::new();
+    if let Some(library) = &seen.missing_library {
+        findings.push(advice::missing_at_run_time(session, built, library, job));
+    } else if !stopped && starting_folder(built, invocation) == built.locator.folder {
+        let run = missing_files::Run {
+            project: &build.project,
+            snapshot: &built.snapshot,
+            remote_folder: &built.locator.folder,
+            working_folder: invocation.folder.as_deref().unwrap_or("."),
+            program_folder: program_folder(built, invocation),
+            arguments: &invocation.arguments,
+            output: &String::from_utf8_lossy(&seen.host_output),
+            is_unexplained_failure: is_unexplained_failure(seen, exit),
+        };
+        findings = missing_files::after_run(&run, session, job);
+    }
+    offer(session, &build.project, findings, job);
     let arch = session.machine.arch.as_deref();
     let no_gpu = advice::driver::after_run(session, seen, job);
     Verdict { seen, exit, stopped, sources: &built.snapshot.sources, locator: &built.locator, arch, no_gpu }

@@ -2,11 +2,12 @@
 
 use crate::cuda::driver::{Problem, means_no_gpu};
 use crate::cuda::explain::{self, FailedLaunch};
+use crate::cuda::mentions::{Role, mentions};
 use crate::cuda::source::Sources;
 use crate::finding::{Code, Finding, Severity};
 use crate::job::{Event, Job};
 use crate::output::Ending;
-use crate::output::assembler::{Fault, Observations};
+use crate::output::assembler::{FailedCall, Fault, Observations};
 use crate::output::wire::{Exit, Transport};
 use crate::project::Locator;
 use crate::words::{counted, grouped};
@@ -166,7 +167,7 @@ impl Verdict<'_> {
     }
 
     fn never_launched(&self) -> Option<Finding> {
-        if self.seen.calls > 0 || self.seen.used_graphs || self.stopped || self.exit.by_signal {
+        if self.seen.calls > 0 || self.seen.used_graphs || self.stopped {
             return None;
         }
         // A kernel that does not print is worth naming only if no kernel at all was launched.
@@ -180,11 +181,43 @@ impl Verdict<'_> {
             }
         }
         unlaunched.sort();
-        let (first_place, _) = unlaunched.first()?;
+        let Some((first_place, _)) = unlaunched.first() else {
+            // The preview does not list a program's kernels.
+            let call = self.seen.failed_call.as_ref()?;
+            let has_launches = self.sources.0.values().any(|source| source.code().contains("<<<"));
+            if has_launches && self.seen.last_launch.is_none() {
+                return Some(self.failed_call(call, "no kernel was launched"));
+            }
+            return None;
+        };
         let names: Vec<_> = unlaunched.iter().take(6).map(|(_, name)| *name).collect();
         let verb = if names.len() == 1 { "was" } else { "were" };
-        let message = format!("No kernel printed anything, and {} {verb} never launched.", names.join(", "));
+        let never_launched = format!("{} {verb} never launched", names.join(", "));
+        if let Some(call) = &self.seen.failed_call {
+            return Some(self.failed_call(call, &never_launched));
+        }
+        if self.exit.by_signal {
+            return None;
+        }
+        let message = format!("No kernel printed anything, and {never_launched}.");
         let fix = "A kernel runs only when the host reaches name<<<blocks, threads>>>(…).";
         Some(Finding::new(Severity::Note, Code::NeverLaunched, message, fix).at(Some(first_place.clone())))
+    }
+
+    fn failed_call(&self, FailedCall { name, error }: &FailedCall, consequence: &str) -> Finding {
+        let message = format!("{} failed with {error}, and {consequence}.", name.as_deref().unwrap_or("A CUDA call"));
+        let fix = match &self.no_gpu {
+            Some(Problem { cause, fix }) => format!("It found no GPU: {cause}. {fix}"),
+            None if means_no_gpu(error) => "CUDA could not use a GPU. Run the doctor on this target.".into(),
+            None if error == "cudaErrorMemoryAllocation" => {
+                "Ask for less memory, or end what else uses the GPU's. Check that the size has not overflowed.".into()
+            }
+            None => "Check that call's arguments.".into(),
+        };
+        // The probe does not see which of several calls it was.
+        let mut calls = name.as_ref().map(|name| mentions(self.sources, name)).unwrap_or_default();
+        calls.retain(|mention| mention.role == Role::Use);
+        let place = if let [only] = &calls[..] { Some(only.place()) } else { None };
+        Finding::new(Severity::Warning, Code::CallFailed, message, fix).at(place)
     }
 }

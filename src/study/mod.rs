@@ -92,7 +92,7 @@ impl Pass<'_> {
             invocation.arguments = arguments;
             program = tool;
         }
-        let mut recipe = Recipe::new(program, &built.locator.folder, &invocation);
+        let mut recipe = Recipe::new(program, run::starting_folder(built, &invocation), &invocation);
         recipe.purpose = self.purpose;
         if built.probed {
             recipe.load_probe(session, false);

@@ -71,9 +71,9 @@ fn stop_buttons(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
 
 fn start_buttons(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
     let built_in = [(Configuration::Release, "Release — -O2 -lineinfo"), (Configuration::Debug, "Debug — -g -G")];
-    let own = workbench.runs().options().manifest().variants().map(|name| (name, name));
-    let configurations = built_in.map(|(configuration, title)| (configuration.name(), title)).into_iter().chain(own);
-    let configurations = configurations.map(|(name, title)| (name.to_owned(), title.to_owned()));
+    let built_in = built_in.map(|(configuration, title)| (configuration.name().to_owned(), title.to_owned()));
+    let own = workbench.runs().options().manifest().variants();
+    let configurations = built_in.into_iter().chain(own.into_iter().map(|name| (name.clone(), name)));
     let chosen = widgets::choice(
         ui,
         "Config: ",

@@ -14,10 +14,12 @@ fn contents(computer: &Computer) -> BTreeMap<PathBuf, Vec<u8>> {
 /// The project in `p` is explained with this code and these words, prints `ok` once fixed, and is then put back.
 #[track_caller]
 fn check(computer: &Computer, code: &str, words: &str) {
-    let (before, build) = (contents(computer), computer.json(&["build", "p"]));
-    let is_it =
-        |it: &serde_json::Value| it["code"] == code && it["remedy"].is_string() && it.to_string().contains(words);
-    assert!(build.events("finding").iter().any(is_it), "no {code} with {words} in\n{}", build.stdout);
+    let before = contents(computer);
+    let build = computer.json(&["build", "p"]);
+    let is_expected = |finding: &serde_json::Value| {
+        finding["code"] == code && finding["remedy"].is_string() && finding.to_string().contains(words)
+    };
+    assert!(build.events("finding").iter().any(is_expected), "no {code} with {words} in\n{}", build.stdout);
     computer.json(&["fix", "p"]).expect(0);
     assert_eq!(computer.prints(&["p"]), "ok", "{code}");
     computer.json(&["fix", "p", "--undo"]).expect(0);
@@ -56,7 +58,11 @@ fn calls_that_cuda_13_has_dropped() {
 #[test]
 fn windows_habits() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
-    computer.write("p/a.cpp", "#include <stdio.h>\n#include <stdlib.h>\n#include <cutil.h>\nint main() {\nputs(\"ok\");\nsystem(\"pause\");\n}\n");
+    computer.write(
+        "p/a.cpp",
+        "#include <stdio.h>\n#include <stdlib.h>\n#include <cutil.h>\nint main() {\n\
+        puts(\"ok\");\nsystem(\"pause\");\n}\n",
+    );
     check(&computer, "windows-pause", "only on Windows");
     computer.write_all(
         "p",
@@ -84,10 +90,12 @@ fn windows_habits() {
 #[test]
 fn headers_of_nvidias_samples() {
     let (computer, _sshd) = Computer::with_target(OLD_CUDA);
-    let calls = "void unused() { CUT_DEVICE_INIT(0, 0); CUDA_SAFE_CALL(cudaFree(0)); unsigned t; CUT_SAFE_CALL(cutCreateTimer(&t)); }";
+    let calls = "void unused() { CUT_DEVICE_INIT(0, 0); CUDA_SAFE_CALL(cudaFree(0)); unsigned t; \
+        CUT_SAFE_CALL(cutCreateTimer(&t)); }";
     computer.write("p/a.cu", format!("#include <cutil.h>\n{calls}\n{OK}"));
     check(&computer, "missing-header", "Add a small cutil.h");
-    let calls = "void unused() { checkCudaErrors(cudaFree(0)); findCudaDevice(0, 0); StopWatchInterface *w; sdkCreateTimer(&w); }";
+    let calls = "void unused() { checkCudaErrors(cudaFree(0)); findCudaDevice(0, 0); StopWatchInterface *w; \
+        sdkCreateTimer(&w); }";
     computer.write("p/a.cu", format!("#include <helper_cuda.h>\n#include <helper_functions.h>\n{calls}\n{OK}"));
     check(&computer, "missing-header", "Add a small helper_cuda.h");
     computer.write_all("p", &[("a.cpp", &format!("#include <helper_cuda.h>\n{OK}")), ("../Common/helper_cuda.h", "")]);
@@ -156,7 +164,8 @@ fn a_cmake_too_old_for_the_project() {
     let (computer, sshd) = Computer::with_target(OLD_CUDA);
     sshd.set_profile(&format!("PATH={}/bin:$PATH", toolkit("cmake-3.10")));
     let lists = |rest| format!("cmake_minimum_required(VERSION 3.17)\n{rest}\n");
-    let (top, inner) = (lists("project(p CUDA)\nadd_subdirectory(app)"), lists("add_executable(a a.cu)"));
+    let top = lists("project(p CUDA)\nadd_subdirectory(app)");
+    let inner = lists("add_executable(a a.cu)");
     computer.write_all("p", &[("CMakeLists.txt", &top), ("app/CMakeLists.txt", &inner), ("app/a.cu", OK)]);
     check(&computer, "cmake-too-old", "Ask for CMake 3.10");
 }
@@ -166,7 +175,7 @@ fn a_target_without_cmake() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     let programs = sshd.path("bin");
     fs::create_dir(&programs).unwrap();
-    for program in fs::read_dir("/usr/bin").unwrap().flatten().filter(|it| it.file_name() != "cmake") {
+    for program in fs::read_dir("/usr/bin").unwrap().flatten().filter(|entry| entry.file_name() != "cmake") {
         std::os::unix::fs::symlink(program.path(), programs.join(program.file_name())).unwrap();
     }
     sshd.set_profile(&format!("PATH={}", programs.display()));
@@ -198,4 +207,28 @@ fn undo_never_loses_a_later_edit_and_reads_the_stored_journal() {
     computer.json(&["fix", "p", "--undo"]).expect(0).event("fix_undone");
     assert_eq!(computer.read("p/a.cpp"), "int\u{a0}main() {}\n");
     computer.json(&["fix", "p", "--undo"]).expect(2).finding("usage", "no fix");
+}
+
+#[test]
+fn a_librarys_own_tests_are_left_out_of_a_project_with_no_build_file() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write_all(
+        "p",
+        &[
+            ("a.cpp", "#include <stdio.h>\nconst char *word();\nint main() { puts(word()); }"),
+            ("extern/tiny/tiny.cpp", "const char *word() { return \"ok\"; }"),
+            ("extern/tiny/tiny_test.cpp", "#include <gtest/absent.h>"),
+            ("extern/tiny/tests/more.cpp", "#include <gtest/absent.h>"),
+        ],
+    );
+    check(&computer, "unneeded-sources", "extern/tiny/");
+}
+
+#[test]
+fn a_project_that_names_many_architectures_can_be_built_for_the_target_alone() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.edit_target(&["--arch", "sm_87"]);
+    let flags = [75, 80, 87].map(|number| format!("-gencode arch=compute_{number},code=sm_{number}")).join(" ");
+    computer.write_all("p", &[("a.cu", OK), ("Makefile", &format!("a: a.cu\n\tnvcc {flags} a.cu -o a\n"))]);
+    check(&computer, "unneeded-architectures", "sm_75, sm_80, and this target is sm_87");
 }

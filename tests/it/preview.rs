@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{Computer, Live, Outcome, fixture, in_repo};
+use crate::support::{Computer, Live, Outcome, fixture, in_repo, is_running, wait_until};
 
 /// A name, a path and arguments for each program whose run on a GPU is kept in `tests/fixtures/preview/`.
 pub fn programs(computer: &Computer) -> Vec<(String, String, &'static str)> {
     let sources =
         ["tests/fixtures/preview", "kernels"].iter().flat_map(|folder| std::fs::read_dir(in_repo(folder)).unwrap());
     let sources =
-        sources.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "cu"));
+        sources.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|ending| ending == "cu"));
     let mut all: Vec<_> = sources
         .map(|path| (path.file_stem().unwrap().to_str().unwrap().into(), path.to_str().unwrap().into(), ""))
         .collect();
@@ -39,8 +39,8 @@ pub fn assert_as_kept(computer: &Computer, name: &str, saved: &str) {
         let text = std::fs::read_to_string(computer.path(path)).unwrap();
         let events: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let printed: Vec<_> =
-            events.iter().filter(|it| it["stream"] == "stdout" || it["event"] == "exit").cloned().collect();
-        let findings = events.iter().filter(|it| it["event"] == "finding").map(|it| it["code"].to_string());
+            events.iter().filter(|event| event["stream"] == "stdout" || event["event"] == "exit").cloned().collect();
+        let findings = events.iter().filter(|event| event["event"] == "finding").map(|event| event["code"].to_string());
         (printed, findings.collect::<BTreeSet<_>>())
     };
     assert_eq!(rest(saved), rest(&kept_run(name)), "{name}");
@@ -71,7 +71,8 @@ fn with_clang_every_thread_prints_what_it_does_on_a_gpu() {
 
 fn run_kernel(computer: &Computer, body: &str, launch: &str) -> Outcome {
     let source = format!(
-        "#include <assert.h>\n__global__ void k(int *p) {{\n{body}\n}}\nint main() {{ k<<<{launch}>>>(0); cudaDeviceSynchronize(); }}"
+        "#include <assert.h>\n__global__ void k(int *p) {{\n{body}\n}}\nint main() {{ k<<<{launch}>>>(0); \
+            cudaDeviceSynchronize(); }}"
     );
     computer.json(&["run", &computer.write("a.cu", source)])
 }
@@ -87,7 +88,8 @@ fn what_goes_wrong_in_a_kernel_names_its_thread() {
             2,
         ),
         (
-            "struct S { static int f(int n) { int a[99] = {n}; return n ? f(n + 1) + a[n % 99] : 0; } }; printf(\"%d\", S::f(threadIdx.x / 63));",
+            "struct S { static int f(int n) { int a[99] = {n}; return n ? f(n + 1) + a[n % 99] : 0; } }; \
+                printf(\"%d\", S::f(threadIdx.x / 63));",
             "illegal-address",
             "thread (63,0,0)",
             2,
@@ -144,7 +146,8 @@ fn what_it_lacks_is_refused_by_name_and_errors_name_the_users_line() {
 fn input_arguments_crashes_and_stop_work_as_on_a_target() {
     let computer = Computer::new();
     let source = "__global__ void k(int n) { printf(\"got %d\\n\", n); for (clock_t t = 0; n == 2; t += clock()); }\n\
-        int main(int, char **words) { int n; printf(\"%s %s? \", words[1], getenv(\"WHO\")); scanf(\"%d\", &n); k<<<1, 1>>>(n); return *(int *)(size_t)n; }";
+        int main(int, char **words) { int n; printf(\"%s %s? \", words[1], getenv(\"WHO\")); scanf(\"%d\", &n); \
+        k<<<1, 1>>>(n); return *(int *)(size_t)n; }";
     let start = |answer: &str| {
         let mut run = Live::start(&mut computer.command(&[
             "run",
@@ -183,4 +186,83 @@ fn with_no_compiler_it_says_how_to_get_one_and_offers_a_recording() {
         computer.json(&["show", "settings/Recording from a real GPU.kprun"]).expect(0).events("kernel_line").len(),
         6
     );
+}
+
+#[test]
+fn however_a_header_is_reached_a_change_to_it_is_run() {
+    let computer = Computer::new();
+    let outside = computer.path("outside").display().to_string();
+    for (project, include, header) in [
+        ("spliced", "#include \\\n\"v.h\"", "v.h"),
+        ("bare", "#include <lib/Dense>", "lib/Value"),
+        ("absolute", "#include <v.h>", "../outside/v.h"),
+        ("tested", "#if __has_include(\"v.h\")\n#define V 2\n#else\n#define V 1\n#endif", "v.h"),
+    ] {
+        let main = format!("{include}\nint main() {{ return V; }}");
+        let settings = if project == "absolute" { format!("include = ['{outside}']") } else { String::new() };
+        computer
+            .write_all(project, &[("a.cu", &main), ("lib/Dense", "#include \"Value\""), ("kernelpad.toml", &settings)]);
+        if project != "tested" {
+            computer.write_all(project, &[(header, "#define V 1")]);
+        }
+        computer.json(&["run", project]).expect(1).event("exit");
+        computer.write_all(project, &[(header, "#define V 2")]);
+        computer.json(&["run", project]).expect(2);
+        assert!(computer.json(&["run", project]).expect(2).events("build_log").is_empty(), "{project} was built again");
+    }
+}
+
+#[test]
+fn a_file_saved_while_a_build_waits_is_not_kept_as_the_earlier_text() {
+    let computer = Computer::new();
+    let save = |value: u8| computer.write("a.cu", format!("int main() {{ return {value}; }}"));
+    computer.json(&["run", &save(0)]).expect(0);
+    let previews = std::fs::read_dir(computer.path("settings/previews")).unwrap().map(|entry| entry.unwrap().path());
+    let [folder] = &previews.filter(|path| path.join("made").exists()).collect::<Vec<_>>()[..] else { panic!() };
+    let other_build = std::fs::File::create(folder.join("lock")).unwrap();
+    other_build.lock().unwrap();
+    let waiting = Live::start(&mut computer.command(&["run", &save(1)]));
+    let waiter = format!(":{} ", std::os::unix::fs::MetadataExt::ino(&other_build.metadata().unwrap()));
+    wait_until("the build waits", || {
+        let locks = std::fs::read_to_string("/proc/locks").unwrap();
+        locks.lines().any(|line| line.contains("->") && line.contains(&waiter))
+    });
+    save(2);
+    drop(other_build);
+    waiting.finish();
+    computer.json(&["run", &save(1)]).expect(1);
+}
+
+#[test]
+fn a_child_of_the_program_ends_with_the_run() {
+    let computer = Computer::new();
+    let source = "#include <unistd.h>\nint main(int count, char **) { int child = fork(); \
+                  if (child) printf(\"child %d.\\n\", child); if (!child || count > 1) sleep(200); }";
+    computer.write("a.cu", source);
+    for is_stopped in [true, false] {
+        let arguments: &[&str] = if is_stopped { &["run", "a.cu", "--", "wait"] } else { &["run", "a.cu"] };
+        let mut run = Live::start(&mut computer.command(arguments));
+        let child = run.wait_for("child ");
+        if is_stopped {
+            run.signal("INT");
+        }
+        run.finish().expect(if is_stopped { 130 } else { 0 });
+        wait_until("the child ends", || !is_running(&child));
+    }
+}
+
+#[test]
+fn a_printf_too_long_for_a_target_is_counted_as_lost() {
+    let computer = Computer::new();
+    let body = "static char text[5 << 20]; memset(text, 'x', sizeof text - 1); printf(\"%s\\n\", text); printf(\"a\");";
+    let run = run_kernel(&computer, body, "1, 1").expect(0);
+    run.finding("lines-lost", "Lost 1 of 2");
+    assert_eq!(run.texts("kernel_line"), ["a"]);
+}
+
+#[test]
+fn a_failed_allocation_is_named_where_it_keeps_the_kernels_from_starting() {
+    let computer = Computer::new();
+    let run = computer.json(&["run", &fixture("no_memory.cu")]).expect(0);
+    assert_eq!(run.finding("call-failed", "cudaMalloc failed with cudaErrorMemoryAllocation")["line"], 8);
 }

@@ -69,6 +69,22 @@ fn a_kernel_that_is_never_launched_is_pointed_out() {
     assert_eq!(run.finding("never-launched", "forgotten was never launched")["line"], 2);
 }
 
+/// The allocation is too large for any GPU, and fails without one too.
+#[test]
+fn a_failed_call_that_keeps_the_kernels_from_starting_is_named() {
+    for cuda in crate::support::EVERY_CUDA {
+        let (computer, _sshd) = Computer::with_target(cuda);
+        let run = computer.json(&["run", &fixture("no_memory.cu")]).expect(0);
+        assert_eq!(run.finding("call-failed", "cudaMalloc failed with cudaError")["line"], 8, "{cuda}");
+    }
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let main = "#include <cuda_runtime.h>\nint main() {\nreturn cudaSetDevice(99) != cudaSuccess; }";
+    computer.write_all("p", &[("main.cpp", main), ("k.cu", "__global__ void k() {}")]);
+    assert_eq!(computer.json(&["run", "p"]).expect(1).finding("call-failed", "cudaSetDevice failed")["line"], 3);
+    let main = "__global__ void k() {}\nint main() { return !cudaGetErrorString(cudaMemset(0, 0, 4)); }";
+    computer.json(&["run", &computer.write("a.cu", main)]).finding("call-failed", "A CUDA call failed");
+}
+
 #[test]
 fn a_program_that_the_probe_would_break_is_built_without_it() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);

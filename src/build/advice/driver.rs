@@ -26,9 +26,10 @@ fn facts(session: &Session, job: &Job) -> Vec<String> {
         .unwrap_or_default()
 }
 
-/// Why a run's launches found no GPU, if they did not and the cause can be seen.
+/// Why a run's calls found no GPU, if they did not and the cause can be seen.
 pub fn after_run(session: &Session, seen: &Observations, job: &Job) -> Option<Problem> {
-    if !seen.failures.iter().any(|(failure, _)| means_no_gpu(&failure.error)) {
+    let of_launches = seen.failures.iter().map(|(failure, _)| &failure.error);
+    if !of_launches.chain(seen.failed_call.as_ref().map(|call| &call.error)).any(|error| means_no_gpu(error)) {
         return None;
     }
     let is_root = session.target.sudo.contains(&Privileged::Run);

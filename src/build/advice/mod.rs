@@ -1,9 +1,13 @@
-//! Explains what commonly keeps code from tutorials and from Windows from building, and offers fixes.
+//! Explains what commonly keeps a project from building or running, and offers fixes.
 
 pub mod driver;
 mod headers;
+mod linking;
+pub mod missing_files;
+mod named_files;
 mod sources;
 mod toolchain;
+mod unneeded;
 
 use super::Built;
 use crate::config::manifest::FILE;
@@ -26,11 +30,23 @@ pub struct Case<'a> {
     pub errors: Vec<&'a Diagnostic>,
     /// What the steps that failed said.
     pub log: &'a str,
+    /// The project's copy, as the target's tools name it.
+    pub remote_folder: &'a str,
+    /// Those that nvcc was given, as in `87`.
+    pub architectures: &'a [u32],
+    /// Whether git found no repository, even if the build went on.
+    pub missed_git: bool,
 }
 
 pub fn after_build(case: &Case, session: &Session, job: &Job) -> Vec<Finding> {
     let mut findings = about_sources(case, &|header| folders_with(session, header, None, job).into_iter().next());
     findings.extend(toolchain::check(case, session, job));
+    // A header that is misspelled or in another folder is missing too, and has its own fix.
+    if !has_fix_for_header(&findings) {
+        findings.extend(missing_files::after_build(case));
+    }
+    findings.extend(missing_files::repository(case));
+    findings.extend(unneeded::architectures(case, &session.machine));
     findings
 }
 
@@ -45,7 +61,17 @@ pub fn about_sources(case: &Case, on_target: &dyn Fn(&str) -> Option<String>) ->
             "Write it from the project's folder, as in data/*.png.",
         )
     });
-    unmatched.chain(sources::check(case)).chain(headers::check(case, on_target)).collect()
+    let mut findings: Vec<_> = unmatched.chain(sources::check(case)).chain(headers::check(case, on_target)).collect();
+    if !has_fix_for_header(&findings) {
+        findings.extend(unneeded::sources(case));
+    }
+    findings.extend(linking::check(case));
+    findings
+}
+
+fn has_fix_for_header(findings: &[Finding]) -> bool {
+    let is_about_header = |code: &Code| matches!(code, Code::MissingHeader | Code::HeaderSpelling);
+    findings.iter().any(|finding| finding.remedy.is_some() && is_about_header(&finding.code))
 }
 
 /// What would keep a program from starting, told without starting it.

@@ -1,6 +1,5 @@
 //! What the target's libraries, compilers and CMake lack.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,9 +7,9 @@ use regex::Regex;
 use super::{Case, folders_with, setting};
 use crate::config::files;
 use crate::config::manifest::{NATIVE, System};
+use crate::cuda::build_files;
 use crate::cuda::diagnostics::pattern;
 use crate::cuda::machine::version_text;
-use crate::cuda::{build_files, libraries};
 use crate::finding::{Code, Finding, Severity};
 use crate::job::Job;
 use crate::remedy::{Remedy, Setting, Step};
@@ -26,7 +25,7 @@ pub fn check(case: &Case, session: &Session, job: &Job) -> Vec<Finding> {
     let refusal =
         temporary_folder(case).or_else(|| architecture(case, session)).or_else(|| host_compiler(case, session, job));
     let others = [refusal.or_else(|| build_tool(case)), absent_library(case, session, job)];
-    others.into_iter().flatten().chain(unlinked_libraries(case)).collect()
+    others.into_iter().flatten().collect()
 }
 
 fn error(code: Code, message: String, fix: impl Into<String>) -> Finding {
@@ -39,22 +38,6 @@ fn temporary_folder(case: &Case) -> Option<Finding> {
     let folder = &UNOPENED.captures(case.log)?[1];
     let fix = "Make that folder, or set TMPDIR to another in the target's environment.";
     Some(error(Code::TemporaryFolder, format!("nvcc cannot write in its temporary folder, {folder}."), fix))
-}
-
-fn unlinked_libraries(case: &Case) -> Vec<Finding> {
-    static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"undefined reference to (?:symbol )?[`'‘]([^'’@]+)"));
-    let symbols = UNDEFINED.captures_iter(case.log).filter_map(|found| Some(found.get(1)?.as_str()));
-    let mut wanted = BTreeMap::new();
-    for (library, symbol) in symbols.filter_map(|symbol| Some((libraries::defining(symbol)?, symbol))) {
-        wanted.entry(library).or_insert(symbol);
-    }
-    wanted.retain(|library, _| !case.snapshot.manifest.libraries.iter().any(|listed| listed == library));
-    let explain = |(library, symbol): (&str, &str)| {
-        let message = format!("{symbol} is in the library {library}, which the program is not linked with.");
-        error(Code::MissingLibrary, message, format!("Link with -l{library}."))
-            .offering(setting(format!("Link with {library}"), Setting::Library(library.into())))
-    };
-    wanted.into_iter().map(explain).collect()
 }
 
 fn absent_library(case: &Case, session: &Session, job: &Job) -> Option<Finding> {

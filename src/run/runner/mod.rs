@@ -29,6 +29,9 @@ const STOP_LIMIT: Duration = Duration::from_secs(15);
 /// Input that the program has not read yet is held back here, so that Stop never queues behind it.
 const MOST_INPUT_IN_FLIGHT: usize = 512 << 10;
 
+/// The runner sends only a little ahead of its receipts, so that the end of a stopped run is not stuck in a queue.
+const BYTES_PER_RECEIPT: usize = 8 << 10;
+
 /// How Kernelpad came to the runner.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Link {
@@ -48,6 +51,9 @@ pub struct Runner<'a> {
     decoder: Decoder,
     stdin: Receiver<Vec<u8>>,
     input_in_flight: usize,
+    received: usize,
+    /// How much of `received` the runner has been told of.
+    confirmed: usize,
     pub assembler: Assembler,
     /// What a debugger has said and nobody has taken yet.
     pub debugger_output: Vec<u8>,
@@ -79,7 +85,7 @@ impl<'a> Runner<'a> {
         let launch = Launch::new(session, recipe);
         let mut channel = launch.start(folder, job)?;
         let admission = if launch.is_awaited() { channel.await_entry(session, job)? } else { Admission::default() };
-        channel.send(recipe.frame(&admission.variables), job)?;
+        channel.send([ToRunner::Receipt.frame(b"0"), recipe.frame(&admission.variables)].concat(), job)?;
         let link = if launch.is_awaited() { Link::Wrapped } else { Link::Direct };
         Ok(Self { stdin, link, ..Self::following(channel, locate, job) })
     }
@@ -99,6 +105,8 @@ impl<'a> Runner<'a> {
             decoder: Decoder::default(),
             stdin: never(),
             input_in_flight: 0,
+            received: 0,
+            confirmed: 0,
             assembler: Assembler::new(locate),
             debugger_output: Vec::new(),
             exit: None,
@@ -186,11 +194,23 @@ impl<'a> Runner<'a> {
                 if !bytes.is_empty() {
                     self.channel.leave_queue(self.job);
                 }
+                self.confirm(bytes.len());
                 self.decode(&bytes)?;
             },
             default(PAUSE) => self.assembler.show_unfinished(),
         }
         Ok(None)
+    }
+
+    /// The first bytes are confirmed at once, which tells the runner the link's round trip.
+    fn confirm(&mut self, bytes: usize) {
+        self.received += bytes;
+        let unconfirmed = self.received - self.confirmed;
+        let is_due = unconfirmed >= BYTES_PER_RECEIPT || (self.confirmed == 0 && unconfirmed > 0);
+        if is_due && self.link != Link::Following {
+            self.send(ToRunner::Receipt, unconfirmed.to_string().as_bytes());
+            self.confirmed = self.received;
+        }
     }
 
     fn early_end(&self) -> Failure {

@@ -127,7 +127,7 @@ pub fn profile(
     }
     // The kernels' printf did not go through the probe, so no kernel may be reported as having printed nothing.
     seen.kernels.clear();
-    let ending = run::conclude(session, &built, &seen, exit, false, job);
+    let ending = run::conclude(session, request, &built, &seen, exit, false, job);
     Ok(Some(Profile { spans: timings.spans, totals, ending }))
 }
 

@@ -35,6 +35,7 @@ pub struct ManifestForm {
     pub system: Option<System>,
     pub command: String,
     pub host_compiler: String,
+    pub start_beside_program: bool,
     pub lists: [String; LISTS.len()],
     pub variants: Vec<VariantFields>,
     pub runs: Vec<RunFields>,
@@ -83,6 +84,7 @@ impl ManifestForm {
             system: manifest.build,
             command: manifest.command,
             host_compiler: manifest.host_compiler,
+            start_beside_program: manifest.start_beside_program,
             lists,
             variants: manifest.configuration.into_iter().map(variant).collect(),
             runs: manifest.run.into_iter().map(run).collect(),
@@ -94,6 +96,7 @@ impl ManifestForm {
             build: self.system,
             command: self.command.trim().into(),
             host_compiler: self.host_compiler.trim().into(),
+            start_beside_program: self.start_beside_program,
             ..Manifest::default()
         };
         for ((label, _, list), text) in LISTS.iter().zip(&self.lists) {

@@ -53,7 +53,7 @@ impl Options {
     /// Returns the project's own configuration if one is chosen and still exists, else the built-in one.
     pub fn configuration_name(&self, preferences: &Preferences) -> String {
         match preferences.project().configuration {
-            Some(name) if self.manifest.variants().any(|variant| variant == name) => name,
+            Some(name) if self.manifest.variants().contains(&name) => name,
             _ => preferences.workspace().configuration.name().into(),
         }
     }

@@ -18,6 +18,7 @@ fn each_silent_failure_is_explained_at_its_line() {
         ("behaviour.cu", "checked", 0, "launch-failed", "is 0", 9, 0),
         ("behaviour.cu", "nothing", 0, "never-launched", "idle", 9, 0),
         ("behaviour.cu", "odd-format", 0, "unsupported-format", "%llu for %zu", 12, 1),
+        ("no_memory.cu", "", 0, "call-failed", "cudaMalloc failed with cudaErrorMemoryAllocation", 8, 0),
         ("registers.cu", "", 1, "launch-failed", "Use blocks of at most", 18, 0),
     ] {
         let run = gpu.run(program, case).expect(status);

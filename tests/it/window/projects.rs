@@ -95,3 +95,26 @@ fn a_project_is_imported_from_the_target() {
     screen.wait_for("there.cu");
     assert_eq!(computer.read("cuda/demo/there.cu"), "int main() {}");
 }
+
+#[test]
+fn a_cmake_preset_is_chosen_as_a_configuration() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write_all("p", &crate::presets::PROJECT);
+    let mut screen = Screen::open(&computer, Some("p"));
+    screen.click("Config: ");
+    screen.click("mine");
+    screen.click("Run");
+    screen.wait_for("mine MinSizeRel");
+}
+
+#[test]
+fn a_file_that_a_run_missed_is_sent_with_one_click() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let source = crate::missing_files::reader("\"in.txt\"", "return 1;");
+    computer.write_all("p", &[("a.cpp", &source), ("in.txt", "it has arrived\n"), (".gitignore", "*.txt")]);
+    let mut screen = Screen::open(&computer, Some("p"));
+    screen.click("Run");
+    screen.wait_for("was not sent");
+    screen.click("Send in.txt");
+    screen.wait_for("it has arrived");
+}

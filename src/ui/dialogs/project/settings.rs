@@ -67,6 +67,7 @@ fn build(ui: &mut Ui, form: &mut ManifestForm) {
         code_field(ui, label, text, hint);
     }
     code_field(ui, "Host compiler", &mut form.host_compiler, "nvcc's choice; or g++-11");
+    ui.checkbox(&mut form.start_beside_program, "Start the program in its own folder (CMake, Make or a command)");
 }
 
 fn entries<T: Default>(ui: &mut Ui, kind: &str, about: &str, list: &mut Vec<T>, fields: fn(&mut Ui, &mut T)) {
