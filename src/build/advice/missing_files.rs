@@ -90,7 +90,8 @@ pub fn after_run(run: &Run, session: &Session, job: &Job) -> Vec<Finding> {
         unsent.at(run.working_folder, path).or_else(|| unsent.ending_in(path))
     };
     let names = complained.iter().filter_map(|path| locate(path)).collect();
-    let findings = explain(run, "The program could not open", &complained, names, session, job);
+    let severity = if run.is_unexplained_failure { Severity::Error } else { Severity::Warning };
+    let findings = explain(run, severity, "The program could not open", &complained, names, session, job);
     if !findings.is_empty() || !run.is_unexplained_failure {
         return findings;
     }
@@ -98,12 +99,14 @@ pub fn after_run(run: &Run, session: &Session, job: &Job) -> Vec<Finding> {
     let named: BTreeSet<_> = arguments.chain(paths_in_sources(&run.snapshot.sources)).collect();
     let names = named.iter().filter_map(|path| unsent.at(run.working_folder, path));
     let files = names.filter(|name| run.project.folder.join(name).is_file()).collect();
-    explain(run, "The program failed, and it names", &named, files, session, job)
+    // Here the cause is only inferred.
+    explain(run, Severity::Warning, "The program may have failed for want of", &named, files, session, job)
 }
 
 /// `paths` are as the program has them. `unsent` are the names of those that this computer has.
 fn explain(
     run: &Run,
+    severity: Severity,
     observed: &str,
     paths: &BTreeSet<&str>,
     unsent: BTreeSet<String>,
@@ -116,7 +119,6 @@ fn explain(
         }
         ask(session, function, &[folders, &names[..names.len().min(MOST_ASKED_OF_TARGET)]].concat(), job)
     };
-    let severity = if run.is_unexplained_failure { Severity::Error } else { Severity::Warning };
     if let Some(program_folder) = run.program_folder {
         let file_names = paths.iter().copied().filter(|path| path.contains('.')).collect();
         if let Some(name) = ask_about("only_in_second", &[run.remote_folder, program_folder], file_names).first() {
