@@ -28,7 +28,7 @@ use super::runs::studies::StudyAction;
 use super::runs::{RunAction, Runs, Surroundings};
 use super::shared::{Shared, Tone};
 use super::workers::{Pending, Workers};
-use crate::finding::{Finding, Result, Severity};
+use crate::finding::{Code, Finding, Result, Severity};
 use crate::output::Site;
 use crate::project::fixes::Fixes;
 use crate::project::{Project, extension, is_compiled, is_header};
@@ -291,7 +291,9 @@ impl OpenProject {
         shared.notice = None;
         self.look_at_disk()?;
         shared.reload_targets()?;
-        if finding.severity == Severity::Error {
+        // A missed file spoils a run even where it is only warned of.
+        let missed_a_file = matches!(finding.code, Code::FileNotSent | Code::FileBesideProgram);
+        if finding.severity == Severity::Error || missed_a_file {
             self.with_runs(shared, Runs::repeat)?;
         }
         Ok(())
