@@ -3,8 +3,8 @@
  *
  * It appends lines of three fields to the file that KERNELPAD_TRACE names: who, what, and a path from the project's
  * folder. "Who" is c and a number for a compiler with all that it starts, m for one that lists dependencies, and p for
- * any other process. "What" is one of these:
- *   read      made (a new file, or all of an old one)      changed (a part of an old one)      printed (it is stdout)
+ * any other process, or pc while CMake configures. "What" is one of these:
+ *   read      ran      made (a new file, or all of an old one)      changed (a part of one)      printed (it is stdout)
  *   folder (made)      from, followed by to (a rename)      bypassed (nvcc compiled a kernel outside compiler.sh)
  *
  * The functions have names of their own and assembler labels, because the system's headers rename or inline them. */
@@ -122,7 +122,7 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     /* What compilers read while CMake configures may decide the flags, so there they count as any other process. */
     const int isConfiguring = getenv("KERNELPAD_CONFIGURING") != 0;
 
-    snprintf(who, sizeof who, "p%d", (int)getpid());
+    snprintf(who, sizeof who, isConfiguring ? "pc%d" : "p%d", (int)getpid());
     if (getenv("KERNELPAD_COMPILER")) {
         snprintf(who, sizeof who, "%s", getenv("KERNELPAD_COMPILER"));
     } else if (isCompiler(name) && !isConfiguring) {
@@ -131,7 +131,7 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     }
     /* CMake's own scan for includes reads every header, and decides nothing by what is in them. */
     ignoresReads = hasArgument(arguments, "cmake_depends");
-    if (withinProject(program)) note("read", withinProject(program));
+    if (withinProject(program)) note("ran", withinProject(program));
     if (!strcmp(name, "cicc") && !getenv("KERNELPAD_WRAPPED") && !isConfiguring) note("bypassed", "");
     noteDescriptor("printed", STDOUT_FILENO);
 }

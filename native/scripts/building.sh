@@ -30,7 +30,7 @@ use_scratch() {
 
 when_ended() { :; }
 
-# Without the recorder nothing is known of a build's files, so nothing is reused or removed.
+# Without the recorder nothing is known of a build's files, so every change builds everything, and none is removed.
 prepare_recorder() {
   [ -z "${KERNELPAD_PROJECT:-}" ] || return 0
   KERNELPAD_PROJECT=$(cd "$project" && pwd -P)

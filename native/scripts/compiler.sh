@@ -7,12 +7,16 @@ IFS='
 set -f
 name=${0##*/}
 
-# As Make's shell: a Makefile may name nvcc by its whole path.
+# As Make's shell: a Makefile may name nvcc by its whole path. The stand-in's own path takes that place, so that a
+# folder which is worked out from it is right too.
 if [ "$name" = kernelpad-shell ]; then
+  stand_in=$KERNELPAD_BUILD/toolkit/bin/nvcc
+  case $stand_in in *[!A-Za-z0-9_./+-]*) stand_in=nvcc ;; esac
+  word_start='(^|[[:space:]=;&|(`])(["'\'']?)' path='[^[:space:]"'\''=;&|()`]*bin/+nvcc' word_end='($|[^-[:alnum:]_./])'
   for word; do
     shift
     case $word in */nvcc*)
-      word=$(printf %s "$word" | sed -E 's#[^[:space:]"'\''=;(`]*/nvcc($|[^-[:alnum:]_./])#nvcc\1#g')
+      word=$(printf %s "$word" | sed -E "s#$word_start$path$word_end#\\1\\2$stand_in\\3#g")
     esac
     set -- "$@" "$word"
   done
@@ -30,12 +34,23 @@ case $name in
   *) compiler=$name ;;
 esac
 
+# Names the source if it is one that was sent. Feature tests compile files of their own, with other names each time.
+describe_failure() {
+  for word; do
+    case $word in *.cu | *.cpp | *.cc | *.cxx | *.c)
+      path=$(unset KERNELPAD_TRACE && readlink -f -- "$word")
+      path=${path#"$KERNELPAD_PROJECT"/src/}
+      grep -qxF -- "$path" "$KERNELPAD_PROJECT/sent" && printf 'source %s\n' "$path" && return
+    esac
+  done
+  echo other
+}
+
 # Runs the command and exits as it did. A failure is noted, since a script may go on as if there had been none.
 run() {
   "$@" && exit
   status=$?
-  if [ "$input" = object ]; then kind='link'; else kind=source; fi
-  [ -n "${KERNELPAD_CONFIGURING:-}" ] || echo "$kind $(printf %s "$*" | cksum)" >>"$KERNELPAD_BUILD/failed"
+  [ -n "${KERNELPAD_CONFIGURING:-}" ] || describe_failure "$@" >>"$KERNELPAD_BUILD/failed"
   exit "$status"
 }
 

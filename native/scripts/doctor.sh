@@ -31,7 +31,8 @@ ask_nvidia_smi() {
 }
 
 examine_tools() (
-  for found in "$nvcc" "$(command -v nvcc)" /usr/local/cuda*/bin/nvcc /opt/cuda/bin/nvcc /opt/nvidia/hpc_sdk/*/*/compilers/bin/nvcc; do
+  for found in "$nvcc" "$(command -v nvcc)" /usr/local/cuda*/bin/nvcc /opt/cuda/bin/nvcc \
+    /opt/nvidia/hpc_sdk/*/*/compilers/bin/nvcc; do
     [ -x "$found" ] && readlink -f "$found"
   done | sort -u | while IFS= read -r found; do
     say toolkit "$("$found" --version | sed -n 's/.*release \([0-9.]*\).*/\1/p') ${found%/bin/nvcc}"

@@ -15,7 +15,7 @@ list_result_folders() {
   printf 'src\nset-aside\n'
   for folder in build/*; do
     if [ -e "$folder/made-list" ] || [ -e "$folder/before" ]; then
-      echo "$folder/made"
+      printf '%s\n' "$folder/made" "$folder/cmake"
     elif [ -d "$folder/toolkit" ]; then
       echo "$folder/cmake"
     elif [ ! -e "$folder/claimed" ]; then
@@ -28,7 +28,7 @@ list_result_folders() {
 list_results() {
   list_own_files >own-files
   list_result_folders | while IFS= read -r folder; do
-    find "$folder" -type f ! -path 'build/*.*/.*' -print0 2>/dev/null
+    find "$folder" -name CMakeFiles -prune -o -type f ! -path 'build/*.*/.*' -print0 2>/dev/null
   done | grep -zvxFf own-files | xargs -0 -r stat --printf '%s %n\0' --
   rm own-files
   printf 'listed\0'
@@ -36,7 +36,7 @@ list_results() {
 
 # Takes a folder and the names within it.
 send_files() {
-  cd "$1" && shift && tar -cf - --hard-dereference -- "$@"
+  cd "$1" && shift && tar -cf - --hard-dereference --no-unquote -- "$@"
 }
 
 # Takes a folder, as typed. Gives its path, its files and its KiB.

@@ -20,7 +20,8 @@ sample_jetson() {
       [ -x "$tool" ] && one_line_of "$tool" && break
     done
   fi
-  for file in /sys/devices/gpu.0/load /sys/devices/platform/gpu.0/load /sys/class/devfreq/*.g[apv]*/device/load /sys/class/devfreq/gk20a*/device/load; do
+  for file in /sys/devices/gpu.0/load /sys/devices/platform/gpu.0/load /sys/class/devfreq/*.g[apv]*/device/load \
+    /sys/class/devfreq/gk20a*/device/load; do
     read -r line <"$file" && say sysfs-load "$line" && break
   done
   for zone in /sys/class/thermal/thermal_zone*; do

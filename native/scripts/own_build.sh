@@ -1,5 +1,10 @@
-# Builds with the project's own CMake, Make or command; it follows record.sh. Each configuration has a folder,
-# build/KEY. Its products in the copy are kept there, in stash/, while another configuration is in use.
+# Builds with the project's own CMake, Make or command; it follows record.sh and makeable.sh.
+# Each configuration has a folder, build/KEY, which is $config. Its products in the copy are kept there, in stash/,
+# while another configuration is in use. Beside the files that record.sh lists, it holds:
+#   toolkit/, cmake/   the stand-ins for the tools; CMake's build folder      makes/   see make.sh
+#   log, began, ok, done   the last build's output, its start, that it succeeded, and the contents that it built
+#   programs, failed   what it made, and its failed compilers;  good-…: the same for the last build that succeeded
+#   awaited            products that were removed as outdated      lent   changed products, while they are set aside
 # shellcheck disable=SC2154,SC2034
 
 # Keeps other builds from replacing the program until it has started, or for as long as a debugger takes to start.
@@ -12,6 +17,7 @@ hold_programs() {
 
 # Takes a configuration's folder. A product that took a sent file's place cannot be kept, since that file comes back.
 stash_products() {
+  give_up_changed_products "$1"
   unchanged_products "$1" | grep '^src/' >"$project/moving"
   if [ -e "$1/trace" ] || sed 's,^src/,,' "$project/moving" | among "$project/watched" >/dev/null; then
     remove_products "$1"
@@ -26,12 +32,12 @@ stash_products() {
 switch_configuration() {
   last=
   { read -r last <"$project/made-by"; } 2>/dev/null
-  [ "$last" != "$key" ] || [ ! -d "$home/toolkit" ] || return 0
+  [ "$last" != "$key" ] || [ ! -d "$config/toolkit" ] || return 0
   wait_for_starts
   [ -z "$last" ] || stash_products "$build/$last"
-  mkdir -p "$home/toolkit" && echo "$key" >"$project/made-by" || exit
-  [ ! -s "$home/folders" ] || each_from "$project" mkdir -p <"$home/folders"
-  [ ! -d "$home/stash" ] || { cp -aln "$home/stash/." "$project/" 2>/dev/null; rm -rf "$home/stash"; }
+  mkdir -p "$config/toolkit" && echo "$key" >"$project/made-by" || exit
+  [ ! -s "$config/folders" ] || each_from "$project" mkdir -p <"$config/folders"
+  [ ! -d "$config/stash" ] || { cp -aln "$config/stash/." "$project/" 2>/dev/null; rm -rf "$config/stash"; }
   require_released_files
 }
 
@@ -41,16 +47,41 @@ require_released_files() {
 }
 
 start_afresh() {
-  remove_products "$home"
+  remove_products "$config"
   # Where the recorder could not run, it is still known that these are CMake's.
-  [ -n "$recorder" ] || find "$home/cmake" \( -name CMakeFiles -o -name CMakeCache.txt \) -prune -exec rm -rf {} + 2>/dev/null
-  (cd "$home" && rm -f programs resources bypassed before-volta architectures shell)
+  [ -n "$recorder" ] ||
+    find "$config/cmake" \( -name CMakeFiles -o -name CMakeCache.txt \) -prune -exec rm -rf {} + 2>/dev/null
+  (cd "$config" && rm -rf programs resources bypassed before-volta architectures makes makes-outside awaited)
   require_released_files
+  # The build would overwrite former products, or take them for its own. They come back if it leaves their names free.
+  if [ -s "$project/former-products" ]; then
+    sed 's,^,src/,' "$project/sent" >"$config/names"
+    sort -u "$project/former-products" | grep -E "^(src|build/$key/cmake)/" |
+      except "$config/names" >"$config/names.new"
+    set_aside <"$config/names.new" >>"$config/lent"
+    except "$config/names.new" <"$project/former-products" >"$config/names"
+    mv "$config/names" "$project/former-products"
+  fi
+}
+
+return_lent_files() {
+  [ -e "$config/lent" ] || return 0
+  while IFS= read -r line; do
+    place=${line#aside }
+    name=${place#set-aside/*/}
+    case $name in "build/$key"/cmake/*) ;; *) name=src/$name ;; esac
+    if [ ! -e "$project/$name" ] && mkdir -p "$project/${name%/*}" && mv "$project/$place" "$project/$name"; then
+      echo "${place%/*}" | each_from "$project" rmdir -p
+    else
+      printf '%s\n' "$line"
+    fi
+  done <"$config/lent"
+  rm "$config/lent"
 }
 
 # A toolkit of links with compiler.sh for its compilers, for builds that look beside nvcc. Takes the with_… function.
 stand_in_for_tools() {
-  real=${nvcc%/*}/.. toolkit=$home/toolkit
+  real=${nvcc%/*}/.. toolkit=$config/toolkit
   if [ ! -x "$toolkit/bin/kernelpad-shell" ]; then
     rm -rf "$toolkit" && mkdir -p "$toolkit/bin" || exit
     cp "$support/scripts/compiler.sh" "$toolkit/bin/kernelpad-shell" || exit
@@ -67,7 +98,7 @@ stand_in_for_tools() {
     fi
     chmod +x "$toolkit/bin/kernelpad-shell"
   fi
-  export KERNELPAD_PATH="$PATH" KERNELPAD_NVCC="$nvcc" KERNELPAD_BUILD="$home" KERNELPAD_SUPPORT="$support"
+  export KERNELPAD_PATH="$PATH" KERNELPAD_NVCC="$nvcc" KERNELPAD_BUILD="$config" KERNELPAD_SUPPORT="$support"
   export PATH="$toolkit/bin:$PATH:$HOME/.local/bin:/snap/bin"
   export CUDACXX="$toolkit/bin/nvcc" CUDA_PATH="$toolkit" CUDA_HOME="$toolkit"
   for folder in "$real"/lib64 "$real"/targets/*/lib "$real"/lib64/stubs "$real"/targets/*/lib/stubs; do
@@ -108,10 +139,12 @@ with_cmake() {
   sources=$(pwd -P)
   # CMake 4 would refuse a project written for one before 3.5.
   export CMAKE_POLICY_VERSION_MINIMUM=3.5
-  mkdir -p "$home/cmake" && cd "$home/cmake" || return
+  mkdir -p "$config/cmake" && cd "$config/cmake" || return
   if [ ! -e ../configured ]; then
     configure "$@" || return
     true >../configured
+    # A custom command may make a file among the sources.
+    [ ! -e Makefile ] || (prepare_make make)
   fi
   MAKEFLAGS="-j$(nproc) --no-print-directory" cmake --build .
 }
@@ -125,53 +158,72 @@ with_command() { sh -c "$1"; }
 list_programs() (
   cd "$project" || exit
   {
-    cut -f 2- "$home/products"
-    find src "build/$key/cmake" -type f -perm -100 -newer "$home/began" 2>/dev/null | except "$home/sent-names"
-    [ -s "$home/failed" ] || cat "$home/programs" 2>/dev/null
+    cut -f 2- "$config/products"
+    find src "build/$key/cmake" -type f -perm -100 -newer "$config/began" 2>/dev/null | except "$config/sent-names"
+    [ -s "$config/failed" ] || cat "$config/programs" 2>/dev/null
   } | grep -vE '\.(o|so|so\.[0-9.]+)$|/CMakeFiles/' | sort -u | while IFS= read -r path; do
     if [ ! -f "$path" ] || [ -L "$path" ] || [ ! -x "$path" ]; then continue; fi
     [ "$(head -c 4 "$path" | tr -cd '[:upper:]')" != ELF ] || printf '%s\n' "$path"
   done
 )
 
-# A script may go on after a compiler has failed, and end well. That is a failed build if it leaves no program, or if
-# one of the last build's is missing and the failure is not a feature test that failed then too.
-has_hidden_failure() {
-  [ -s "$home/failed" ] || return
-  [ -s "$home/programs" ] || return 0
-  [ -e "$home/good-programs" ] && [ -n "$(except "$home/programs" <"$home/good-programs")" ] &&
-    [ -n "$(except "$home/good-failures" <"$home/failed")" ]
+lacks_earlier_program() {
+  [ -s "$config/good-programs" ] && [ -n "$(except "$config/programs" <"$config/good-programs")" ]
 }
+
+# Whether each program is one that the build ran itself, such as a generator.
+has_only_tools() {
+  awk -F '\t' '$2 == "ran" { print $3 }' "$config/record" >"$config/names"
+  [ -z "$(except "$config/names" <"$config/programs")" ]
+}
+
+# A script may go on after a compiler has failed, and end well. That is a failed build if the program is missing, and
+# the failure is not a feature test: one of a file that was not sent, or one that failed in the last good build too.
+has_hidden_failure() {
+  [ -s "$config/failed" ] || return
+  [ -s "$config/programs" ] || return 0
+  true >>"$config/good-failures"
+  grep -v '^other' "$config/failed" | except "$config/good-failures" | grep -q . || has_link_error || return
+  lacks_earlier_program || has_only_tools
+}
+
+has_link_error() { grep -qE 'undefined reference|multiple definition' "$config/log"; }
+
+has_error_in_source() { grep -qE '[0-9]\)?: (fatal )?error' "$config/log" || has_link_error; }
 
 # A stopped build has its products noted, and no inputs, so that the next one starts afresh.
-when_ended() { settle ''; }
-
-run_build() {
-  # After a build that went well, Make need not be asked again what it can make.
-  if [ -e "$home/ok" ]; then export KERNELPAD_IS_FRESH=''; else export KERNELPAD_IS_FRESH=yes; fi
-  rm -f "$home/done" "$home/ok" "$home/inputs"
-  true >"$home/failed" && true >"$home/began" && true >"$home/trace" || exit
-  { (recorded "$home/trace" "$@") && true >"$home/ok"; } 2>&1 | tee "$home/log" | log_as "$key"
-  [ ! -e "$home/set-aside" ] || { cat "$home/set-aside" && rm "$home/set-aside"; }
-  if [ -e "$home/ok" ]; then settle yes; else settle ''; fi
-  sed 's,^,src/,' "$project/sent" >"$home/sent-names"
-  list_programs >"$home/programs.new" && mv "$home/programs.new" "$home/programs"
-  ! has_hidden_failure || rm -f "$home/ok"
-  # Any other failure may have left half a file, which Make would take for a whole one.
-  if [ -e "$home/ok" ] || has_error_in_source; then list_inputs >"$home/inputs"; fi
+when_ended() {
+  settle failed
+  return_lent_files
 }
 
-has_error_in_source() {
-  grep -q '^source' "$home/failed" ||
-    grep -qE '[0-9]\)?: (fatal )?error|undefined reference|multiple definition' "$home/log"
+run_build() {
+  rm -f "$config/done" "$config/ok" "$config/inputs"
+  true >"$config/failed" && true >"$config/began" && true >"$config/trace" || exit
+  { (recorded "$config/trace" "$@") && true >"$config/ok"; } 2>&1 | tee "$config/log" | log_as "$key"
+  [ ! -e "$config/set-aside" ] || { cat "$config/set-aside" && rm "$config/set-aside"; }
+  if [ -e "$config/ok" ]; then settle succeeded; else settle failed; fi
+  sed 's,^,src/,' "$project/sent" >"$config/sent-names"
+  list_programs >"$config/programs.new" && mv "$config/programs.new" "$config/programs"
+  ! has_hidden_failure || rm -f "$config/ok"
+  # A failed recipe may have left half a file, which Make would take for a whole one.
+  [ -e "$config/ok" ] || remove_among_products "$config/unfinished"
+  [ ! -e "$config/makes-outside" ] || return 0
+  if [ -e "$config/ok" ] || has_error_in_source; then list_inputs >"$config/inputs"; fi
 }
 
 # Removing what was outdated may have taken a file that no rule of the Makefile admits to making.
 needs_fresh_start() {
-  if [ -e "$home/ok" ]; then
-    [ -n "$(except "$home/programs" <"$home/good-programs")" ]
+  true >>"$config/awaited"
+  each_from "$project" stat -c %n <"$config/awaited" >"$config/names"
+  except "$config/names" <"$config/awaited" | sed 's,.*/,,' >"$config/missing"
+  if [ -e "$config/ok" ]; then
+    rm "$config/awaited"
+    [ -s "$config/missing" ]
+  elif has_link_error; then
+    grep -q '\.[oa]$' "$config/missing"
   else
-    ! has_error_in_source
+    ! has_error_in_source || grep -i 'no such file' "$config/log" | grep -qFf "$config/missing"
   fi
 }
 
@@ -183,7 +235,6 @@ bring_up_to_date() {
   stand_in_for_tools "$1"
   if [ -n "$was_intact" ] && [ -n "$recorder" ] && remove_outdated; then
     echo "began $key"
-    true >>"$home/good-programs"
     run_build "$@"
     needs_fresh_start || return 0
     echo "again $key"
@@ -197,29 +248,30 @@ bring_up_to_date() {
 
 # Takes the configuration's key, and a with_… function with its arguments.
 own_build() {
-  key=$1 home=$build/$1 keys=" $1" was_intact=''
+  key=$1 config=$build/$1 keys=" $1" was_intact=''
   shift
   switch_configuration
   ! is_intact || was_intact=yes
   # What ptxas said of the kernels that are not compiled this time.
-  [ ! -s "$home/resources" ] || log_as "$key" <"$home/resources"
-  if [ -n "$was_intact" ] && [ "$(cat "$home/done" 2>/dev/null)" = "$contents" ]; then
-    grep -iE 'warning|not a git repository' "$home/log" | log_as "$key"
+  [ ! -s "$config/resources" ] || log_as "$key" <"$config/resources"
+  if [ -n "$was_intact" ] && [ "$(cat "$config/done" 2>/dev/null)" = "$contents" ]; then
+    grep -iE 'warning|not a git repository' "$config/log" | log_as "$key"
     echo "reused $key"
   else
     bring_up_to_date "$@"
+    return_lent_files
     case $KERNELPAD_NVCC_FLAGS in *-Xnvlink=-v*)
-      grep -E '^(ptxas|nvlink) info|bytes stack frame' "$home/log" | cat "$home/resources" - 2>/dev/null |
-        tail -n 20000 >"$home/resources.new"
-      mv "$home/resources.new" "$home/resources"
+      grep -E '^(ptxas|nvlink) info|bytes stack frame' "$config/log" | cat "$config/resources" - 2>/dev/null |
+        tail -n 20000 >"$config/resources.new"
+      mv "$config/resources.new" "$config/resources"
     esac
-    cut -f 2- "$home/foreign" | sed -n 's,^src/,foreign ,p'
-    [ -e "$home/ok" ] || { echo "failed $key"; finish failed; exit; }
-    cp "$home/programs" "$home/good-programs" && cp "$home/failed" "$home/good-failures"
-    echo "$contents" >"$home/done"
+    cut -f 2- "$config/foreign" | sed -n 's,^src/,foreign ,p'
+    [ -e "$config/ok" ] || { echo "failed $key"; finish failed; exit; }
+    cp "$config/programs" "$config/good-programs" && cp "$config/failed" "$config/good-failures"
+    echo "$contents" >"$config/done"
     echo "made $key"
   fi
-  while IFS= read -r program; do printf 'program %s\n' "$project/$program"; done <"$home/programs"
-  for mark in bypassed before-volta; do [ ! -e "$home/$mark" ] || echo "mark $mark"; done
-  [ ! -e "$home/architectures" ] || sed 's/^/architectures /' "$home/architectures" | sort -u
+  while IFS= read -r program; do printf 'program %s\n' "$project/$program"; done <"$config/programs"
+  for mark in bypassed before-volta; do [ ! -e "$config/$mark" ] || echo "mark $mark"; done
+  [ ! -e "$config/architectures" ] || sed 's/^/architectures /' "$config/architectures" | sort -u
 }

@@ -5,6 +5,7 @@
 #   times       "TIME NAME": when each was last written on the user's computer
 #   sent        the names of the files and links in `hashes`;  watched: the other names of both lists
 #   build/      a folder for each step or configuration;  recent: those of the last builds, a line for each
+#   former-products   files that a build made, and that something else has written to since
 #   set-aside/  what stood in the way of a file that had to be sent
 # Builds ahead have their own of the first six, with $side before the names.
 # shellcheck disable=SC2034

@@ -1,131 +1,185 @@
 # What a project's own build was seen to read and make, and what follows from that. It follows building.sh.
-# In the configuration's folder, $home:
+# In the configuration's folder, $config:
 #   trace     the recorder's lines, while a build runs
-#   record    "WHO<tab>read or made<tab>NAME" for the processes whose files still stand. WHO is "flags" for those
+#   record    "WHO<tab>read, ran or made<tab>NAME" for the processes whose files still stand. WHO is "flags" for those
 #             that made no file, and so may have decided anything; "failed" for compilers that did not finish.
 #   products, foreign   the states of the files that it made, and of those that it read and Kernelpad did not send
 #   folders   the folders that it made
 #   inputs    what the project held
 # shellcheck disable=SC2154,SC2016
 
-# Adds the trace to the record. Takes a word if the build succeeded.
+# Takes "succeeded" or "failed", and adds the trace to the record. It also writes two lists of names:
+#   made-now     what this build has written
+#   unfinished   those of them that may be half written, because no compiler and no part of CMake made them
 merge_trace() {
-  true >>"$home/record" && true >"$home/made-now"
-  succeeded=$1 build_id=$$ folders=$home/folders made_now=$home/made-now awk -F '\t' '
-    function make(who, name) { writer[who, name] = ++version[name]; is_made[name] }
-    function is_compiler(who) { return who ~ /^[cm]/ }
+  true >>"$config/record" && true >"$config/made-now" && true >"$config/unfinished"
+  cut -f 3 "$config/trace" | sed -n 's,^src/,,p' | among "$project/sent" >"$config/sent-in-trace"
+  outcome=$1 build_id=$$ lists=$config awk -F '\t' '
+    BEGIN { folders = ENVIRON["lists"] "/folders"; has_succeeded = ENVIRON["outcome"] == "succeeded" }
+
+    # Each time that a file is made anew it gets the next version. Only writers of its last version count.
+    function make(who, name) {
+      version_written[who, name] = ++version[name]
+      is_made[name]
+      made_now_by[name] = who
+    }
+
+    function rename(who, from, to,    name, moved) {
+      # A renamed file belongs to the build only if it did before, or came from outside the project. `sed -i` also
+      # renames, so a file that the build has found there and read stays with whoever wrote it.
+      if ((from == "" || (from in is_made) || (from in is_sent)) && !(to in is_foreign)) {
+        used[who, "read", from]
+        make(who, to)
+      } else {
+        version[to]++
+        delete is_made[to]
+        delete made_now_by[to]
+      }
+      if (!(from in is_folder)) return
+      print to >>folders
+      for (name in made_now_by) if (index(name, from "/") == 1) moved[name] = to substr(name, length(from) + 1)
+      for (name in moved) { used[who, "read", name]; make(who, moved[name]) }
+    }
+
+    # The name under which the reads of a process that has no file to show are kept, or nothing.
+    function idle_name(who) {
+      if (who == "flags") return who
+      if (who == "failed") return has_succeeded ? "" : who
+      if (!(who in is_in_trace)) return ""
+      # A listing of dependencies decides nothing, and a compiler that made nothing in a good build was a feature test.
+      if (who ~ /^m/ || (who ~ /^c/ && !has_succeeded)) return has_succeeded ? "" : "failed"
+      return "flags"
+    }
 
     FILENAME == ARGV[1] { is_sent["src/" $0]; next }
     $3 != "" && $3 !~ /^(src|build\/[^\/]*\/cmake)\// { next }
     FILENAME == ARGV[2] {
-      if ($2 == "read") read[$1, $3]
-      else { writer[$1, $3] = version[$3] = 1; is_made[$3] }
+      if ($2 != "made") used[$1, $2, $3]
+      else { version_written[$1, $3] = version[$3] = 1; is_made[$3] }
       next
     }
 
-    { who = $1 "." ENVIRON["build_id"]; is_new[who] }
-    $2 == "read" { read[who, $3] }
-    $2 == "made" || ($2 == "changed" && ($3 in is_sent)) { make(who, $3); is_made_now[$3] }
-    ($2 == "changed" || $2 == "printed") && ($3 in is_made) { writer[who, $3] = version[$3] }
-    $2 == "folder" { print $3 >>ENVIRON["folders"]; is_folder[$3] }
-    $2 == "from" { source[who] = $3 }
-    # A renamed file belongs to the build only if it did before, or came from outside the project.
-    $2 == "to" {
-      from = source[who]
-      if (from == "" || (from in is_made) || (from in is_sent)) { read[who, from]; make(who, $3); is_made_now[$3] }
-      else { version[$3]++; delete is_made[$3]; delete is_made_now[$3] }
-      if (from in is_folder) {
-        print $3 >>ENVIRON["folders"]
-        for (name in is_made_now) if (index(name, from "/") == 1) moved[name] = $3 substr(name, length(from) + 1)
-        for (name in moved) { read[who, name]; make(who, moved[name]); is_made_now[moved[name]] }
-        split("", moved)
-      }
+    { who = $1 "." ENVIRON["build_id"]; is_in_trace[who] }
+    $2 == "read" || $2 == "ran" { used[who, $2, $3]; if (!($3 in is_made) && !($3 in is_sent)) is_foreign[$3] }
+    $2 == "made" || ($2 == "changed" && ($3 in is_sent)) { make(who, $3); delete is_foreign[$3] }
+    ($2 == "changed" || $2 == "printed") && ($3 in is_made) {
+      version_written[who, $3] = version[$3]
+      made_now_by[$3] = who
     }
+    $2 == "folder" { print $3 >>folders; is_folder[$3] }
+    $2 == "from" { renamed[who] = $3 }
+    $2 == "to" { rename(who, renamed[who], $3) }
 
     END {
-      for (pair in writer) {
+      for (pair in version_written) {
         split(pair, part, SUBSEP)
-        if (writer[pair] == version[part[2]]) { print part[1] "\tmade\t" part[2]; has_made[part[1]] }
+        if (version_written[pair] == version[part[2]]) { print part[1] "\tmade\t" part[2]; has_made[part[1]] }
       }
-      for (pair in read) {
-        split(pair, part, SUBSEP)
-        who = part[1]
-        if (!(who in has_made) && who != "flags") {
-          if (who == "failed" || ((who in is_new) && is_compiler(who) && (who ~ /^m/ || !ENVIRON["succeeded"])))
-            who = ENVIRON["succeeded"] ? "" : "failed"
-          else
-            who = (who in is_new) ? "flags" : ""
-        }
-        if (who != "" && part[2] != "" && !printed[who, part[2]]++) print who "\tread\t" part[2]
+      for (triple in used) {
+        split(triple, part, SUBSEP)
+        who = (part[1] in has_made) ? part[1] : idle_name(part[1])
+        line = who "\t" part[2] "\t" part[3]
+        if (who != "" && part[3] != "" && !is_printed[line]++) print line
       }
-      for (name in is_made_now) print name >ENVIRON["made_now"]
-    }' "$project/sent" "$home/record" "$home/trace" >"$home/record.new" && mv "$home/record.new" "$home/record"
+      for (name in made_now_by) {
+        print name >(ENVIRON["lists"] "/made-now")
+        if (made_now_by[name] ~ /^p[0-9]/ && name !~ /\/CMakeFiles\//) print name >(ENVIRON["lists"] "/unfinished")
+      }
+    }' "$config/sent-in-trace" "$config/record" "$config/trace" >"$config/record.new" &&
+    mv "$config/record.new" "$config/record"
 }
 
 # A sent file that the build has made over is a product from now on, so that no upload puts the older one back.
 release_remade() (
-  cd "$project" && sed -n 's,^src/,,p' "$home/made-now" | among sent >remade || exit 0
+  cd "$project" && sed -n 's,^src/,,p' "$config/made-now" | among sent >remade || exit 0
   entries_except remade <hashes >hashes.new && except hashes.new <hashes >>released && mv hashes.new hashes &&
     write_name_lists && echo "$$" >upload-name
 )
 
-# Notes what the build left, however it ended. Takes a word if it succeeded.
+# Prints the states of the products. One that this build has not written keeps its old state, so that what a run has
+# written to it meanwhile is not taken for the build's. CMake also touches files of its own without opening them.
+product_states() {
+  cut -f 2- "$config/products" | except "$config/made-now" | each_from "$project" stat -c %n >"$config/older"
+  awk -F '\t' 'FILENAME == ARGV[1] { is_older[$0]; next } ($2 in is_older) && $2 !~ /\/CMakeFiles\//' \
+    "$config/older" "$config/products"
+  { grep /CMakeFiles/ "$config/older"; cat "$config/made-now"; } | each_from "$project" stat --printf '%F\t%n\n' |
+    grep -v '^directory' | cut -f 2- | file_states
+}
+
+# Takes "succeeded" or "failed", and notes what the build has left.
 settle() {
-  [ -e "$home/trace" ] || return 0
-  ! grep -q '	bypassed	' "$home/trace" || true >"$home/bypassed"
-  merge_trace "$1" || return
-  { cut -f 2- "$home/products" 2>/dev/null; cat "$home/made-now"; } | sort -u >"$home/names"
-  each_from "$project" stat --printf '%F\t%n\n' <"$home/names" | grep -v '^directory' | cut -f 2- |
-    file_states >"$home/products"
-  sed 's,^,src/,' "$project/sent" >>"$home/names"
-  awk -F '\t' '$2 == "read" { print $3 }' "$home/record" | sort -u | except "$home/names" | file_states >"$home/foreign"
+  [ -e "$config/trace" ] || return 0
+  ! grep -q '	bypassed	' "$config/trace" || true >"$config/bypassed"
+  true >>"$config/products" && merge_trace "$1" || return
+  product_states >"$config/products.new" && mv "$config/products.new" "$config/products"
+  { cut -f 2- "$config/products"; cat "$config/made-now"; sed 's,^,src/,' "$project/sent"; } >"$config/names"
+  awk -F '\t' '$2 != "made" { print $3 }' "$config/record" | sort -u | except "$config/names" |
+    file_states >"$config/foreign"
   release_remade
-  rm -f "$home/trace" "$home/names" "$project/remade"
+  (cd "$config" && rm -f trace names older sent-in-trace ../../remade)
+}
+
+# Takes a file of names, and removes those of them that are products. A good build has to make each of them again.
+remove_among_products() {
+  [ -s "$1" ] || return 0
+  unchanged_products "$config" | among "$1" >"$config/removed"
+  remove_files <"$config/removed"
+  cat "$config/removed" >>"$config/awaited"
+  forget_products "$config" "$config/removed"
 }
 
 list_inputs() { grep -hv '[ /]kernelpad\.toml$' "$project/hashes" "$project/released"; }
 
-# Whether the last build ran to its end, and nothing has touched what it made or read since.
+is_unchanged() { [ "$(cut -f 2- "$1" | file_states)" = "$(cat "$1")" ]; }
+
+# Whether the last build ran to its end, and what it made and read still stands. A run may write to a product that is
+# only data, which means that no compiler made it, the build did not read it, and it is no program.
 is_intact() {
-  [ -e "$home/inputs" ] || return
-  noted=$(cat "$home/products" "$home/foreign")
-  [ "$(printf %s "$noted" | cut -f 2- | file_states)" = "$noted" ]
+  [ -e "$config/inputs" ] && is_unchanged "$config/foreign" || return
+  ! is_unchanged "$config/products" || return 0
+  { awk -F '\t' '$2 != "made" || $1 !~ /^p/ { print $3 }' "$config/record"; cat "$config/programs"; } >"$config/names"
+  changed_products "$config" >"$config/changed"
+  ! among "$config/names" <"$config/changed" >/dev/null || return
+  give_up_changed_products "$config"
+  is_unchanged "$config/products"
 }
 
 # Prints all that was made from the files that have changed, step by step. It fails if a change may have altered the
-# flags, which is any change but to the text of a file that only compilers read.
+# flags, which is any change but to the text of a file that only compilers read, or if it loses track of the text.
 list_outdated() {
   list_inputs | awk -F '\t' '
-    FILENAME == ARGV[1] || FILENAME == "-" {
-      name = "src/" substr($0, index($0, " ") + 1)
-      id[FILENAME == "-", name] = substr($0, 1, index($0, " ") - 1)
-      names[name]
-      next
-    }
-    $2 == "made" { outputs[$1] = outputs[$1] "\t" $3 }
-    $2 == "read" { readers[$3] = readers[$3] "\t" $1 }
+    function name_in(line) { return "src/" substr(line, index(line, " ") + 1) }
+    # An ID is a hash, a colon, and a mode or the word "link".
+    function mode_in(line) { return match(line, /^[0-9a-f]+:[0-7]+ /) ? substr(line, 66, RLENGTH - 66) : "" }
+
+    FILENAME == ARGV[1] { is_gone[$0]; next }
+    FILENAME == "-" { if ($0 in is_gone) delete is_gone[$0]; else new_mode[name_in($0)] = mode_in($0); next }
+    $2 == "made" { output[$1, ++output_count[$1]] = $3; next }
+    { reader[$3, ++reader_count[$3]] = $1 }
+    $1 !~ /^(c|m|failed)/ { is_read_by_other[$3] }
+    $1 == "flags" { decides_flags[$3] }
+
     END {
-      for (name in names) {
-        before = id[0, name]
-        now = id[1, name]
-        if (before == now) continue
-        if (before !~ /:[0-7]+$/ || substr(before, 65) != substr(now, 65)) exit 1
-        if (!(name in readers) || readers[name] ~ /\t(p|flags)/) exit 1
-        queue[count++] = name
+      for (line in is_gone) {
+        name = name_in(line)
+        if (mode_in(line) == "" || !(name in new_mode) || new_mode[name] != mode_in(line)) exit 1
+        if (!(name in reader_count) || (name in is_read_by_other)) exit 1
+        delete new_mode[name]
+        queue[queue_length++] = name
       }
-      for (next_one = 0; next_one < count; next_one++) {
-        split(readers[queue[next_one]], whos, "\t")
-        for (i in whos) {
-          if (is_visited[whos[i]]++) continue
-          split(outputs[whos[i]], made, "\t")
-          for (j in made) if (made[j] != "" && !is_listed[made[j]]++) { print made[j]; queue[count++] = made[j] }
+      for (name in new_mode) exit 1
+      for (place = 0; place < queue_length; place++) {
+        name = queue[place]
+        # As when its text goes on through a pipe. Make reads lists of dependencies too, which hold no flags.
+        if ((name in decides_flags) && name !~ /\.d$/) exit 1
+        for (i = 1; i <= reader_count[name]; i++) {
+          who = reader[name, i]
+          if (is_visited[who]++) continue
+          for (j = 1; j <= output_count[who]; j++)
+            if (!is_listed[output[who, j]]++) { print output[who, j]; queue[queue_length++] = output[who, j] }
         }
       }
-    }' "$home/inputs" - "$home/record"
+    }' "$config/inputs" - "$config/record"
 }
 
-remove_outdated() {
-  list_outdated >"$home/outdated" || return
-  cut -f 2- "$home/products" | among "$home/outdated" | remove_files
-  rm "$home/outdated"
-}
+remove_outdated() { list_outdated >"$config/outdated" && remove_among_products "$config/outdated"; }

@@ -47,7 +47,7 @@ look_at_step() {
     [ -s "$build/$folder/.log" ] && log_as "$key" <"$build/$folder/.log"
     echo "reused $key"
   else
-    mkdir -p "$build/$folder" && echo "$output" >"$build/$folder/.output" || exit
+    mkdir -p "$build/$folder" && printf '%s\n' "$output" >"$build/$folder/.output" || exit
     rm -f "$build/$folder/.inputs" "$build/$folder/.claimed" "$build/$folder/$output"
     missing=$((missing + 1))
   fi
@@ -60,16 +60,15 @@ write_inputs() (
   for object in ${objects_hash:+$objects}; do cat "build/$object/.inputs"; done >"build/$folder/.inputs.new"
   awk -F '\t' -v copy="$copy/" -v folder="build/$folder/" '
     BEGIN { inputs = folder ".inputs.new" }
-    FILENAME == ARGV[1] { entry[substr($0, index($0, " ") + 1)] = $0; next }
-    $2 == "made" && index($3, folder) == 1 { was_recorded = 1 }
-    $2 == "read" && index($3, copy) == 1 { read[substr($3, length(copy) + 1)] }
-    END {
-      if (!was_recorded) for (name in entry) read[name]
-      for (name in read) {
-        print(name in entry ? entry[name] : "foreign " name) >>inputs
-        if (!(name in entry)) print "foreign " name
-      }
-    }' "$hashes" "build/$folder/.trace" && mv "build/$folder/.inputs.new" "build/$folder/.inputs"
+    FILENAME == ARGV[1] {
+      if ($2 == "made" && index($3, folder) == 1) was_recorded = 1
+      if ($2 ~ /^(read|ran)$/ && index($3, copy) == 1) is_read[substr($3, length(copy) + 1)]
+      next
+    }
+    { name = substr($0, index($0, " ") + 1) }
+    !was_recorded || (name in is_read) { print >>inputs; delete is_read[name] }
+    END { for (name in is_read) { print "foreign " name >>inputs; print "foreign " name } }
+  ' "build/$folder/.trace" "$hashes" && mv "build/$folder/.inputs.new" "build/$folder/.inputs"
 )
 
 # Paths stay relative, because nvcc expands $ in them however they are quoted.
@@ -115,5 +114,5 @@ build_with_nvcc() {
     [ "$missing" -eq 0 ] || relinks=yes
   fi
   run_plan "$2"
-  echo "program $build/$folder/$output"
+  printf 'program %s\n' "$build/$folder/$output"
 }

@@ -3,7 +3,8 @@ export LC_ALL=C
 
 # Takes the folder of the toolkit's programs, and names. Prints each that is there, with its path.
 find_tools() {
-  PATH=$1:$PATH:$1/../compute-sanitizer:/usr/local/cuda/bin:$(printf '%s\n' /opt/nvidia/nsight-compute/* | sort -V | tail -n 1)
+  PATH=$1:$PATH:$1/../compute-sanitizer:/usr/local/cuda/bin
+  PATH=$PATH:$(printf '%s\n' /opt/nvidia/nsight-compute/* | sort -V | tail -n 1)
   shift
   for name; do
     path=$(command -v "$name") && echo "$name $path"

@@ -1,7 +1,8 @@
 # Builds the runner and the probe's runtime, once for each target and toolkit.
 # A file named is-… beside them records each result.
 
-# Takes the support folder, nvcc, and its flags for the architecture and the host compiler. Only the runner is essential.
+# Takes the support folder, nvcc, and its flags for the architecture and the host compiler.
+# Only the runner is essential.
 build_support() {
   export LC_ALL=C
   # Open for writing, as a lock on NFS needs.

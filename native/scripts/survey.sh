@@ -12,8 +12,7 @@ hash_sent() {
   awk -F '\t' 'FILENAME == ARGV[1] { kind[$2] = $1; next }
     { name = substr($0, index($0, " ") + 1) }
     $0 ~ /^[0-9a-f]*:link / { if (kind[name] == "symbolic link") print name >"links"; next }
-    kind[name] ~ /^regular/ { print name }' "$1" "$hashes" |
-    each_from "$copy" sha256sum | sed '/^\\/{ s///; s/\\\\/\\/g; }'
+    kind[name] ~ /^regular/ { print name }' "$1" "$hashes" | hashes_in_copy
   [ -e links ] || return 0
   while IFS= read -r name; do
     hash=$(printf %s "$(readlink "$copy/$name")" | sha256sum)
@@ -26,12 +25,12 @@ hash_sent() {
 sort_entries() {
   true >hashes.new && true >released.new && awk '
     FILENAME == ARGV[1] { kind[substr($0, index($0, "\t") + 1)] = $1; next }
-    FILENAME == ARGV[2] { hash[substr($0, 67)] = $1; next }
+    FILENAME == ARGV[2] { hash[substr($0, index($0, " ") + 2)] = $1; next }
     { name = substr($0, index($0, " ") + 1) }
     !(name in kind) { next }
     FILENAME == ARGV[4] { print >>"released.new"; next }
     $1 == "folder" { if (kind[name] == "directory") print >>"hashes.new"; next }
-    hash[name] == substr($1, 1, 64) { print >>"hashes.new"; next }
+    index($1, hash[name] ":") == 1 { print >>"hashes.new"; next }
     { print >>"released.new"; print "\t" name "\t" }' kinds found "$hashes" "$released"
 }
 

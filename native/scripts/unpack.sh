@@ -17,9 +17,10 @@ clear_parents() {
 list_identical() {
   while IFS= read -r name; do
     [ -L "$copy/$name" ] || [ ! -f "$copy/$name" ] || printf '%s\n' "$name"
-  done <"$1" | each_from "$copy" sha256sum | awk '
-    FILENAME == ARGV[1] { wanted[substr($0, index($0, " ") + 1)] = substr($1, 1, 64); next }
-    wanted[substr($0, 67)] == $1 { print substr($0, 67) }' lists/entries -
+  done <"$1" | hashes_in_copy | awk '
+    FILENAME == ARGV[1] { wanted[substr($0, index($0, " ") + 1)] = $1; next }
+    { name = substr($0, index($0, " ") + 2) }
+    index(wanted[name], $1 ":") == 1 { print name }' lists/entries -
 }
 
 # A new name may be in use. A product goes, and anything else is set aside.
@@ -35,8 +36,16 @@ clear_new_names() {
 # Takes one of the project's lists, and a file of lines to add to it.
 update_list() { { entries_except lists/unlisted <"$1" && cat "$2"; } >list.new && mv list.new "$1"; }
 
+# The copy was looked over before the wait for the lock and the upload, and a run may have written since.
+require_same_states() {
+  [ "$(among lists/unlisted <"$sent" | states_of)" = "$(printf %s "$states" | grep -Ff lists/touched)" ] && return
+  rm -r upload.tar lists
+  echo stale
+  exit
+}
+
 unpack() {
-  rm -rf lists && tar -xmof upload.tar "${side}upload-name" lists && clear_parents || return
+  rm -rf lists && tar -xmof upload.tar "${side}upload-name" lists && require_same_states && clear_parents || return
   [ ! -s lists/deleted ] || each_from "$copy" rm -f <lists/deleted
   [ ! -s lists/emptied ] || each_from "$copy" rmdir -p <lists/emptied
   clear_new_names || return

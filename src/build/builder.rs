@@ -303,7 +303,10 @@ fn set_aside_warning(target: &str, places: &[String]) -> Finding {
     Finding::new(
         Severity::Warning,
         Code::SetAside,
-        format!("This computer's version took the place of {files} written on {target}, now kept there as {named}."),
+        format!(
+            "{files} written on {target} had to make way for this computer's or the build's, and moved to \
+            {named}."
+        ),
         "Fetch what runs wrote (`kernelpad fetch`) brings what was set aside.",
     )
 }

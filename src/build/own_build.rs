@@ -14,7 +14,8 @@ impl Inputs<'_> {
         let (title, function, words) = match self.snapshot.system {
             System::Cmake => ("with CMake", "with_cmake", self.cmake_options()),
             System::Make => ("with Make", "with_make", self.settings.options.clone()),
-            _ => ("with the project's command", "with_command", vec![self.settings.command.clone()]),
+            System::Command => ("with the project's command", "with_command", vec![self.settings.command.clone()]),
+            System::Nvcc => unreachable!("a project with no build of its own is planned in steps"),
         };
         let arguments = [vec![function.to_owned()], words].concat();
         let variables = self.variables(root);

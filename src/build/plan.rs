@@ -51,7 +51,10 @@ impl Plan {
     pub fn add_to(&self, script: &mut Script) {
         match self {
             Self::Own { settings, build } => {
-                script.call("load", ["record", "own_build"]).append(settings).call("own_build", build.words());
+                script
+                    .call("load", ["record", "makeable", "own_build"])
+                    .append(settings)
+                    .call("own_build", build.words());
             }
             Self::Nvcc { objects, program, up_to_project, .. } => {
                 script.call("load", ["steps"]).define("plan_program", |script| {

@@ -17,12 +17,13 @@ pub fn ensure_built(session: &Session, compiler_flags: &[String], job: &Job) -> 
         return Ok(());
     }
     job.emit(Event::Stage(format!("Preparing {}, once for this toolkit", session.target.name)));
+    let arch_flag = if machine.accepts_own_architecture() { machine.arch_flag() } else { None };
     let mut script = script();
     script.call(
         "build_support",
         [support.folder.to_string(), machine.nvcc.clone()]
             .into_iter()
-            .chain(machine.arch_flag().filter(|_| machine.accepts_own_architecture()))
+            .chain(arch_flag)
             .chain(compiler_flags.iter().cloned()),
     );
     let mut shell = Shell::start(&*session.host, &script, &job.cancel)?;

@@ -45,7 +45,7 @@ pub fn run(
                 Event::Ask(question, reply) => drop(reply.send(locked(&asker).ask(question))),
                 event => sink(index, event),
             });
-            runs.push(scope.spawn(move || {
+            runs.push(threads::spawn_within(scope, "run on one of several", move || {
                 let result = threads::catch_panic(|| sessions.run(target, request, input, &own_job));
                 result.map_err(|failure| failure.on_target(&target.name))
             }));

@@ -21,7 +21,7 @@ pub fn spawn(command: &mut Command) -> io::Result<(Child, Pipes)> {
         threads::spawn("process input", move || ends.input.iter().try_for_each(|bytes| stdin.write_all(&bytes)));
         threads::spawn("process output", move || {
             thread::scope(|scope| {
-                scope.spawn(|| forward(stderr, Chunk::Stderr, &ends.output));
+                threads::spawn_within(scope, "process errors", || forward(stderr, Chunk::Stderr, &ends.output));
                 forward(stdout, Chunk::Stdout, &ends.output);
             });
             ends.output.send(Chunk::Ended).ok();

@@ -141,7 +141,7 @@ impl Filter {
             for (part, start) in passes.chunks_mut(share).zip((first..).step_by(share)) {
                 // A regular expression is quickest on the one thread that uses it.
                 let filter = self.clone();
-                scope.spawn(move || {
+                crate::threads::spawn_within(scope, "filter", move || {
                     for (passes, row) in part.iter_mut().zip(start..) {
                         *passes = filter.matches(store, &store.line(row));
                     }

@@ -72,6 +72,9 @@ impl Project {
             if path.is_file() {
                 listing.files.insert(name.clone());
             }
+            if known.files.len() + listing.files.len() > MOST_FILES {
+                return Err(self.too_large(format!("{} files", grouped(MOST_FILES as u64))));
+            }
         }
         Ok((listing, names))
     }

@@ -38,7 +38,8 @@ impl Locator {
             // Make may have been in a folder below.
             let ending = format!("/{}", normalised(path).trim_start_matches("../"));
             let mut fitting = self.names.iter().filter(|name| format!("/{name}").ends_with(&ending));
-            fitting.next().filter(|_| fitting.next().is_none()).cloned()
+            let first = fitting.next()?;
+            if fitting.next().is_some() { None } else { Some(first.clone()) }
         })
     }
 }

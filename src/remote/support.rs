@@ -49,6 +49,8 @@ pub const SOURCES: &[(&str, &str)] = native_files![
     "scripts/building.sh",
     "scripts/compiler.sh",
     "scripts/make.sh",
+    "scripts/makeable.sh",
+    "scripts/no-recipes.mk",
     "scripts/own_build.sh",
     "scripts/ownership.sh",
     "scripts/project.sh",

@@ -61,10 +61,7 @@ struct Changes<'a> {
 impl Contents<'_> {
     /// Whether a build may read the file, so that the target's own version must not stand in for this computer's.
     fn is_for_building(&self, remote_name: &str) -> bool {
-        is_compiled(remote_name)
-            || is_header(remote_name)
-            || is_build_file(remote_name)
-            || self.misread.contains(remote_name)
+        is_compiled(remote_name) || is_header(remote_name) || is_build_file(remote_name)
     }
 
     fn item<'a>(&'a self, name: &'a str, entry: &Entry, to: &Destination) -> Item<'a> {
@@ -93,6 +90,7 @@ impl Contents<'_> {
             let remote_name = item.remote_name.clone();
             // Only the target has changed it. That stands, unless a build would take it for the user's text.
             if released_before.remove(&remote_name).is_some_and(|sent_id| sent_id == id)
+                && !self.misread.contains(&remote_name)
                 && (copy.made.contains(&remote_name) || !self.is_for_building(&remote_name))
             {
                 copy.released.insert(remote_name, id);

@@ -19,7 +19,7 @@ pub fn sample_during<T>(session: &Session, job: &Job, wait: impl FnOnce() -> Res
     let deadline = at(Instant::now() + STATE_LIMIT);
     let (sampling, sampled) = bounded::<()>(0);
     std::thread::scope(|scope| {
-        scope.spawn(|| {
+        crate::threads::spawn_within(scope, "board state", || {
             // The run goes on even if the state cannot be read.
             if let Ok(state) = sampler::state_now(session, &cancel)
                 && !state.is_unknown()

@@ -27,6 +27,7 @@ const LAYERS: &[&[&str]] = &[
     &["finding"],
     &["encoding", "hash", "remedy", "words"],
 ];
+const WIDTH: usize = 120;
 const PURE: [&str; 5] = ["output", "text", "syntax", "mi", "cuda"];
 
 struct SourceFile {
@@ -159,4 +160,19 @@ fn a_circle_is_found_however_its_imports_are_written() {
         file("x::d", "#[cfg(test)]\nmod tests {\nuse crate::x::a; }"),
     ];
     assert_eq!(Vec::from_iter(files_in_circles(&files).into_keys()), ["x::a", "x::b", "y::c"]);
+}
+
+/// rustfmt leaves a line alone if it cannot shorten it, and with it all the code around.
+#[test]
+fn no_line_is_over_the_width() {
+    let mut too_wide = Vec::new();
+    for entry in ["src", "tests", "benches"].into_iter().flat_map(|folder| ignore::Walk::new(in_repo(folder))).flatten()
+    {
+        if entry.path().extension().is_some_and(|ending| ending == "rs") {
+            let text = std::fs::read_to_string(entry.path()).unwrap();
+            let wide = (1..).zip(text.lines()).filter(|(_, line)| line.chars().count() > WIDTH);
+            too_wide.extend(wide.map(|(number, _)| format!("{}:{number}", entry.path().display())));
+        }
+    }
+    assert!(too_wide.is_empty(), "{too_wide:#?}");
 }

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use crate::support::{Computer, NEW_CUDA, OLD_CUDA, Outcome, Sshd, toolkit};
 
-const PRINTS_ANSWER: &str = "#include <stdio.h>\n#include \"answer.h\"\nint answer();\nint main() { printf(\"%d %d\\n\", ANSWER, answer()); }\n";
+const PRINTS_ANSWER: &str = "#include <stdio.h>\n#include \"answer.h\"\nint answer();\n\
+    int main() { printf(\"%d %d\\n\", ANSWER, answer()); }\n";
 
 fn work(build: &Outcome) -> (u64, u64) {
     let built = build.event("built");
@@ -17,7 +18,13 @@ fn work(build: &Outcome) -> (u64, u64) {
 /// The project's folder on the target, and the files in it.
 fn remote_copy(computer: &Computer, path: &str) -> (PathBuf, Vec<String>) {
     let run = computer
-        .json(&["run", path, "--", "pwd; find .. -path '../build' -prune -o -path '../set-aside' -prune -o -type f -path '../*/*' -print | sort"])
+        .json(&[
+            "run",
+            path,
+            "--",
+            "pwd; find .. -path '../build' -prune -o -path '../set-aside' -prune -o \
+            -type f -path '../*/*' -print | sort",
+        ])
         .expect(0)
         .texts("host_line");
     (

@@ -5,9 +5,11 @@ use serde_json::json;
 use crate::support::{Computer, NEW_CUDA, OLD_CUDA, toolkit};
 
 /// Says how it was built. `N` is in a header that no Makefile here lists.
-const MAIN: &str = "#include <stdio.h>\n#include \"n.h\"\nconst char *kind();\nint main()\n{\n    int n = N;\n    printf(\"%d %s\\n\", n, kind());\n}\n";
+const MAIN: &str = "#include <stdio.h>\n#include \"n.h\"\nconst char *kind();\nint main()\n\
+    {\n    int n = N;\n    printf(\"%d %s\\n\", n, kind());\n}\n";
 const KERNEL: &str = "#include <stdio.h>\n__device__ void say() { printf(\"x\"); }\nconst char *kind() { return\n\
-    #ifdef __CUDACC_DEBUG__\n\"debug\"\n#else\n\"release\"\n#endif\n#ifdef KERNELPAD_PROBE_H\n\" probed\"\n#endif\n; }\n";
+    #ifdef __CUDACC_DEBUG__\n\"debug\"\n#else\n\"release\"\n#endif\n#ifdef KERNELPAD_PROBE_H\n\" probed\"\n\
+        #endif\n; }\n";
 const CMAKE: &str =
     "cmake_minimum_required(VERSION 3.10)\nproject(p CXX CUDA)\nadd_executable(app main.cpp gpu/k.cu)\n";
 
@@ -103,7 +105,8 @@ fn an_edit_is_rebuilt_after_the_targets_clock_went_back() {
     // Dating what a build leaves in the future is the same as setting the clock back after it.
     let source = |word| {
         format!(
-            "#include <stdio.h>\n#include <stdlib.h>\nint main() {{ puts(\"{word}\"); return system(\"touch -d '5 years' a\"); }}"
+            "#include <stdio.h>\n#include <stdlib.h>\n\
+                int main() {{ puts(\"{word}\"); return system(\"touch -d '5 years' a\"); }}"
         )
     };
     computer.write_all("p", &[("Makefile", "a: a.cpp\n\tg++ a.cpp -o a\n"), ("a.cpp", &source("first"))]);
@@ -115,7 +118,8 @@ fn an_edit_is_rebuilt_after_the_targets_clock_went_back() {
 #[test]
 fn a_printf_of_the_projects_own_builds_without_the_probe() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
-    let source = "struct Log { __device__ int printf(int) { return 0; } };\n__global__ void k() { Log().printf(1); }\nint main() {}";
+    let source = "struct Log { __device__ int printf(int) { return 0; } };\n\
+        __global__ void k() { Log().printf(1); }\nint main() {}";
     computer.write_all("p", &[("Makefile", "a: a.cu\n\tnvcc a.cu -o a\n"), ("a.cu", source)]);
     computer.json(&["run", "p"]).expect(0).finding("probe-off", "printf");
 }

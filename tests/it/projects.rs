@@ -7,7 +7,8 @@ use serde_json::json;
 use crate::support::{Computer, NEW_CUDA, OLD_CUDA, in_repo};
 
 const SHOWS: &str = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n#include \"n.h\"\nint part();\n\
-    int main(int count, char **words) { printf(\"%d %d %s %d %s %s\\n\", N, part(), WORDS, LEVEL, words[count - 1], getenv(\"MODE\")); return access(\"in.png\", R_OK); }\n";
+    int main(int count, char **words) { printf(\"%d %d %s %d %s %s\\n\
+        \", N, part(), WORDS, LEVEL, words[count - 1], getenv(\"MODE\")); return access(\"in.png\", R_OK); }\n";
 
 #[test]
 fn every_setting_of_the_stored_project_file_takes_effect() {
@@ -24,7 +25,11 @@ fn every_setting_of_the_stored_project_file_takes_effect() {
             (".gitignore", "data\n"),
             ("data/in.png", "x"),
             ("data/other.raw", "x"),
-            ("../common/n.h", "#define N 4\n#if !defined __CUDACC_EXTENDED_LAMBDA__ || (__CUDA_ARCH__ && __CUDA_ARCH__ != 750 && __CUDA_ARCH__ != 870)\n#error\n#endif\n"),
+            (
+                "../common/n.h",
+                "#define N 4\n#if !defined __CUDACC_EXTENDED_LAMBDA__ || (__CUDA_ARCH__ && \
+                __CUDA_ARCH__ != 750 && __CUDA_ARCH__ != 870)\n#error\n#endif\n",
+            ),
             ("../common/zlib_or_not.h", ""),
             ("../common/unused.h", ""),
         ],

@@ -7,7 +7,8 @@ use std::time::Duration;
 use super::{SHOWS_NOTES, computer_for, side_by_side, through_proxy};
 use crate::support::{Computer, Live, NEW_CUDA};
 
-const SAYS_HOW: &str = "#include <stdio.h>\nint main() {\n#ifdef __OPTIMIZE__\nputs(\"WORD release\");\n#else\nputs(\"WORD debug\");\n#endif\n}\n";
+const SAYS_HOW: &str = "#include <stdio.h>\nint main() {\n#ifdef __OPTIMIZE__\nputs(\"WORD release\");\n#else\n\
+    puts(\"WORD debug\");\n#endif\n}\n";
 const MAKEFILE: (&str, &str) = ("Makefile", "a: a.cpp\n\tg++ -O2 a.cpp -o a\n");
 const RUNS_SHELL: &str = "#include <stdlib.h>\nint main(int, char **argv) { return system(argv[1]); }\n";
 

@@ -133,14 +133,70 @@ fn a_copy_left_by_the_first_release_loses_nothing_and_builds_afresh() {
 
     assert_eq!(computer.in_copy("cat table"), "sent");
     computer.json(&["clean", "p"]).expect(0);
-    let kept = [("build/b2/made/early", "2"), ("checkpoint", "1"), ("set-aside/1/table", "3")];
-    assert_eq!(computer.fetched(), pairs(&kept));
+    let (objects, texts): (Vec<_>, Vec<_>) = computer.fetched().into_iter().partition(|file| file.1.contains("ELF"));
+    assert_eq!(texts, pairs(&[("build/b2/made/early", "2"), ("checkpoint", "1"), ("set-aside/1/table", "3")]));
+    assert_eq!([&objects[0].0, &objects[1].0], ["set-aside/2/app", "set-aside/2/shell.o"]);
 }
 
 #[test]
-fn a_result_with_a_line_end_in_its_name_is_fetched() {
+fn a_result_with_a_line_end_or_a_backslash_in_its_name_is_fetched() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     computer.write("p/shell.c", RUNS_SHELL);
-    computer.in_copy("echo 1 >'two\nlines'; echo 2 >'shell.c\n'");
-    assert_eq!(computer.fetched(), pairs(&[("shell.c\n", "2"), ("two\nlines", "1")]));
+    computer.in_copy("echo 1 >'two\nlines'; echo 2 >'shell.c\n'; echo 3 >'x\\new'");
+    assert_eq!(computer.fetched(), pairs(&[("shell.c\n", "2"), ("two\nlines", "1"), ("x\\new", "3")]));
+}
+
+#[test]
+fn a_product_that_a_run_has_written_to_stays_and_is_set_aside_before_it_is_made_again() {
+    let make = format!("all: app state\n{SHELL_MAKEFILE}state: seed\n\tcp seed state\n");
+    let cmake = format!("{SHELL_CMAKE}configure_file(seed ${{CMAKE_SOURCE_DIR}}/state COPYONLY)\n");
+    for build in [("Makefile", &*make), ("CMakeLists.txt", &cmake)] {
+        let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+        computer.write_all("p", &[build, ("shell.c", RUNS_SHELL), ("seed", "seed\n")]);
+        computer.in_copy("echo one >>state");
+        assert_eq!(computer.prints(&["p", "--", "cat state"]), "seed\none");
+        computer.write("p/shell.c", format!("{RUNS_SHELL}// edited"));
+        assert_eq!(computer.prints(&["p", "--", "cat state"]), "seed\none");
+        computer.json(&["clean", "p"]).unremarkable();
+        computer.json(&["build", "p"]).expect(0).finding("set-aside", "state");
+        assert_eq!(computer.fetched(), pairs(&[("set-aside/1/state", "seed\none")]));
+    }
+}
+
+#[test]
+fn a_result_that_a_recipe_edits_is_still_a_result() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let makefile = format!("{SHELL_MAKEFILE}\t-@sed -i /^#/d results 2>/dev/null\n\ttouch log\n");
+    computer.write_all("p", &[("shell.c", RUNS_SHELL), ("Makefile", &makefile)]);
+    computer.in_copy("echo 1 >results; echo 2 >>log");
+    computer.write("p/shell.c", format!("{RUNS_SHELL}// edited"));
+    computer.json(&["build", "p"]).expect(0);
+    computer.json(&["clean", "p"]).expect(0);
+    assert_eq!(computer.fetched(), pairs(&[("log", "2"), ("results", "1")]));
+}
+
+#[test]
+fn what_make_by_hand_leaves_in_the_copy_is_set_aside_and_not_built_on() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let makefile = format!("all: app config\n{SHELL_MAKEFILE}config:\n\techo @ >config\n");
+    computer.write_all("p", &[("shell.c", RUNS_SHELL), ("Makefile", &makefile.replace('@', "1"))]);
+    let copy = computer.copy_folder();
+    computer.json(&["clean", "p"]).expect(0);
+    computer.by_hand(&format!("make -C '{}' config", copy.display()));
+    computer.write("p/Makefile", makefile.replace('@', "2"));
+    assert_eq!(computer.in_copy("cat config"), "2");
+    assert_eq!(computer.fetched(), pairs(&[("set-aside/1/config", "1")]));
+}
+
+#[test]
+fn what_is_written_while_an_upload_waits_for_the_lock_is_not_overwritten() {
+    let (computer, sshd) = Computer::with_target(NEW_CUDA);
+    computer.write_all("p", &[("shell.c", RUNS_SHELL), ("table", "old\n")]);
+    let table = computer.copy_folder().join("table");
+    let late_write = format!("[ -e ~/once ] || {{ touch ~/once; echo late >>'{}'; }}", table.display());
+    computer.write_program("bin/flock", &format!("{late_write}; exec /usr/bin/flock \"$@\""));
+    sshd.set_profile(&format!("PATH={}:$PATH", computer.path("bin").display()));
+    computer.write("p/table", "new\n");
+    assert_eq!(computer.in_copy("cat table"), "new");
+    assert_eq!(computer.fetched(), pairs(&[("set-aside/1/table", "old\nlate")]));
 }

@@ -144,7 +144,8 @@ fn a_script_that_goes_on_after_a_compile_error_runs_no_old_program() {
 fn half_a_file_from_a_failed_recipe_is_not_taken_for_a_whole_one() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     let makefile = "app: main.c gen.h\n\tcc -include gen.h main.c -o app\n\
-        gen.h:\n\techo '#define VALUE 0' >gen.h; test -e ~/works\n\techo '#define VALUE 1' >gen.h\n";
+        gen.h:\n\techo '#define VALUE 0' >gen.h; test -e ~/works || ! echo 'spec:3: error: bad' \n\techo '#define \
+        VALUE 1' >gen.h\n";
     computer.write_all("p", &[("Makefile", makefile), ("main.c", PRINTS_VALUE)]);
     computer.json(&["build", "p"]).expect(1);
     std::fs::write(sshd.path("home/works"), "").unwrap();
@@ -188,4 +189,95 @@ fn asserts_stay_on_unless_the_project_turns_them_off() {
         format!("{CMAKE}if(NOT CMAKE_BUILD_TYPE)\nset(CMAKE_BUILD_TYPE Release)\nendif()\n"),
     );
     computer.json(&["run", "p"]).expect(10);
+}
+
+#[test]
+fn a_change_is_followed_through_a_pipe_an_included_makefile_and_a_side_product() {
+    let generator = "#include <stdio.h>\nint main() { puts(\"@\"); }";
+    let reads_file = "#include <stdlib.h>\nint main() { return system(\"./side\"); }";
+    for (rules, main) in [
+        (
+            "app: main.c v.h\n\tcc -include v.h main.c -o app\nv.h: gen\n\t./gen | sed 's/^/#define VALUE /' >v.h\n",
+            PRINTS_VALUE,
+        ),
+        (
+            "app: main.c\n\tcc -DVALUE=$(V) main.c -o app\n-include v.mk\nv.mk: gen\n\techo V=`./gen` >v.mk\n",
+            PRINTS_VALUE,
+        ),
+        ("app: main.c\n\tcc gen.c -o side; cc main.c -o app\n", reads_file),
+    ] {
+        let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+        computer.write_all("p", &[("Makefile", rules), ("main.c", main)]);
+        for value in ["1", "2", "1"] {
+            computer.write("p/gen.c", generator.replace('@', value));
+            assert_eq!(computer.prints(&["p", "--program", "app"]), value, "{rules}");
+        }
+    }
+}
+
+#[test]
+fn an_old_library_is_made_again_however_make_goes_into_its_folder() {
+    for recipe in ["cd lib && make", "make -C lib", "$(MAKE) -C lib"] {
+        let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+        let makefile = format!("app: main.c stamp\n\tcc main.c lib/libv.a -o app\nstamp:\n\t{recipe} && touch stamp\n");
+        let inner = "libv.a: v.o\n\tar rcs $@ $^\n";
+        computer.write_all("p", &[("Makefile", &makefile), ("lib/Makefile", inner), ("main.c", CALLS_V)]);
+        computer.by_hand("echo 'int v(void) { return 9; }' >old.c; cc -c old.c; ar rcs p/lib/libv.a old.o");
+        check_follows(&computer, "lib/v.c", "int v(void) { return @; }");
+    }
+}
+
+#[test]
+fn a_library_that_make_has_no_source_for_is_used_as_it_is() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let makefile = "app: main.c libv.a\n\tcc $^ -o app\nlibv.a:\n\techo Download it first; false\n";
+    computer.write_all("p", &[("Makefile", makefile), ("main.c", CALLS_V)]);
+    computer.by_hand("echo 'int v(void) { return 9; }' >old.c; cc -c old.c; ar rcs p/libv.a old.o");
+    assert_eq!(computer.prints(&["p"]), "9");
+}
+
+#[test]
+fn cmake_makes_an_outdated_file_among_the_sources_again() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let rule = "add_custom_command(OUTPUT ${CMAKE_SOURCE_DIR}/gen.h DEPENDS gen.in\n\
+        COMMAND cp ${CMAKE_SOURCE_DIR}/gen.in ${CMAKE_SOURCE_DIR}/gen.h)\ntarget_sources(app PRIVATE gen.h)\n";
+    let main = format!("#include \"gen.h\"\n{PRINTS_VALUE}");
+    computer.write_all("p", &[("CMakeLists.txt", &format!("{CMAKE}{rule}")), ("main.c", &main)]);
+    computer.by_hand("echo '#define VALUE 9' >p/gen.h; touch -d yesterday p/gen.h");
+    check_follows(&computer, "gen.in", "#define VALUE @\n");
+}
+
+#[test]
+fn objects_outside_the_copy_are_made_again() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let makefile = "app: $(HOME)/main.o\n\tcc $^ -o app\n$(HOME)/main.o: main.c\n\tcc -include v.h -c $^ -o $@\n";
+    computer.write_all("p", &[("Makefile", makefile), ("main.c", PRINTS_VALUE)]);
+    check_follows(&computer, "v.h", "#define VALUE @");
+}
+
+#[test]
+fn a_generator_is_not_run_in_the_place_of_a_program_that_did_not_compile() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let settings = "command = 'cc gen.c -o gen; ./gen; cc main.c -o app; true'";
+    computer.write_all("p", &[("kernelpad.toml", settings), ("gen.c", "int main() {}"), ("main.c", "oops")]);
+    assert!(computer.json(&["run", "p"]).expect(1).events("exit").is_empty());
+}
+
+#[test]
+fn a_feature_test_with_a_new_name_each_time_does_not_fail_a_renamed_program() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write("p/main.c", PRINTS_VALUE);
+    let makefile = "HAS := $(shell t=`mktemp`.c; echo no >$$t; cc $$t 2>/dev/null)\n\
+        app@: main.c\n\tcc -DVALUE=@ main.c -o app@\n";
+    check_follows(&computer, "Makefile", makefile);
+}
+
+#[test]
+fn the_toolkits_folder_can_be_worked_out_from_nvccs_path() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let makefile = "NVCC := $(shell which nvcc)\nROOT := $(shell dirname $(shell dirname $(NVCC)))\n\
+        app: main.c\n\ttest -x $(NVCC) -a -d $(ROOT)/nvvm\n\tmkdir -p out/nvcc && cc -DVALUE=1 main.c -o \
+        out/nvcc/app\n";
+    computer.write_all("p", &[("Makefile", makefile), ("main.c", PRINTS_VALUE)]);
+    assert_eq!(computer.prints(&["p"]), "1");
 }

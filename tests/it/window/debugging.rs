@@ -109,7 +109,11 @@ fn breakpoints_follow_edits_and_are_remembered() {
 fn looking_never_runs_an_overloaded_operator() {
     for cuda in [OLD_CUDA, NEW_CUDA] {
         let (computer, _sshd) = Computer::with_target(cuda);
-        computer.write("a.cu", "int calls;\nstruct Counter { int operator[](int) { return ++calls; } } counter;\nint main() { return counter[0]; }\n");
+        computer.write(
+            "a.cu",
+            "int calls;\nstruct Counter { int operator[](int) { return ++calls; } } \
+            counter;\nint main() { return counter[0]; }\n",
+        );
         let mut screen = Screen::open(&computer, Some("a.cu"));
         screen.click("Debug");
         for (watch, shown) in

@@ -90,7 +90,8 @@ fn the_references_signatures_compile_against_the_toolkit() {
         let call = format!("{name}({})", required.collect::<Vec<_>>().join(", "));
         let side = if name.starts_with("cuda") { "__host__" } else { "__device__" };
         source += &format!(
-            "{side} void check{name}({parameters}) {{ static_assert(std::is_same<decltype({call}), {result}>::value); }}\n"
+            "{side} void check{name}({parameters}) {{ static_assert(std::is_same<decltype({call}), \
+                {result}>::value); }}\n"
         );
     }
     assert!(source.lines().count() > 90);
