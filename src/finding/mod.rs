@@ -22,15 +22,13 @@ pub struct Failure {
     pub place: Option<(String, u32)>,
     /// The name of the target that it happened on, which is the one that its offers act on.
     pub target: Option<Box<str>>,
-    /// Trying again soon may succeed with nothing done.
-    pub may_pass: bool,
 }
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 impl Failure {
     pub fn new(code: Code, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { code, message: message.into(), fix: fix.into(), place: None, target: None, may_pass: false }
+        Self { code, message: message.into(), fix: fix.into(), place: None, target: None }
     }
 
     /// Notes the target that it happened on, unless one is known already.

@@ -15,8 +15,8 @@ use crate::cuda::diagnostics::{self, Diagnostic};
 use crate::finding::{Code, Failure, Result, Severity};
 use crate::hash::key_of;
 use crate::job::{Event, Job};
-use crate::project::snapshot::{Snapshot, folder_of};
-use crate::project::{INCLUDE_FOLDERS, Locator, extension, is_header};
+use crate::project::snapshot::Snapshot;
+use crate::project::{INCLUDE_FOLDERS, Locator, extension, folder_of, is_header};
 use crate::remote::support::native_files;
 
 const RUNTIME: &[(&str, &str)] = native_files![

@@ -7,10 +7,9 @@ use std::sync::Arc;
 
 use super::digests::{Digest, Signature};
 use super::entries::Entry;
-pub use super::folder_of;
 use super::includes::{Scanned, Scanner};
 use super::listing::Listing;
-use super::{MOST_BYTES, Project, is_compiled, safe_file_name};
+use super::{MOST_BYTES, Project, folder_of, is_compiled, safe_file_name};
 use crate::cancel::Cancel;
 use crate::config::files;
 use crate::config::manifest::{self, Manifest, System};

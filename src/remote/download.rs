@@ -16,8 +16,7 @@ use crate::cuda::machine::values;
 use crate::finding::{Code, Failure, Result};
 use crate::host::{RemotePath, Script, Shell};
 use crate::job::{Event, Job};
-use crate::project::snapshot::folder_of;
-use crate::project::{MOST_BYTES, MOST_FILES, Project, relative};
+use crate::project::{MOST_BYTES, MOST_FILES, Project, folder_of, relative};
 use crate::words::grouped;
 
 const SCRIPT: &str = include_str!("../../native/scripts/download.sh");

@@ -230,6 +230,7 @@ impl Screen {
                 Request::ResetPanels => {
                     self.panels = panels::Panels::new(workbench.workers());
                     self.sidebar = Default::default();
+                    self.editor = Default::default();
                 }
             }
         }

@@ -9,7 +9,7 @@ use crate::cuda::diagnostics::Diagnostic;
 use crate::cuda::mending::uses_cutil;
 use crate::finding::{Code, Finding, Severity};
 use crate::project::INCLUDE_FOLDERS;
-use crate::project::snapshot::folder_of;
+use crate::project::folder_of;
 use crate::remedy::{Mending, Remedy, Setting, Step};
 
 const STAND_INS: [(&str, &str); 4] = [

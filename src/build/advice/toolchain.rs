@@ -45,7 +45,7 @@ fn absent_library(case: &Case, session: &Session, job: &Job) -> Option<Finding> 
     let name = &ABSENT.captures(case.log)?[1];
     let files = ["so", "a"].map(|kind| format!("lib{name}.{kind}"));
     let own = case.snapshot.hashes.keys().find(|path| files.iter().any(|file| file_name(path) == *file));
-    let own = own.map(|path| crate::project::snapshot::folder_of(path).to_owned());
+    let own = own.map(|path| crate::project::folder_of(path).to_owned());
     let message = format!("The linker did not find the library {name}.");
     Some(match own.or_else(|| folders_with(session, &files[0], None, job).into_iter().next()) {
         Some(folder) => {

@@ -6,7 +6,7 @@ use super::{Case, setting};
 use crate::config::manifest::{NATIVE, System};
 use crate::cuda::machine::{Machine, architecture_number};
 use crate::finding::{Code, Finding, Severity};
-use crate::project::snapshot::folder_of;
+use crate::project::folder_of;
 use crate::remedy::{Remedy, Setting, Step};
 use crate::words::file_name;
 

@@ -43,9 +43,10 @@ impl Unreachable {
         let unknown = |fix: &str| Failure::new(Code::UnknownHost, format!("No computer named {host} was found."), fix);
         let is_mdns = host.trim_end_matches('.').to_lowercase().ends_with(".local");
         match self {
-            Self::UnknownName if is_mdns && is_mac => {
-                maybe_denied(unknown("check that the target is on this network, or use its IP address."))
-            }
+            Self::UnknownName if is_mdns && is_mac => unknown(&format!(
+                "{ALLOW_LOCAL_NETWORK} If it is allowed, check that the target is on this network, or use its IP \
+                    address."
+            )),
             Self::UnknownName if is_mdns => unknown(
                 "A .local name is found only on the same network, and needs avahi-daemon on the target. Else use its \
                     IP address.",
@@ -55,9 +56,10 @@ impl Unreachable {
                 &format!("refused the connection on port {port}"),
                 "Check the port, and that sshd runs on the target.",
             ),
-            Self::NoRoute if is_mac => {
-                maybe_denied(no_connection("has no route from this Mac", "check the cable, and that the target is on."))
-            }
+            Self::NoRoute if is_mac => no_connection(
+                "has no route from this Mac",
+                &format!("{ALLOW_LOCAL_NETWORK} If it is allowed, check the cable, and that the target is on."),
+            ),
             _ if host == USB_ADDRESS => no_connection(
                 "does not answer on the USB cable",
                 "Use a data cable in the board's device port, and wait until it has booted. A TK1 has no such port.",
@@ -74,10 +76,6 @@ impl Unreachable {
             }
         }
     }
-}
-
-fn maybe_denied(failure: Failure) -> Failure {
-    Failure { fix: format!("{ALLOW_LOCAL_NETWORK} If it is allowed, {}", failure.fix), may_pass: true, ..failure }
 }
 
 /// macOS refuses connections while it is still asking the user for the Local Network permission, so a failure that
@@ -100,7 +98,7 @@ fn retry_for<T>(
     let mut has_announced = false;
     loop {
         match attempt() {
-            Err(failure) if failure.may_pass && started.elapsed() < patience => {}
+            Err(failure) if failure.fix.starts_with(ALLOW_LOCAL_NETWORK) && started.elapsed() < patience => {}
             outcome => return outcome,
         }
         if !has_announced {
