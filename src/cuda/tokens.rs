@@ -38,7 +38,6 @@ pub struct Token<'a> {
 }
 
 impl Token<'_> {
-    #[cfg(feature = "gui")]
     pub fn is_name(&self) -> bool {
         self.kind == Kind::Name
     }
