@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use super::config_files::ConfigFiles;
 use crate::config::Folders;
@@ -120,10 +120,24 @@ impl<'a> Client<'a> {
         if self.other_home.is_some() { self.users_config_alone() } else { Vec::new() }
     }
 
+    fn print_settings(&self, arguments: &[String]) -> Result<Output> {
+        self.command().args(["-G", "-v"]).args(arguments).output().map_err(|cause| not_installed(&cause))
+    }
+
+    /// The first keyword in these arguments' config that ssh does not know.
+    pub(super) fn unknown_keyword(&self, arguments: &[String]) -> Option<String> {
+        let output = self.print_settings(arguments).ok()?;
+        if output.status.success() {
+            return None;
+        }
+        let remarks = String::from_utf8_lossy(&output.stderr);
+        let (_, keyword) = remarks.lines().find_map(|line| line.split_once("Bad configuration option: "))?;
+        Some(keyword.trim().to_owned())
+    }
+
     /// Asks ssh which settings these arguments come to. That connects to nothing, but runs any `Match exec`.
     pub(super) fn resolve(&self, arguments: &[String]) -> Result<Resolved> {
-        let output =
-            self.command().args(["-G", "-v"]).args(arguments).output().map_err(|cause| not_installed(&cause))?;
+        let output = self.print_settings(arguments)?;
         let remarks = String::from_utf8_lossy(&output.stderr);
         if !output.status.success() {
             let is_complaint = |line: &&str| !line.starts_with("debug") && !line.starts_with("OpenSSH_");

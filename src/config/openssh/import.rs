@@ -59,9 +59,8 @@ struct Reading {
 impl Importer<'_> {
     fn find_unknown_keywords(&mut self) {
         // ssh names one at a time.
-        while let Err(failure) = self.resolve(self.client.users_config_alone(), "host") {
-            let Some((_, keyword)) = failure.message.split_once("Bad configuration option: ") else { return };
-            let keyword = keyword.trim_end_matches('.').to_owned();
+        while let Some(keyword) = self.client.unknown_keyword(&self.arguments(self.client.users_config_alone(), "host"))
+        {
             if self.unknown.contains(&keyword) || !keyword.chars().all(|letter| letter.is_ascii_alphanumeric()) {
                 return;
             }
@@ -76,8 +75,12 @@ impl Importer<'_> {
         vec!["-o".into(), format!("IgnoreUnknown={}", self.unknown.join(","))]
     }
 
+    fn arguments(&self, config: Vec<String>, destination: &str) -> Vec<String> {
+        [config, self.ignoring_unknown(), vec!["--".into(), destination.into()]].concat()
+    }
+
     fn resolve(&self, config: Vec<String>, destination: &str) -> Result<Resolved> {
-        self.client.resolve(&[config, self.ignoring_unknown(), vec!["--".into(), destination.into()]].concat())
+        self.client.resolve(&self.arguments(config, destination))
     }
 
     fn spelt(&self, keyword: &str) -> String {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use ssh2::{MethodType, Session};
 
 use super::login::{self, Outcome, Refusals};
-use super::unreachable::Unreachable;
+use super::unreachable::{ConnectError, Unreachable};
 use super::{CONNECT_LIMIT, Login, host_key, pump, tunnel};
 use crate::cancel::locked;
 use crate::config::target::{Address, Target};
@@ -43,7 +43,7 @@ struct Connection {
 }
 
 /// `route` lists the jump hosts in order.
-pub fn connect(login: &Login, route: &[Target]) -> Result<Ssh> {
+pub fn connect(login: &Login, route: &[Target]) -> Result<Ssh, ConnectError> {
     let mut refusals: Vec<_> = (0..=route.len()).map(|_| Refusals::default()).collect();
     // A server hangs up after a few wrong keys. The login then goes on, over a new connection, with what is left.
     let connection = loop {
@@ -56,7 +56,11 @@ pub fn connect(login: &Login, route: &[Target]) -> Result<Ssh> {
 }
 
 /// Logs in to each host through the one before it. Returns `None` if one hung up while there was more to try.
-fn follow_route(login: &Login, route: &[Target], refusals: &mut [Refusals]) -> Result<Option<Connection>> {
+fn follow_route(
+    login: &Login,
+    route: &[Target],
+    refusals: &mut [Refusals],
+) -> Result<Option<Connection>, ConnectError> {
     let jumps = route.iter().map(|hop| Login { target: hop, warn: &|_| (), ..*login });
     let mut previous = None;
     for (login, refusals) in jumps.chain([Login { ..*login }]).zip(refusals) {
@@ -71,17 +75,16 @@ fn follow_route(login: &Login, route: &[Target], refusals: &mut [Refusals]) -> R
 }
 
 /// Connects, directly or through a jump host, and checks the host's key.
-fn greet(login: &Login, address: &Address, through: Option<Connection>) -> Result<Connection> {
+fn greet(login: &Login, address: &Address, through: Option<Connection>) -> Result<Connection, ConnectError> {
     let known = host_key::KnownKeys::load(login.folders, address)?;
     let preference = known.preferred_types();
     let to = address.clone();
-    let (session, socket) = login.cancel.wait_for(move || {
-        let socket = match through {
-            Some(jump) => tunnel::open(jump.session, jump.socket, &jump.address, &to)?,
-            None => dial(&to)?,
-        };
-        handshake(socket, &to, &preference)
-    })?;
+    let socket = match through {
+        Some(jump) => login.cancel.wait_for(move || tunnel::open(jump.session, jump.socket, &jump.address, &to))?,
+        None => login.cancel.wait_for(move || Ok(dial(&to)))??,
+    };
+    let to = address.clone();
+    let (session, socket) = login.cancel.wait_for(move || handshake(socket, &to, &preference))?;
     known.verify(&session, login)?;
     Ok(Connection { session, socket, address: login.target.address.clone() })
 }
@@ -117,7 +120,7 @@ fn handshake(socket: TcpStream, address: &Address, host_key_types: &str) -> Resu
     }
 }
 
-fn dial(Address { host, port, .. }: &Address) -> Result<TcpStream> {
+fn dial(Address { host, port, .. }: &Address) -> Result<TcpStream, ConnectError> {
     let places: Vec<_> = (host.as_str(), *port).to_socket_addrs().into_iter().flatten().collect();
     let deadline = Instant::now() + CONNECT_LIMIT;
     let mut reason = Unreachable::UnknownName;
@@ -128,7 +131,7 @@ fn dial(Address { host, port, .. }: &Address) -> Result<TcpStream> {
             Err(cause) => reason = cause.into(),
         }
     }
-    Err(reason.explain(host, *port))
+    Err(reason.at(host, *port))
 }
 
 #[cfg(test)]

@@ -86,7 +86,7 @@ pub fn connect(login: &Login) -> Result<Box<dyn Host>> {
     let route = Targets::route(login.target, &login.folders.own)?;
     // A jump host that only ssh can reach takes what lies behind it along.
     let through_ssh = login.target.system_ssh || route.iter().any(|hop| hop.system_ssh);
-    let attempt = || -> Result<Box<dyn Host>> {
+    let attempt = || -> Result<Box<dyn Host>, unreachable::ConnectError> {
         if through_ssh {
             Ok(Box::new(system::connect(login)?))
         } else {

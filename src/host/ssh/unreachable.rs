@@ -12,6 +12,7 @@ const ALLOW_LOCAL_NETWORK: &str = "Allow Kernelpad in System Settings > Privacy 
 const LOCAL_NETWORK_PATIENCE: Duration = Duration::from_secs(15);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
+#[derive(Clone)]
 pub enum Unreachable {
     UnknownName,
     Refused,
@@ -31,23 +32,55 @@ impl From<std::io::Error> for Unreachable {
     }
 }
 
-impl Unreachable {
-    pub fn explain(&self, host: &str, port: u16) -> Failure {
-        self.explain_on(cfg!(target_os = "macos"), host, port)
+/// Why an attempt to connect and log in failed.
+pub enum ConnectError {
+    Unreachable { reason: Unreachable, host: String, port: u16 },
+    Other(Failure),
+}
+
+impl From<Failure> for ConnectError {
+    fn from(failure: Failure) -> Self {
+        Self::Other(failure)
+    }
+}
+
+impl ConnectError {
+    pub fn explain_on(self, is_mac: bool) -> Failure {
+        match self {
+            Self::Unreachable { reason, host, port } => reason.explain_on(is_mac, &host, port),
+            Self::Other(failure) => failure,
+        }
     }
 
     /// Without the Local Network permission, macOS finds no `.local` name and has no route to a nearby address.
+    fn may_be_local_network_denial(&self) -> bool {
+        match self {
+            Self::Unreachable { reason: Unreachable::UnknownName, host, .. } => is_mdns(host),
+            Self::Unreachable { reason: Unreachable::NoRoute, .. } => true,
+            _ => false,
+        }
+    }
+}
+
+fn is_mdns(host: &str) -> bool {
+    host.trim_end_matches('.').to_lowercase().ends_with(".local")
+}
+
+impl Unreachable {
+    pub fn at(self, host: &str, port: u16) -> ConnectError {
+        ConnectError::Unreachable { reason: self, host: host.into(), port }
+    }
+
     fn explain_on(&self, is_mac: bool, host: &str, port: u16) -> Failure {
         let no_connection =
             |problem: &str, fix: &str| Failure::new(Code::NoConnection, format!("{host} {problem}."), fix);
         let unknown = |fix: &str| Failure::new(Code::UnknownHost, format!("No computer named {host} was found."), fix);
-        let is_mdns = host.trim_end_matches('.').to_lowercase().ends_with(".local");
         match self {
-            Self::UnknownName if is_mdns && is_mac => unknown(&format!(
+            Self::UnknownName if is_mdns(host) && is_mac => unknown(&format!(
                 "{ALLOW_LOCAL_NETWORK} If it is allowed, check that the target is on this network, or use its IP \
                     address."
             )),
-            Self::UnknownName if is_mdns => unknown(
+            Self::UnknownName if is_mdns(host) => unknown(
                 "A .local name is found only on the same network, and needs avahi-daemon on the target. Else use its \
                     IP address.",
             ),
@@ -81,25 +114,29 @@ impl Unreachable {
 /// macOS refuses connections while it is still asking the user for the Local Network permission, so a failure that
 /// may be of that kind is tried again for a while.
 pub fn outlast_local_network_question<T>(
-    attempt: impl FnMut() -> Result<T>,
+    attempt: impl FnMut() -> Result<T, ConnectError>,
     cancel: &Cancel,
     announce: &dyn Fn(String),
 ) -> Result<T> {
-    retry_for(LOCAL_NETWORK_PATIENCE, attempt, cancel, announce)
+    retry_for(LOCAL_NETWORK_PATIENCE, cfg!(target_os = "macos"), attempt, cancel, announce)
 }
 
 fn retry_for<T>(
     patience: Duration,
-    mut attempt: impl FnMut() -> Result<T>,
+    is_mac: bool,
+    mut attempt: impl FnMut() -> Result<T, ConnectError>,
     cancel: &Cancel,
     announce: &dyn Fn(String),
 ) -> Result<T> {
     let started = std::time::Instant::now();
     let mut has_announced = false;
     loop {
-        match attempt() {
-            Err(failure) if failure.fix.starts_with(ALLOW_LOCAL_NETWORK) && started.elapsed() < patience => {}
-            outcome => return outcome,
+        let error = match attempt() {
+            Ok(connection) => return Ok(connection),
+            Err(error) => error,
+        };
+        if !is_mac || !error.may_be_local_network_denial() || started.elapsed() >= patience {
+            return Err(error.explain_on(is_mac));
         }
         if !has_announced {
             announce("Trying again, in case macOS is asking whether Kernelpad may use the local network".into());
@@ -117,8 +154,8 @@ mod tests {
     /// Fails with each of these reasons in turn, and then connects.
     fn connect(is_mac: bool, host: &str, reasons: &[Unreachable], patience: Duration) -> Result<()> {
         let mut reasons = reasons.iter();
-        let attempt = || reasons.next().map_or(Ok(()), |reason| Err(reason.explain_on(is_mac, host, 22)));
-        retry_for(patience, attempt, &Cancel::default(), &drop)
+        let attempt = || reasons.next().map_or(Ok(()), |reason| Err(reason.clone().at(host, 22)));
+        retry_for(patience, is_mac, attempt, &Cancel::default(), &drop)
     }
 
     #[test]

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use crate::cuda::diagnostics::pattern;
 use crate::finding::{Code, Failure, Finding, Severity};
-use crate::host::ssh::unreachable::Unreachable;
+use crate::host::ssh::unreachable::{ConnectError, Unreachable};
 
 /// How the lines begin that ssh writes when all goes well.
 const ROUTINE: [&str; 5] =
     ["Warning: Permanently added", "OpenSSH_", "Authenticated ", "Transferred:", "Bytes per second"];
 
 /// `trouble` is what the answers to its questions suggest, if the server turned the login down.
-pub fn explain(said: &str, target_name: &str, trouble: Option<Failure>) -> Failure {
+pub fn explain(said: &str, target_name: &str, trouble: Option<Failure>) -> ConnectError {
     if let Some(found) = pattern(r"Could not resolve hostname (\S+):").captures(said) {
-        return Unreachable::UnknownName.explain(&found[1], 0);
+        return Unreachable::UnknownName.at(&found[1], 0);
     }
     if let Some(found) = pattern(r"connect to host (\S+) port (\d+): (.*)").captures(said) {
         let reason = match found[3].trim() {
@@ -22,8 +22,13 @@ pub fn explain(said: &str, target_name: &str, trouble: Option<Failure>) -> Failu
             cause if cause.ends_with("timed out") => Unreachable::TimedOut,
             cause => Unreachable::Other(cause.into()),
         };
-        return reason.explain(&found[1], found[2].parse().unwrap_or_default());
+        return reason.at(&found[1], found[2].parse().unwrap_or_default());
     }
+    explain_refusal(said, target_name, trouble).into()
+}
+
+/// For a host that ssh did reach.
+fn explain_refusal(said: &str, target_name: &str, trouble: Option<Failure>) -> Failure {
     if said.contains("REVOKED HOST KEY") {
         let message = format!("The host key on the way to {target_name} is marked as revoked in your known_hosts.");
         return Failure::new(Code::HostKeyRevoked, message, "Ask whoever runs that computer for its new key.");
@@ -97,7 +102,7 @@ mod tests {
             ("ssh: connect to host orin port 22: Network is unreachable\r\n", Code::NoConnection, "Network is"),
             ("", Code::NoConnection, "no reason"),
         ] {
-            let failure = explain(said, "orin", None);
+            let failure = explain(said, "orin", None).explain_on(false);
             assert!(failure.code == code && failure.message.contains(words), "{failure:?}");
         }
     }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::select;
 
+use super::unreachable::ConnectError;
 use super::{CONNECT_LIMIT, Login};
 use crate::config::openssh::{Client, Resolved, not_installed, remote_command_warning};
 use crate::finding::{Failure, Result};
@@ -21,7 +22,7 @@ const LOGIN_LIMIT: Duration = Duration::from_secs(120);
 const QUOTE_AFTER: Duration = Duration::from_secs(2);
 const QUESTION_POLL: Duration = Duration::from_millis(20);
 
-pub fn connect(login: &Login) -> Result<Carried> {
+pub fn connect(login: &Login) -> Result<Carried, ConnectError> {
     let folders = login.folders.clone();
     let target = login.target.clone();
     // A `Match exec` may take its time.
@@ -43,7 +44,7 @@ pub fn connect(login: &Login) -> Result<Carried> {
     let mut last_answered = Instant::now();
     loop {
         let progress = select! {
-            recv(login.cancel.signal()) -> _ => return Err(Failure::cancelled()),
+            recv(login.cancel.signal()) -> _ => return Err(Failure::cancelled().into()),
             recv(approach.pipes.output) -> chunk => approach.absorb(chunk.ok()),
             default(QUESTION_POLL) => Progress::OnItsWay,
         };
@@ -51,7 +52,7 @@ pub fn connect(login: &Login) -> Result<Carried> {
             Progress::OnItsWay => {}
             Progress::Arrived => {
                 conversation.succeeded(&approach.said());
-                return approach.into_host();
+                return Ok(approach.into_host()?);
             }
             Progress::GaveUp => {
                 return Err(complaints::explain(&approach.said(), &login.target.name, conversation.trouble()));
@@ -69,7 +70,7 @@ pub fn connect(login: &Login) -> Result<Carried> {
             }
         }
         if last_answered.elapsed() > LOGIN_LIMIT {
-            return Err(complaints::too_slow(&approach.said(), LOGIN_LIMIT));
+            return Err(complaints::too_slow(&approach.said(), LOGIN_LIMIT).into());
         }
     }
 }
