@@ -10,7 +10,7 @@ use super::flags::{Inputs, host_compiler_flags};
 use super::log::{BuildLog, Outcome};
 use super::plan::{self, Plan};
 use super::{Built, Request};
-use crate::config::manifest::System;
+use crate::config::system::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
 use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::{RemotePath, Script, Shell};
@@ -158,9 +158,9 @@ impl<'a> Builder<'a> {
         if inputs.snapshot.system == System::Nvcc {
             sources = plan::sources(inputs.snapshot, self.request, self.job)?;
         }
-        let plan_for = |inputs: &Inputs| match inputs.snapshot.system {
-            System::Nvcc => inputs.plan(&sources),
-            _ => inputs.own_plan(&self.session.root),
+        let plan_for = |inputs: &Inputs| match inputs.snapshot.system.kind().own_build {
+            Some(build) => inputs.own_plan(&build, &self.session.root),
+            None => inputs.plan(&sources),
         };
         let contents_key = inputs.snapshot.contents_key();
         let mut replaces = None;

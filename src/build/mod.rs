@@ -11,7 +11,8 @@ mod prepare;
 
 use std::sync::Arc;
 
-use crate::config::manifest::{Manifest, System};
+use crate::config::manifest::Manifest;
+use crate::config::system::System;
 use crate::cuda::Configuration;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::{Code, Failure, Finding, Result, Severity};

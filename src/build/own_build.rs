@@ -3,21 +3,22 @@
 
 use super::flags::Inputs;
 use super::plan::{Plan, Step};
-use crate::config::manifest::System;
+use crate::config::system::{Arguments, OwnBuild, System};
 use crate::cuda::Configuration;
 use crate::hash::key_of;
 use crate::host::{RemotePath, Script};
 
 impl Inputs<'_> {
     /// `root` holds the support folder.
-    pub fn own_plan(&self, root: &RemotePath) -> Plan {
-        let (title, function, words) = match self.snapshot.system {
-            System::Cmake => ("with CMake", "with_cmake", self.cmake_options()),
-            System::Make => ("with Make", "with_make", self.settings.options.clone()),
-            System::Command => ("with the project's command", "with_command", vec![self.settings.command.clone()]),
-            System::Nvcc => unreachable!("a project with no build of its own is planned in steps"),
-        };
-        let arguments = [vec![function.to_owned()], words].concat();
+    pub fn own_plan(&self, build: &OwnBuild, root: &RemotePath) -> Plan {
+        let mut arguments = vec![build.function.to_owned()];
+        if self.snapshot.system == System::Cmake {
+            arguments.extend(self.cmake_options());
+        }
+        match build.arguments {
+            Arguments::Options => arguments.extend(self.settings.options.clone()),
+            Arguments::Command => arguments.push(self.settings.command.clone()),
+        }
         let variables = self.variables(root);
         let search_paths = [("CPATH", &self.settings.include), ("LIBRARY_PATH", &self.settings.library_paths)];
 
@@ -31,9 +32,10 @@ impl Inputs<'_> {
         for (variable, folders) in search_paths {
             settings.call("search_first", std::iter::once(variable).chain(folders.iter().map(String::as_str)));
         }
-        Plan::Own { settings, build: Step { key, title: title.into(), arguments } }
+        Plan::Own { settings, build: Step { key, title: build.title.into(), arguments } }
     }
 
+    /// What CMake is told before the project's own options.
     fn cmake_options(&self) -> Vec<String> {
         let has_preset = self.settings.options.iter().any(|option| option.starts_with("--preset"));
         let mut options = Vec::new();
@@ -51,7 +53,6 @@ impl Inputs<'_> {
         if !libraries.is_empty() {
             options.push(format!("-DCMAKE_CUDA_STANDARD_LIBRARIES={libraries}"));
         }
-        options.extend(self.settings.options.clone());
         options
     }
 

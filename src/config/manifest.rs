@@ -9,6 +9,7 @@ use toml_edit::DocumentMut;
 
 use super::files;
 use super::presets::Presets;
+use super::system::System;
 use super::toml_changes::carry_changes;
 use crate::cuda::Configuration;
 use crate::cuda::machine::architecture_number;
@@ -22,16 +23,6 @@ const VERSION: u32 = 2;
 const PRESET_PREFIX: &str = "preset:";
 /// Among `architectures`, the target's own.
 pub const NATIVE: &str = "native";
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum System {
-    #[default]
-    Nvcc,
-    Cmake,
-    Make,
-    Command,
-}
 
 fn is_unset<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -103,14 +94,21 @@ impl Manifest {
         };
         let mut manifest =
             Self::parse(&files::read_stored(&folder.join(FILE)).map_err(as_mistake)?.unwrap_or_default())?;
-        let may_use_cmake = match manifest.build {
-            Some(system) => system == System::Cmake,
-            None => manifest.command.is_empty() && manifest.sources.is_empty(),
-        };
-        if may_use_cmake && folder.join("CMakeLists.txt").is_file() {
+        let has_file = |name: &str| folder.join(name).is_file();
+        if manifest.system(has_file) == System::Cmake && has_file("CMakeLists.txt") {
             manifest.presets = Presets::load(folder);
         }
         Ok(manifest)
+    }
+
+    /// How a folder with these settings and these files is built.
+    pub fn system(&self, has_file: impl Fn(&str) -> bool) -> System {
+        match self.build {
+            Some(system) => system,
+            None if !self.command.is_empty() => System::Command,
+            None if !self.sources.is_empty() => System::Nvcc,
+            None => System::of_folder(has_file),
+        }
     }
 
     pub fn parse(text: &str) -> Result<Self> {

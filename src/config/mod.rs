@@ -10,6 +10,7 @@ pub mod openssh;
 pub mod presets;
 pub mod programs;
 pub mod secrets;
+pub mod system;
 pub mod target;
 pub mod targets;
 mod toml_changes;

@@ -10,7 +10,7 @@ use super::compiler::Compiler;
 use super::copy::{self, Refusals, write};
 use crate::build::Request;
 use crate::config::files;
-use crate::config::manifest::System;
+use crate::config::system::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
 use crate::finding::{Code, Failure, Result, Severity};
 use crate::hash::key_of;

@@ -12,8 +12,9 @@ use super::listing::Listing;
 use super::{MOST_BYTES, Project, folder_of, is_compiled, safe_file_name};
 use crate::cancel::Cancel;
 use crate::config::files;
-use crate::config::manifest::{self, Manifest, System};
-use crate::cuda::build_files::{self, MAKEFILES};
+use crate::config::manifest::{self, Manifest};
+use crate::config::system::System;
+use crate::cuda::build_files;
 use crate::cuda::diagnostics::normalised;
 use crate::cuda::source::Sources;
 use crate::finding::{Failure, Result};
@@ -55,7 +56,9 @@ impl Project {
     pub fn snapshot_with(&self, edits: &Edits, cancel: &Cancel) -> Result<Snapshot> {
         let mut snapshot = Snapshot { manifest: Manifest::load(&self.folder)?, ..Snapshot::default() };
         let mut listing = self.own_files(cancel)?;
-        snapshot.system = self.system(&snapshot.manifest, &listing.files);
+        if self.lone.is_none() {
+            snapshot.system = snapshot.manifest.system(|name| listing.files.contains(name));
+        }
         // What is only sent because git tracks it is not compiled.
         snapshot.compiled = listing.files.iter().filter(|name| is_compiled(name)).cloned().collect();
         let (unlisted, tracked) = self.tracked_files(cancel, &listing)?;
@@ -144,18 +147,6 @@ impl Project {
     fn signature(&self, name: &str) -> Result<Signature> {
         let path = self.folder.join(name);
         path.metadata().and_then(|metadata| Signature::of(&metadata)).map_err(|cause| Failure::unreadable(&path, cause))
-    }
-
-    fn system(&self, manifest: &Manifest, own: &BTreeSet<String>) -> System {
-        match manifest.build {
-            _ if self.lone.is_some() => System::Nvcc,
-            Some(system) => system,
-            None if !manifest.command.is_empty() => System::Command,
-            None if !manifest.sources.is_empty() => System::Nvcc,
-            None if own.contains("CMakeLists.txt") => System::Cmake,
-            None if MAKEFILES.iter().any(|name| own.contains(*name)) => System::Make,
-            None => System::Nvcc,
-        }
     }
 
     /// An object or a program from this computer is of no use on the target, and a wildcard might link it.

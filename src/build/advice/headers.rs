@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{Case, setting};
-use crate::config::manifest::System;
+use crate::config::system::System;
 use crate::cuda::diagnostics::Diagnostic;
 use crate::cuda::mending::uses_cutil;
 use crate::finding::{Code, Finding, Severity};

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{Case, folders_with, setting};
 use crate::config::files;
-use crate::config::manifest::{NATIVE, System};
+use crate::config::manifest::NATIVE;
 use crate::cuda::build_files;
 use crate::cuda::diagnostics::pattern;
 use crate::cuda::machine::version_text;
@@ -136,11 +136,7 @@ fn build_tool(case: &Case) -> Option<Finding> {
     static TOO_OLD: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"CMake ([\d.]+) or higher is required. You are running version (\d+)\.(\d+)"));
     let with_nvcc = || setting("Build with nvcc instead".into(), Setting::BuildWithNvcc);
-    let tool = match case.snapshot.system {
-        System::Cmake => "cmake",
-        System::Make => "make",
-        _ => return None,
-    };
+    let tool = case.snapshot.system.kind().tool?;
     let endings = [format!(" {tool}: not found"), format!(" {tool}: command not found")];
     if case.errors.iter().any(|error| endings.iter().any(|ending| error.message.ends_with(ending))) {
         let fix = format!("Run `sudo apt install {tool}` there, or let Kernelpad build the sources with nvcc.");

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Case, setting};
-use crate::config::manifest::{NATIVE, System};
+use crate::config::manifest::NATIVE;
+use crate::config::system::System;
 use crate::cuda::machine::{Machine, architecture_number};
 use crate::finding::{Code, Finding, Severity};
 use crate::project::folder_of;

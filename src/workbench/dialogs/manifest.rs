@@ -1,7 +1,8 @@
 //! kernelpad.toml as fields. A list is typed as words, with a shell's quoting.
 
 use super::run_settings::{variables, words};
-use crate::config::manifest::{Manifest, NamedRun, System, Variant};
+use crate::config::manifest::{Manifest, NamedRun, Variant};
+use crate::config::system::System;
 use crate::config::target::typed;
 use crate::cuda::Configuration;
 use crate::finding::{Code, Failure, Result};

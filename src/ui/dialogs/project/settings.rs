@@ -3,7 +3,8 @@
 use egui::{ScrollArea, Ui};
 
 use super::{aside, code_field, environment_field, submit_if_right};
-use crate::config::manifest::{FILE, System};
+use crate::config::manifest::FILE;
+use crate::config::system::System;
 use crate::cuda::Configuration;
 use crate::ui::widgets::{self, muted};
 use crate::workbench::Action;
@@ -52,13 +53,8 @@ fn labelled_choice<T: PartialEq>(
 }
 
 fn build(ui: &mut Ui, form: &mut ManifestForm) {
-    let systems = [
-        (None, "What the folder has — CMake, Make or nvcc"),
-        (Some(System::Nvcc), "nvcc"),
-        (Some(System::Cmake), "CMake"),
-        (Some(System::Make), "Make"),
-        (Some(System::Command), "A command"),
-    ];
+    let mut systems = vec![(None, "What the folder has — as its files suggest")];
+    systems.extend(System::ALL.iter().map(|system| (Some(*system), system.kind().label)));
     labelled_choice(ui, "Build with", &mut form.system, systems);
     if form.system == Some(System::Command) || !form.command.is_empty() {
         code_field(ui, "Command", &mut form.command, "./build.sh");
