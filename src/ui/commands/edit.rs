@@ -2,37 +2,14 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
+use super::listed::listed_enum;
 use crate::workbench::editor::edit::Edit;
 use crate::workbench::editor::find::FindStep;
 use crate::workbench::{Action, Workbench};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum EditCommand {
-    Undo,
-    Redo,
-    Replace,
-    Find,
-    FindNext,
-    FindPrevious,
-    ToggleComment,
-    MoveLinesUp,
-    MoveLinesDown,
-    DuplicateLines,
-    DeleteLines,
-    AddCursorAbove,
-    AddCursorBelow,
-    AddNextOccurrence,
-    SelectOccurrences,
-    Suggest,
-    GoToDefinition,
-    GoToBracket,
-}
-
-use EditCommand::*;
-
-impl EditCommand {
+listed_enum! {
     /// egui lets a shortcut match with Alt held too, so Replace, which needs it on a Mac, comes before Find.
-    pub const ALL: &[Self] = &[
+    pub enum EditCommand {
         Undo,
         Redo,
         Replace,
@@ -51,8 +28,12 @@ impl EditCommand {
         Suggest,
         GoToDefinition,
         GoToBracket,
-    ];
+    }
+}
 
+use EditCommand::*;
+
+impl EditCommand {
     pub fn title(self) -> &'static str {
         match self {
             Undo => "Undo",

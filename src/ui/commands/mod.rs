@@ -2,6 +2,7 @@
 
 pub mod edit;
 pub mod file;
+mod listed;
 pub mod project;
 
 use egui::{Button, Key, KeyboardShortcut, Modifiers, Ui};

@@ -2,6 +2,7 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
+use super::listed::listed_enum;
 use crate::workbench::project::ProjectAction;
 use crate::workbench::project::creating::NewProjectAction;
 use crate::workbench::project::transfers::TransferAction;
@@ -9,26 +10,24 @@ use crate::workbench::runs::RunAction;
 use crate::workbench::runs::options::OptionsAction;
 use crate::workbench::{Action, Workbench};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ProjectCommand {
-    New,
-    Import,
-    Settings,
-    RunSettings,
-    RunOnSeveral,
-    LongRun,
-    Rebuild,
-    Clean,
-    Fetch,
-    UndoFix,
+listed_enum! {
+    pub enum ProjectCommand {
+        New,
+        Import,
+        Settings,
+        RunSettings,
+        RunOnSeveral,
+        LongRun,
+        Rebuild,
+        Clean,
+        Fetch,
+        UndoFix,
+    }
 }
 
 use ProjectCommand::*;
 
 impl ProjectCommand {
-    pub const ALL: &[Self] =
-        &[New, Import, Settings, RunSettings, RunOnSeveral, LongRun, Rebuild, Clean, Fetch, UndoFix];
-
     pub fn title(self) -> &'static str {
         match self {
             New => "New project…",
