@@ -43,7 +43,10 @@ impl Event {
             Self::Stage(stage) => log::note(stage),
             Self::Connected(machine) => log::note(&format!("Connected: {}", machine.summary())),
             Self::Built { ok, sent, compiled } => {
-                log::note(&format!("Built: ok {ok}, sent {sent}, compiled {compiled}"))
+                log::note(&format!("Built: ok {ok}, sent {sent}, compiled {compiled}"));
+                if !ok {
+                    log::note_failed_build();
+                }
             }
             Self::Finding(finding) => log::note_failure(finding),
             Self::Ended(ending) => log::note(&ending.describe()),

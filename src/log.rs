@@ -49,6 +49,11 @@ pub fn note_failure(finding: &Finding) {
     }
 }
 
+/// A compiler's errors are not findings, so a build that fails may have no code of its own.
+pub fn note_failed_build() {
+    note("error: build-failed");
+}
+
 fn append(folder: &Path, text: &str) -> std::io::Result<()> {
     let path = folder.join(FILE);
     if fs::metadata(&path).is_ok_and(|file| file.len() >= MOST_BYTES) {

@@ -118,11 +118,13 @@ fn diagnostics_name_the_last_failures_and_nothing_that_the_program_was_given_or_
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     computer.write("a.cpp", "#include <stdio.h>\nint main() { puts(\"private-output\"); return 3; }");
     computer.kernelpad(&["run", "a.cpp", "--env", "TOKEN=private-value", "--", "private-argument"]).expect(3);
+    computer.write("broken.cpp", "int main() { return private_name; }");
+    computer.kernelpad(&["build", "broken.cpp"]).expect(1);
     computer.edit_target(&["--setup", "echo private-line; false"]);
     computer.json(&["run", "a.cpp"]).expect(125).finding("setup-failed", "private-line");
 
     let diagnostics = computer.json(&["diagnostics"]).expect(0).event("diagnostics");
-    assert_eq!(diagnostics["failures"], serde_json::json!(["setup-failed"]));
+    assert_eq!(diagnostics["failures"], serde_json::json!(["build-failed", "setup-failed"]));
     let text = computer.kernelpad(&["diagnostics"]).expect(0).stdout;
     assert!(
         text.contains(env!("CARGO_PKG_VERSION")) && text.contains("Running on box") && text.contains("exit code 3")
