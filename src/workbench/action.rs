@@ -23,6 +23,8 @@ use crate::host::ssh::Answer;
 pub enum Action {
     /// Opens a folder, a source file or a saved run.
     Open(PathBuf),
+    /// Opens another project, although that ends the running program.
+    EndRunAndOpen(PathBuf),
     OpenSamples,
     OpenRecording,
     CloseFile(String),

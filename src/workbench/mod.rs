@@ -38,6 +38,7 @@ use project::creating::{Creator, samples};
 use project::search::Search;
 use project::transfers::is_saved_run;
 use runs::Runs;
+use runs::activity::Activity;
 use shared::Shared;
 pub use shared::{Status, Tone};
 use tabs::ShownTabs;
@@ -243,6 +244,10 @@ impl Workbench {
         let shared = &mut self.shared;
         match action {
             Action::Open(path) => self.open(path)?,
+            Action::EndRunAndOpen(path) => {
+                shared.close_dialog();
+                self.leave_unless_unsaved(Leaving::OpenProject(path))?;
+            }
             Action::OpenSamples => self.open(samples(self.shared.folders())?)?,
             Action::OpenRecording => self.open(self.shared.sessions.recording()?)?,
             Action::CloseFile(file) => self.leave_unless_unsaved(Leaving::CloseFile(file))?,
@@ -312,6 +317,10 @@ impl Workbench {
     fn open(&mut self, path: PathBuf) -> Result<()> {
         self.shared.close_dialog();
         if self.project.try_to_show(&path, &mut self.shared)? {
+            return Ok(());
+        }
+        if self.runs().activity().is_some_and(Activity::holds_live_program) {
+            self.shared.show_dialog(Dialog::EndRun(path));
             return Ok(());
         }
         self.leave_unless_unsaved(Leaving::OpenProject(path))

@@ -84,6 +84,10 @@ impl Dialogs {
                     ],
                 )
             }
+            Dialog::EndRun(path) => {
+                explain(ui, "Stop the running program?", "Opening another project ends it, and clears its output.");
+                buttons(ui, [("Stop and open", Action::EndRunAndOpen(path.clone())), ("Cancel", close())])
+            }
             Dialog::Conflict(file) => {
                 explain(
                     ui,

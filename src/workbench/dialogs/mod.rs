@@ -30,6 +30,8 @@ pub enum Dialog {
     TypePath(PathUse, String),
     /// Asks what to do with these unsaved files.
     Unsaved(Vec<String>, Leaving),
+    /// Asks whether to end the running program, in order to open this project.
+    EndRun(PathBuf),
     /// This file changed both here and on disk.
     Conflict(String),
     Name(name::NameForm),

@@ -50,15 +50,31 @@ pub struct Activity {
     /// There is one, except in a run on several targets.
     pub(super) parts: Vec<Part>,
     pub(super) stdin: Option<Sender<Vec<u8>>>,
+    pub(super) has_built: bool,
 }
 
 impl Activity {
     pub(super) fn new(purpose: Purpose, task: TaskHandle<FollowUp, Report>) -> Self {
-        Self { purpose, parts: vec![Part { target: task.target().into(), run: None }], task, stdin: None }
+        Self {
+            purpose,
+            parts: vec![Part { target: task.target().into(), run: None }],
+            task,
+            stdin: None,
+            has_built: false,
+        }
     }
 
     pub fn has_started_program(&self) -> bool {
         self.parts[0].run.is_some()
+    }
+
+    /// Whether dropping it would end a program. A long run goes on by itself.
+    pub fn holds_live_program(&self) -> bool {
+        match self.purpose {
+            Purpose::FollowLongRun => false,
+            Purpose::Work(Work::Debug) => self.has_built,
+            _ => self.parts.iter().any(|part| part.run.is_some()),
+        }
     }
 
     pub fn takes_input(&self) -> bool {

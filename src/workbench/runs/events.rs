@@ -83,6 +83,7 @@ impl Runs {
             Event::Diagnostic(diagnostic) => self.build.add_problem(problem_of(diagnostic)),
             Event::Programs(names) => self.options.set_programs(names),
             Event::Built { ok, sent, compiled } => {
+                activity.has_built = ok;
                 self.build.finish(ok, sent, compiled, shared);
                 self.ahead.note_build(&part.target);
             }

@@ -6,6 +6,7 @@ use crate::config::targets::Targets;
 use crate::config::workspace::Workspace;
 use crate::workbench::Action;
 use crate::workbench::debugger::DebugAction;
+use crate::workbench::dialogs::Dialog;
 use crate::workbench::editor::edit::Edit;
 use crate::workbench::project::ProjectAction;
 use crate::workbench::runs::RunAction;
@@ -27,6 +28,25 @@ fn nothing_of_a_run_shows_in_the_next_project() {
     assert!(runs.history().runs().is_empty() && runs.history().view().is_none());
     assert!(runs.build().log().is_empty() && fixture.workbench.debugger().console().is_empty());
     assert_eq!(fixture.workbench.status().text, "Ready");
+}
+
+#[test]
+fn opening_another_project_asks_before_it_ends_a_program() {
+    let mut fixture = Fixture::new();
+    std::fs::write(fixture.path("second/a.cu"), "#include <cstdio>\nint main() { return getchar(); }").unwrap();
+    fixture.act(Action::Open(fixture.path("second")));
+    fixture.act(RunAction::Start(Work::Run));
+    fixture.wait_until("the program runs", |workbench| !workbench.runs().history().runs().is_empty());
+
+    fixture.act(Action::Open(fixture.path("first")));
+    assert!(matches!(fixture.workbench.dialog(), Some(Dialog::EndRun(_))));
+    fixture.act(Action::CloseDialog);
+    assert!(fixture.workbench.runs().is_busy() && fixture.workbench.files().folder().ends_with("second"));
+
+    fixture.act(Action::Open(fixture.path("first")));
+    fixture.act(Action::EndRunAndOpen(fixture.path("first")));
+    assert!(fixture.workbench.dialog().is_none() && fixture.workbench.tasks().foreground().is_none());
+    assert!(fixture.workbench.files().folder().ends_with("first"));
 }
 
 #[test]
