@@ -19,6 +19,8 @@ mod job;
 mod log;
 mod mi;
 mod output;
+#[cfg(feature = "gui")]
+mod picture;
 mod preview;
 mod project;
 mod remedy;

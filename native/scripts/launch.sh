@@ -12,6 +12,8 @@ announce() { printf '\000KERNELPAD-ENTERED\000'; }
 # Takes the support folder, the project's folder, and words for how it is started.
 start_runner() {
   cd "$2" || exit
+  # What is newer than this file, the run has written.
+  { true >run-began; } 2>/dev/null
   [ -n "$3" ] || exec "$1/kernelpad-runner"
   case $3 in
     *detached*) exec >>detached/output && true >detached/begun ;;

@@ -153,6 +153,11 @@ pub enum Code {
     PreviewTiming,
     BarrierNeverPassed,
 
+    // Pictures.
+    DamagedPicture,
+    UnsupportedPicture,
+    PictureTooLarge,
+
     // Debugging.
     NoDebugger,
     DebugDenied,

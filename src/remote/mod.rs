@@ -5,6 +5,8 @@ pub mod download;
 pub mod keys;
 pub mod locate;
 mod newest;
+#[cfg(feature = "gui")]
+pub mod pictures;
 pub mod sampler;
 pub mod session;
 pub mod support;

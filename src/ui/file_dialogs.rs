@@ -24,7 +24,7 @@ fn free_name(folder: &Path, stem: &str, extension: &str) -> String {
 pub fn ask(workbench: &mut Workbench, purpose: PathUse) {
     let folder = workbench.files().folder();
     let name = match purpose {
-        PathUse::OpenFile | PathUse::OpenFolder | PathUse::NewProjectLocation => String::new(),
+        PathUse::OpenFile | PathUse::OpenFolder | PathUse::OpenPicture | PathUse::NewProjectLocation => String::new(),
         PathUse::SaveRun => free_name(&folder, "run", EXTENSION),
         PathUse::Export(Format::Text | Format::Raw) => free_name(&folder, "kernel-output", "txt"),
         PathUse::Export(Format::Csv) => free_name(&folder, "kernel-output", "csv"),
@@ -36,6 +36,8 @@ pub fn ask(workbench: &mut Workbench, purpose: PathUse) {
         PathUse::OpenFile => {
             Box::pin(dialog.add_filter("CUDA sources and saved runs", &["cu", "cpp", EXTENSION]).pick_file())
         }
+        // Raw bytes may have any name.
+        PathUse::OpenPicture => Box::pin(dialog.pick_file()),
         PathUse::OpenFolder | PathUse::NewProjectLocation => Box::pin(dialog.pick_folder()),
         PathUse::SaveRun | PathUse::Export(_) => Box::pin(dialog.set_file_name(&name).save_file()),
     };

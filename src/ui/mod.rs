@@ -191,7 +191,7 @@ impl Screen {
         let widest = (ui.available_width() - NARROWEST_EDITOR).clamp(width * 0.3, width * 0.6);
         let inspector = Panel::right("inspector")
             .default_size(layout.inspector.map_or(width * 0.37, f32::from))
-            .size_range(widest.min(380.0)..=widest)
+            .size_range(widest.min(420.0)..=widest)
             .frame(panel)
             .show(ui, |ui| self.panels.show(ui, Dock::Right, workbench, &mut actions));
         let tallest = (ui.available_height() * 0.75).max(90.0);

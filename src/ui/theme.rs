@@ -94,7 +94,15 @@ pub const CATEGORIES: [Color32; 8] = [
 
 /// From dark violet to yellow, growing evenly lighter, for `share` from 0 to 1.
 pub fn heat(share: f64) -> Color32 {
-    let stops = [rgb(0x3d1a78), rgb(0x33589c), rgb(0x1f918d), rgb(0x62c65c), rgb(0xf6e626)];
+    gradient(&[rgb(0x3d1a78), rgb(0x33589c), rgb(0x1f918d), rgb(0x62c65c), rgb(0xf6e626)], share)
+}
+
+/// From blue through near white to red.
+pub fn diverging(share: f64) -> Color32 {
+    gradient(&[rgb(0x1d4f9e), rgb(0x7fb0de), rgb(0xf2f2f0), rgb(0xe8967a), rgb(0xa81d28)], share)
+}
+
+fn gradient(stops: &[Color32], share: f64) -> Color32 {
     let along = share.clamp(0.0, 1.0) as f32 * (stops.len() - 1) as f32;
     let below = (along as usize).min(stops.len() - 2);
     stops[below].lerp_to_gamma(stops[below + 1], along - below as f32)
@@ -108,14 +116,6 @@ pub fn of_line(line: u32) -> Color32 {
 /// Where a value lies in a range, from 0 to 1. Halved, so that the widest range of doubles does not overflow.
 pub fn share_of(value: f64, (low, high): (f64, f64)) -> f64 {
     if low < high { (value / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0) } else { 0.5 }
-}
-
-pub fn heat_of(value: f64, range: (f64, f64)) -> Color32 {
-    match value.classify() {
-        std::num::FpCategory::Nan => NOT_A_NUMBER,
-        std::num::FpCategory::Infinite => INFINITE,
-        _ => heat(share_of(value, range)),
-    }
 }
 
 pub fn palette(ui: &Ui) -> &'static Palette {

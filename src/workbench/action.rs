@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::debugger::DebugAction;
 use super::dialogs::{Dialog, PathUse};
 use super::editor::edit::Edit;
+use super::pictures::PictureAction;
 use super::project::ProjectAction;
 use super::project::creating::NewProjectAction;
 use super::project::file_actions::FileAction;
@@ -21,7 +22,7 @@ use crate::config::workspace::Layout;
 use crate::host::ssh::Answer;
 
 pub enum Action {
-    /// Opens a folder, a source file or a saved run.
+    /// Opens a folder, a source file, a picture or a saved run.
     Open(PathBuf),
     /// Opens another project, although that ends the running program.
     EndRunAndOpen(PathBuf),
@@ -60,6 +61,7 @@ impl Action {
     pub fn with_path(purpose: PathUse, path: PathBuf) -> Self {
         match purpose {
             PathUse::OpenFile | PathUse::OpenFolder => Self::Open(path),
+            PathUse::OpenPicture => PictureAction::OpenHere(path).into(),
             PathUse::NewProjectLocation => NewProjectAction::SetLocation(path).into(),
             PathUse::SaveRun => TransferAction::SaveRun(path).into(),
             PathUse::Export(format) => TransferAction::Export(path, format).into(),
@@ -90,4 +92,5 @@ into_action!(RunAction: ProjectAction::Run, Action::Project);
 into_action!(Inspect: ProjectAction::Inspect, Action::Project);
 into_action!(StudyAction: ProjectAction::Study, Action::Project);
 into_action!(DebugAction: ProjectAction::Debug, Action::Project);
+into_action!(PictureAction: ProjectAction::Picture, Action::Project);
 into_action!(TransferAction: ProjectAction::Transfer, Action::Project);

@@ -1,14 +1,15 @@
 //! The window's state and the actions on it. It knows nothing of egui.
 //!
-//! Each area owns its state and has its own actions. From the top down: [`project`] holds [`runs`], [`debugger`],
-//! [`editor`] and [`files`], each of which uses only those after it; [`targets`] stands beside it; and all are given
-//! [`shared`], which has the status bar, the dialog, the preferences and the table of tasks.
+//! Each area owns its state and has its own actions. From the top down: [`project`] holds [`pictures`], [`runs`],
+//! [`debugger`], [`editor`] and [`files`], each of which uses only those after it; [`targets`] stands beside it; and
+//! all are given [`shared`], which has the status bar, the dialog, the preferences and the table of tasks.
 
 mod action;
 pub mod debugger;
 pub mod dialogs;
 pub mod editor;
 pub mod files;
+pub mod pictures;
 pub mod place;
 pub mod preferences;
 pub mod project;
@@ -32,11 +33,11 @@ use dialogs::{Dialog, Leaving, PathUse};
 use editor::Editor;
 use editor::documents::Documents;
 use files::Files;
+use pictures::Pictures;
 use preferences::Preferences;
-use project::OpenProject;
 use project::creating::{Creator, samples};
 use project::search::Search;
-use project::transfers::is_saved_run;
+use project::{OpenProject, is_shown_in_any_project};
 use runs::Runs;
 use runs::activity::Activity;
 use shared::Shared;
@@ -99,6 +100,10 @@ impl Workbench {
 
     pub fn runs(&self) -> &Runs {
         &self.project.runs
+    }
+
+    pub fn pictures(&self) -> &Pictures {
+        &self.project.pictures
     }
 
     pub fn debugger(&self) -> &Debugger {
@@ -302,14 +307,14 @@ impl Workbench {
     }
 
     fn open_at_start(&mut self, path: Option<PathBuf>) -> Result<()> {
-        let saved_run = path.clone().filter(|path| is_saved_run(path));
+        let to_show = path.clone().filter(|path| is_shown_in_any_project(path));
         let last_project = self.shared.preferences.workspace().last_project.clone().filter(|path| path.exists());
-        match path.filter(|path| !is_saved_run(path)).or(last_project) {
+        match path.filter(|path| !is_shown_in_any_project(path)).or(last_project) {
             Some(project) => self.open(project)?,
             None => self.open(samples(self.shared.folders())?)?,
         }
-        match saved_run {
-            Some(run) => self.open(run),
+        match to_show {
+            Some(file) => self.open(file),
             None => Ok(()),
         }
     }

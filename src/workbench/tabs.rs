@@ -14,6 +14,7 @@ pub struct Tab {
 
 impl Tab {
     pub const KERNEL_OUTPUT: Self = Self::right("Kernel output");
+    pub const PICTURES: Self = Self::right("Pictures");
     pub const DEBUGGER: Self = Self::right("Debugger");
     pub const CHECK: Self = Self::right("Check");
     pub const PROFILE: Self = Self::right("Profile");

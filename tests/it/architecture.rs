@@ -19,7 +19,7 @@ const LAYERS: &[&[&str]] = &[
     &["job"],
     &["host"],
     &["config"],
-    &["output", "text", "syntax"],
+    &["output", "text", "syntax", "picture"],
     &["mi"],
     &["cuda"],
     &["cancel"],
@@ -28,7 +28,7 @@ const LAYERS: &[&[&str]] = &[
     &["encoding", "hash", "remedy", "words"],
 ];
 const WIDTH: usize = 120;
-const PURE: [&str; 5] = ["output", "text", "syntax", "mi", "cuda"];
+const PURE: [&str; 6] = ["output", "text", "syntax", "picture", "mi", "cuda"];
 
 struct SourceFile {
     /// Such as `host::ssh::login`.

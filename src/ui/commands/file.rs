@@ -8,6 +8,7 @@ use crate::workbench::dialogs::name::{NameForm, Naming};
 use crate::workbench::dialogs::palette;
 use crate::workbench::dialogs::palette::Palette;
 use crate::workbench::files::tree::Entry;
+use crate::workbench::pictures::PictureAction;
 use crate::workbench::project::ProjectAction;
 use crate::workbench::project::file_actions::FileAction;
 use crate::workbench::project::search::SearchAction;
@@ -24,6 +25,7 @@ pub enum FileCommand {
     Rename,
     MoveToBin,
     ConvertToUtf8,
+    ShowAsPicture,
     GoToFile,
     GoToLine,
     GoToSymbol,
@@ -49,6 +51,7 @@ impl FileCommand {
             Rename => "Rename…",
             MoveToBin => "Move to the bin…",
             ConvertToUtf8 => "Convert to UTF-8",
+            ShowAsPicture => "Show as a picture",
             GoToFile => "Go to file…",
             GoToLine => "Go to line…",
             GoToSymbol => "Go to symbol…",
@@ -86,7 +89,7 @@ impl FileCommand {
             ZoomIn => (command, Key::Plus),
             ZoomOut => (command, Key::Minus),
             ActualSize => (command, Key::Num0),
-            NewFolder | Rename | MoveToBin | ConvertToUtf8 | RunOnSave | BuildAhead => return None,
+            NewFolder | Rename | MoveToBin | ConvertToUtf8 | ShowAsPicture | RunOnSave | BuildAhead => return None,
         };
         Some(KeyboardShortcut::new(modifiers, key))
     }
@@ -119,6 +122,10 @@ impl FileCommand {
             ConvertToUtf8 => {
                 let document = documents.active().filter(|document| document.encoding != Encoding::UTF_8)?;
                 ProjectAction::ConvertToUtf8(document.name.clone()).into()
+            }
+            ShowAsPicture => {
+                let file = entry.filter(|entry| !entry.is_folder)?;
+                PictureAction::OpenHere(project?.folder.join(&file.name)).into()
             }
             GoToFile => open_palette(""),
             GoToLine if documents.active().is_none() => return None,

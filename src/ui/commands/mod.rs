@@ -25,6 +25,7 @@ pub enum Command {
     OpenFile,
     OpenFolder,
     OpenPath,
+    OpenPicture,
     OpenSamples,
     Save,
     SaveAll,
@@ -59,8 +60,8 @@ pub fn menu() -> Vec<(&'static str, Vec<Vec<Command>>)> {
     use FileCommand::*;
     let file = vec![
         vec![File(NewFile), File(NewFolder)],
-        vec![OpenFile, OpenFolder, OpenPath, OpenSamples],
-        vec![Save, SaveAll, File(ConvertToUtf8)],
+        vec![OpenFile, OpenFolder, OpenPath, OpenPicture, OpenSamples],
+        vec![Save, SaveAll, File(ConvertToUtf8), File(ShowAsPicture)],
         vec![File(Rename), File(MoveToBin), CloseFile],
         vec![Quit],
     ];
@@ -104,6 +105,7 @@ impl Command {
             OpenFile => "Open file…",
             OpenFolder => "Open folder…",
             OpenPath => "Open by path…",
+            OpenPicture => "Open a picture…",
             OpenSamples => "Open the samples",
             Save => "Save",
             SaveAll => "Save all",
@@ -162,7 +164,14 @@ impl Command {
             Edit(command) => return command.shortcut(),
             Project(command) => return command.shortcut(),
             File(command) => return command.shortcut(),
-            OpenSamples | Command::Study(_) | AddTarget | Examine | Watch | ToggleTheme | CopyDiagnostics => {
+            OpenPicture
+            | OpenSamples
+            | Command::Study(_)
+            | AddTarget
+            | Examine
+            | Watch
+            | ToggleTheme
+            | CopyDiagnostics => {
                 return None;
             }
         };
@@ -194,6 +203,7 @@ impl Command {
             OpenFile => Action::AskForPath(PathUse::OpenFile),
             OpenFolder => Action::AskForPath(PathUse::OpenFolder),
             OpenPath => Action::ShowDialog(Dialog::TypePath(PathUse::OpenFile, String::new())),
+            OpenPicture => Action::AskForPath(PathUse::OpenPicture),
             OpenSamples => Action::OpenSamples,
             Save => ProjectAction::Save.into(),
             SaveAll => ProjectAction::SaveAll.into(),

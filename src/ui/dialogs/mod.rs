@@ -199,8 +199,8 @@ fn breakpoint(ui: &mut Ui, form: &mut BreakpointForm) -> Option<Action> {
 }
 
 fn type_path(ui: &mut Ui, purpose: PathUse, typed: &mut String, folder: &Path) -> Option<Action> {
-    let is_opening = matches!(purpose, PathUse::OpenFile | PathUse::OpenFolder);
-    ui.heading(if is_opening { "Open a folder, a .cu file or a saved run" } else { "Save as" });
+    let is_opening = matches!(purpose, PathUse::OpenFile | PathUse::OpenFolder | PathUse::OpenPicture);
+    ui.heading(if is_opening { "Open a folder, a .cu file, a picture or a saved run" } else { "Save as" });
     let field = widgets::add_field(ui, "Path", widgets::field(typed, "~/cuda/hello.cu"));
     focus_first(&field);
     let path = typed_path_from(folder, typed);

@@ -7,6 +7,7 @@ mod doctor;
 mod gdb;
 mod monitor;
 mod output;
+mod pictures;
 mod problems;
 mod studies;
 
@@ -40,6 +41,7 @@ impl Panels {
     pub fn new(workers: &Workers) -> Self {
         Self(vec![
             (Tab::KERNEL_OUTPUT, Box::new(output::OutputPanel::new(workers))),
+            (Tab::PICTURES, Box::new(pictures::PicturesPanel::default())),
             (Tab::DEBUGGER, Box::new(debugger::DebuggerPanel::new(workers))),
             (Tab::CHECK, Box::new(studies::check::CheckPanel::new(workers))),
             (Tab::PROFILE, Box::new(studies::profile::ProfilePanel::default())),

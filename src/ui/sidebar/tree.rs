@@ -47,7 +47,9 @@ impl FileTree {
             if row.clicked() {
                 clicked = Some(entry);
             }
-            row.context_menu(|ui| menu(ui, &[NewFile, NewFolder, Rename, MoveToBin], Some(entry), workbench, actions));
+            row.context_menu(|ui| {
+                menu(ui, &[NewFile, NewFolder, Rename, MoveToBin, ShowAsPicture], Some(entry), workbench, actions)
+            });
         });
         if let Some(entry) = clicked {
             actions.push(activate(entry, workbench));

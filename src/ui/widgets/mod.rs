@@ -3,6 +3,7 @@
 pub mod list;
 pub mod map;
 pub mod transcript;
+pub mod viewer;
 
 use egui::text::{CCursor, CCursorRange, LayoutJob, TextWrapping};
 use egui::{

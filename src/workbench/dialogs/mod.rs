@@ -59,6 +59,7 @@ pub enum Leaving {
 pub enum PathUse {
     OpenFile,
     OpenFolder,
+    OpenPicture,
     /// Where a new project goes.
     NewProjectLocation,
     SaveRun,

@@ -21,6 +21,7 @@ use super::editor::edit::Edit;
 use super::editor::numbering::Numbering;
 use super::files::disk::name_within;
 use super::files::{Files, ListingNews};
+use super::pictures::{PictureAction, Pictures};
 use super::place::Place;
 use super::runs::history::Inspect;
 use super::runs::options::OptionsAction;
@@ -30,6 +31,7 @@ use super::shared::{Shared, Tone};
 use super::workers::{Pending, Workers};
 use crate::finding::{Code, Finding, Result, Severity};
 use crate::output::Site;
+use crate::picture::is_picture;
 use crate::project::fixes::Fixes;
 use crate::project::{Project, extension, is_compiled, is_header};
 
@@ -60,6 +62,7 @@ pub enum ProjectAction {
     Inspect(Inspect),
     Study(StudyAction),
     Debug(DebugAction),
+    Picture(PictureAction),
     Transfer(TransferAction),
 }
 
@@ -69,6 +72,7 @@ pub(super) struct OpenProject {
     pub search: Search,
     pub runs: Runs,
     pub debugger: Debugger,
+    pub pictures: Pictures,
     /// The title of the fix that can be undone.
     pub last_fix: Option<String>,
     transfers: Transfers,
@@ -98,6 +102,7 @@ impl OpenProject {
             search: Search::default(),
             runs: Runs::new(workers),
             debugger,
+            pictures: Pictures::new(workers),
             last_fix: None,
             transfers: Transfers::default(),
             binning: Vec::new(),
@@ -142,6 +147,7 @@ impl OpenProject {
             ProjectAction::Inspect(change) => self.runs.inspect(change, &self.files, &mut self.editor)?,
             ProjectAction::Study(action) => self.runs.studies.act(action, &self.files, &mut self.editor)?,
             ProjectAction::Debug(action) => self.debugger.act(action, &self.editor, shared),
+            ProjectAction::Picture(action) => self.pictures.act(action, &mut self.files, shared)?,
             ProjectAction::Transfer(action) => self.transfers.act(action, &self.files, &self.runs.history, shared)?,
         }
         Ok(())
@@ -151,6 +157,7 @@ impl OpenProject {
     pub fn catch_up(&mut self, shared: &mut Shared) {
         self.with_runs(shared, Runs::catch_up);
         self.transfers.catch_up(&mut self.runs.history, self.editor.documents(), shared);
+        self.pictures.catch_up(shared);
         self.search.catch_up(shared);
         self.take_binned(shared);
         if let Some(news) = self.files.take_listing(shared) {
@@ -166,10 +173,11 @@ impl OpenProject {
     /// Starts whatever the typing, actions and events so far call for.
     pub fn follow_up(&mut self, shared: &mut Shared) {
         self.with_runs(shared, Runs::follow_up);
+        self.pictures.follow_up(&self.runs, &self.files, shared);
         self.editor.follow_up(&self.files, shared);
         self.follow_editor(shared);
         let open_paths = self.editor.documents().iter().map(|document| document.path().to_owned());
-        self.files.list_if_stale(open_paths, &shared.workers);
+        self.files.list_if_stale(open_paths.chain(self.pictures.paths_here()), &shared.workers);
         if let Some(Dialog::Palette(palette)) = &mut shared.dialog
             && palette.refresh(|| finder::start(&self.files, self.editor.documents(), &shared.workers))
         {
@@ -193,10 +201,14 @@ impl OpenProject {
         }
     }
 
-    /// Shows a saved run, or a file in the open folder. Returns false for any other path.
+    /// Shows a saved run, a picture, or a file in the open folder. Returns false for any other path.
     pub fn try_to_show(&mut self, path: &Path, shared: &mut Shared) -> Result<bool> {
         if is_saved_run(path) {
             self.transfers.open_saved_run(path.into(), shared);
+            return Ok(true);
+        }
+        if is_picture_file(path) {
+            self.pictures.act(PictureAction::OpenHere(path.into()), &mut self.files, shared)?;
             return Ok(true);
         }
         let Some(name) = self.name_in_folder(path) else { return Ok(false) };
@@ -211,6 +223,7 @@ impl OpenProject {
 
     pub fn look_at_disk(&mut self) -> Result<()> {
         self.files.mark_stale();
+        self.pictures.look_at_disk();
         self.editor.look_at_disk()
     }
 
@@ -237,6 +250,10 @@ impl OpenProject {
             self.files.tree_mut().select(file);
             self.transfers.open_saved_run(path, shared);
             return Ok(());
+        }
+        if is_picture_file(&path) {
+            self.files.tree_mut().select(file);
+            return self.pictures.act(PictureAction::OpenHere(path), &mut self.files, shared);
         }
         // Another file may be another program.
         self.runs.ahead.note_change();
@@ -309,6 +326,15 @@ impl OpenProject {
         self.look_at_disk()?;
         shared.reload_targets()
     }
+}
+
+fn is_picture_file(path: &Path) -> bool {
+    is_picture(&path.to_string_lossy()) && !path.is_dir()
+}
+
+/// Whether opening this path leaves the open project as it is.
+pub(super) fn is_shown_in_any_project(path: &Path) -> bool {
+    is_saved_run(path) || is_picture_file(path)
 }
 
 /// Prefers the usual names of a program, then any CUDA source, then any other.

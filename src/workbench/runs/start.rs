@@ -35,6 +35,7 @@ impl Runs {
     ) -> &mut Activity {
         around.debugger.end_session();
         self.ahead.silence();
+        self.last_began = std::time::SystemTime::now();
         let task = TaskHandle::start(around.shared, "main task", Role::Main, target, run);
         self.activity.insert(Activity::new(purpose, task))
     }
@@ -60,7 +61,10 @@ impl Runs {
     pub(super) fn start(&mut self, work: Work, goal: Option<Goal>, around: &mut Surroundings) -> Result<()> {
         self.last_work = Some(work);
         let Some(request) = self.prepare(around)? else { return Ok(()) };
-        around.shared.tabs.show(work.tab());
+        // Whoever runs a program with a picture on the screen wants to see that change.
+        if work != Work::Run || !around.shared.tabs.is_shown(Tab::PICTURES) {
+            around.shared.tabs.show(work.tab());
+        }
         let purpose = Purpose::Work(work);
         let target = around.shared.targets.current();
         match work {

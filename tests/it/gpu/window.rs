@@ -168,3 +168,13 @@ fn a_profile_has_a_timeline_and_a_row_for_each_kernel() {
     screen.click("Copy to the GPU");
     screen.wait_for("800 bytes at");
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn an_edit_of_the_blur_sample_shows_the_new_picture_and_its_difference() {
+    let computer = Computer::with_gpu();
+    let sample = std::fs::read_to_string(in_repo("kernels/blur.cu")).unwrap();
+    let mut screen = Screen::on_project(&computer, &[("blur.cu", &sample)]);
+    crate::window::pictures::edit_the_blur_and_see_the_difference(&mut screen);
+    assert!(screen.shows("Written by run 3 on box"));
+}

@@ -60,8 +60,8 @@ fn a_character_that_the_encoding_lacks_is_kept_until_conversion() {
 fn binary_and_oversized_files_are_refused_by_name() {
     let computer = Computer::new();
     std::fs::File::create(computer.write("p/huge.txt", "")).unwrap().set_len(33 << 20).unwrap();
-    let mut screen = Screen::on_project(&computer, &[("a.cu", ""), ("image.png", "PNG\0")]);
-    for (file, refusal) in [("image.png", "is binary"), ("huge.txt", "is over 32 MB")] {
+    let mut screen = Screen::on_project(&computer, &[("a.cu", ""), ("data.dat", "PNG\0")]);
+    for (file, refusal) in [("data.dat", "is binary"), ("huge.txt", "is over 32 MB")] {
         screen.click(&format!("File {file}"));
         screen.wait_for(&format!("{file} {refusal}"));
         assert!(!screen.has(&format!("Close {file}")));

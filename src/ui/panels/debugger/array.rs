@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use egui::{Color32, ColorImage, DragValue, Rect, Sense, TextureHandle, TextureOptions, Ui, pos2, vec2};
+use egui::{DragValue, Rect, Sense, Ui, vec2};
 
 use super::panes::LocationField;
 use crate::debug::{Context, MOST_ELEMENTS};
+use crate::picture::{Picture, square_width};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::list::{List, Rows};
-use crate::ui::widgets::map::number_text;
+use crate::ui::widgets::viewer::shading::number_text;
+use crate::ui::widgets::viewer::{LEGEND_HEIGHT, Subject, Viewer, width_field};
 use crate::ui::widgets::{self, choice, from_right, muted, padded, row_background, text_in};
 use crate::words::counted;
 use crate::workbench::debugger::{DebugAction, Debugger};
+use crate::workbench::workers::Workers;
 
-/// Every graphics card takes a texture with sides this long.
-const LONGEST_SIDE: usize = 2048;
+const READOUT_HEIGHT: f32 = 24.0;
 const PLOT_COLUMNS: usize = 1024;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -28,20 +30,20 @@ enum Form {
 /// What is worked out once for each array and width.
 struct Prepared {
     values: Arc<Vec<f64>>,
-    width: usize,
     range: (f64, f64),
     /// The lowest and highest finite value of each stretch.
     envelope: Vec<Option<(f64, f64)>>,
-    image: TextureHandle,
+    picture: Arc<Picture>,
 }
 
-#[derive(Default)]
 pub struct ArrayPane {
     location: LocationField,
     count: Option<usize>,
-    width: Option<usize>,
+    /// It is 0 until the user chooses one.
+    width: usize,
     form: Form,
     table: List,
+    viewer: Viewer,
     prepared: Option<Prepared>,
 }
 
@@ -54,23 +56,29 @@ fn range_of(values: &[f64]) -> Option<(f64, f64)> {
 }
 
 impl Prepared {
-    fn new(ui: &Ui, values: &Arc<Vec<f64>>, width: usize) -> Self {
-        let range = range_of(values).unwrap_or_default();
-        let height = values.len().div_ceil(width);
-        let mut pixels: Vec<_> = values.iter().map(|&value| theme::heat_of(value, range)).collect();
-        pixels.resize(width * height, Color32::TRANSPARENT);
-        let image = ui.ctx().load_texture("array", ColorImage::new([width, height], pixels), TextureOptions::NEAREST);
+    fn new(values: &Arc<Vec<f64>>, width: usize) -> Self {
         Self {
-            envelope: values.chunks(values.len().div_ceil(PLOT_COLUMNS)).map(range_of).collect(),
             values: values.clone(),
-            width,
-            range,
-            image,
+            range: range_of(values).unwrap_or_default(),
+            envelope: values.chunks(values.len().div_ceil(PLOT_COLUMNS)).map(range_of).collect(),
+            picture: Arc::new(Picture::of_values(values, width)),
         }
     }
 }
 
 impl ArrayPane {
+    pub fn new(workers: &Workers) -> Self {
+        Self {
+            location: LocationField::default(),
+            count: None,
+            width: 0,
+            form: Form::default(),
+            table: List::default(),
+            viewer: Viewer::new(workers),
+            prepared: None,
+        }
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -81,10 +89,6 @@ impl ArrayPane {
     ) {
         let (location, asked_count) = debugger.array();
         let mut count = self.count.unwrap_or(if asked_count == 0 { 256 } else { asked_count });
-        let mut width = self
-            .width
-            .unwrap_or(values.len().isqrt().next_power_of_two())
-            .clamp(values.len().div_ceil(LONGEST_SIDE).clamp(1, LONGEST_SIDE), LONGEST_SIDE);
         padded(ui, |ui| {
             let entered = self.location.show(ui, location, context, "An array or a pointer");
             ui.horizontal(|ui| {
@@ -97,10 +101,7 @@ impl ArrayPane {
                     asked.push(DebugAction::ShowArray(location, count));
                 }
                 if self.form == Form::Image {
-                    let label = muted(ui, "Width").id;
-                    if ui.add(DragValue::new(&mut width).range(1..=LONGEST_SIDE)).labelled_by(label).changed() {
-                        self.width = Some(width);
-                    }
+                    width_field(ui, &mut self.width, square_width(values.len()));
                 }
                 let forms = [(Form::Table, "Table"), (Form::Plot, "Plot"), (Form::Image, "Image")]
                     .map(|(form, name)| (form, name.to_owned()));
@@ -111,9 +112,9 @@ impl ArrayPane {
             padded(ui, |ui| muted(ui, "Name an array or a pointer, and press Enter."));
             return;
         }
-        let width = width.max(values.len().div_ceil(LONGEST_SIDE));
-        self.prepared.take_if(|prepared| !Arc::ptr_eq(&prepared.values, values) || prepared.width != width);
-        let prepared = self.prepared.get_or_insert_with(|| Prepared::new(ui, values, width));
+        let width = if self.width == 0 { square_width(values.len()) } else { self.width.min(values.len()) };
+        self.prepared.take_if(|prepared| !Arc::ptr_eq(&prepared.values, values) || prepared.picture.size()[0] != width);
+        let prepared = self.prepared.get_or_insert_with(|| Prepared::new(values, width));
         let (low, high) = prepared.range;
         padded(ui, |ui| {
             muted(
@@ -124,7 +125,11 @@ impl ArrayPane {
         match self.form {
             Form::Table => table(ui, &mut self.table, values),
             Form::Plot => padded(ui, |ui| plot(ui, prepared)),
-            Form::Image => padded(ui, |ui| image(ui, prepared)),
+            Form::Image => padded(ui, |ui| {
+                let size = ui.available_size() - vec2(0.0, LEGEND_HEIGHT + READOUT_HEIGHT);
+                self.viewer.show(ui, "Array image", size, Subject::Picture(&prepared.picture));
+                self.viewer.readout(ui, &prepared.picture, None);
+            }),
         }
     }
 }
@@ -188,16 +193,4 @@ fn plot(ui: &mut Ui, prepared: &Prepared) {
         ((pointer.x - rect.left()) / rect.width() * (prepared.values.len() - 1) as f32).round() as usize
     });
     show_hovered_value(widgets::named(response, "Array plot"), &prepared.values, index);
-}
-
-fn image(ui: &mut Ui, prepared: &Prepared) {
-    let size = prepared.image.resolution_vec2();
-    let scale = ((ui.available_size() - vec2(0.0, 10.0)) / size).min_elem().max(0.01);
-    let (rect, response) = ui.allocate_exact_size(size * scale, Sense::hover());
-    ui.painter().image(prepared.image.id(), rect, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
-    let index = response
-        .hover_pos()
-        .map(|pointer| (pointer - rect.min) / scale)
-        .map(|pixel| pixel.y as usize * prepared.width + pixel.x as usize);
-    show_hovered_value(widgets::named(response, "Array image"), &prepared.values, index);
 }

@@ -10,7 +10,7 @@ use super::Panel;
 use crate::debug::{Focus, Kernel, Scope};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::list::List;
-use crate::ui::widgets::map::{self, GridMap};
+use crate::ui::widgets::map::GridMap;
 use crate::ui::widgets::{self, add_field, choice, empty, entered, field, from_right, muted, padded};
 use crate::words::counted;
 use crate::workbench::debugger::session::Session;
@@ -38,7 +38,7 @@ impl DebuggerPanel {
             watch: String::new(),
             listing: List::default(),
             memory: Default::default(),
-            array: Default::default(),
+            array: array::ArrayPane::new(workers),
         }
     }
 }
@@ -179,6 +179,6 @@ impl DebuggerPanel {
             let (block, thread) = kernel.shape.indices(id);
             asked.push(DebugAction::Focus(Focus::Thread { block, thread }));
         }
-        map::legend(ui, cells);
+        self.map.legend(ui, cells);
     }
 }

@@ -9,7 +9,7 @@ use super::Panel;
 use crate::output::cells::{Cells, Colouring};
 use crate::ui::theme;
 use crate::ui::widgets::list::List;
-use crate::ui::widgets::map::{self, GridMap};
+use crate::ui::widgets::map::GridMap;
 use crate::ui::widgets::{self, choice, empty, from_right, muted, padded};
 use crate::words::{counted, grouped};
 use crate::workbench::dialogs::PathUse;
@@ -72,7 +72,7 @@ impl Panel for OutputPanel {
                 if let Some(id) = picked {
                     actions.push(Inspect::Thread(id).into());
                 }
-                map::legend(ui, cells);
+                self.map.legend(ui, cells);
                 ui.add(egui::Label::new(RichText::new(caption(cells)).color(theme::palette(ui).muted)).truncate());
             });
         }

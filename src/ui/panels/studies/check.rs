@@ -3,7 +3,7 @@ use egui::{Align, Layout, Ui};
 use crate::ui::panels::Panel;
 use crate::ui::theme::{self, ROW_HEIGHT, palette};
 use crate::ui::widgets::list::{List, Rows};
-use crate::ui::widgets::map::{self, GridMap};
+use crate::ui::widgets::map::GridMap;
 use crate::ui::widgets::{self, from_right, muted, padded, row_background, text_in};
 use crate::words::counted;
 use crate::workbench::runs::RunAction;
@@ -76,7 +76,7 @@ impl Panel for CheckPanel {
             if let Some(id) = picked {
                 actions.push(StudyAction::SelectThread(id).into());
             }
-            map::legend(ui, cells);
+            self.map.legend(ui, cells);
             let (Some(thread), Some(_)) = (studies.selected_thread, studies.flaw_site(workbench.files())) else {
                 return;
             };

@@ -6,19 +6,29 @@ use super::Camera;
 use crate::output::cells::{Cell, Cells, FEW, Kind};
 use crate::output::{Shape, ThreadId, WARP_SIZE};
 use crate::ui::theme::{self, Palette};
+use crate::ui::widgets::viewer::shading::{Scale, ink_on};
 
 pub fn blank(palette: &Palette) -> Color32 {
     palette.faint.lerp_to_gamma(palette.panel, 0.45)
 }
 
-pub fn colour(cell: &Cell, cells: &Cells, palette: &Palette) -> Color32 {
-    match cell.kind {
-        Kind::Plain => palette.printed,
-        Kind::Blank => blank(palette),
-        Kind::Flagged => palette.error,
-        Kind::Category => theme::CATEGORIES[cell.value() as usize % theme::CATEGORIES.len()],
-        Kind::Aside => palette.warning.lerp_to_gamma(palette.panel, 0.45),
-        Kind::Number => theme::heat_of(cell.value(), cells.census.range.unwrap_or_default()),
+#[derive(Clone, Copy)]
+pub struct Inks {
+    pub palette: &'static Palette,
+    pub scale: Scale,
+}
+
+impl Inks {
+    pub fn colour(&self, cell: &Cell) -> Color32 {
+        let palette = self.palette;
+        match cell.kind {
+            Kind::Plain => palette.printed,
+            Kind::Blank => blank(palette),
+            Kind::Flagged => palette.error,
+            Kind::Category => theme::CATEGORIES[cell.value() as usize % theme::CATEGORIES.len()],
+            Kind::Aside => palette.warning.lerp_to_gamma(palette.panel, 0.45),
+            Kind::Number => self.scale.colour(cell.value()),
+        }
     }
 }
 
@@ -26,12 +36,13 @@ pub fn is_exceptional(cell: &Cell) -> bool {
     cell.kind == Kind::Flagged || !cell.value().is_finite()
 }
 
-pub fn cells(painter: &Painter, camera: &Camera, cells: &Cells, palette: &Palette) {
+pub fn cells(painter: &Painter, camera: &Camera, cells: &Cells, inks: Inks) {
+    let palette = inks.palette;
     let layout = &camera.layout;
     let shape = cells.shape;
     let scale = camera.scale as f32;
     let (gap, radius) = if scale >= 20.0 { (1.5, 4.0) } else { (0.5, 0.0) };
-    for block in layout.blocks_in(camera.corner, camera.on_map(camera.rect.max)) {
+    for block in layout.blocks_in(camera.corner, camera.point_at(camera.rect.max)) {
         let first = cells.list.partition_point(|cell| cell.id().block < block);
         let mut present = cells.list[first..].iter().peekable();
         for id in (0..shape.block.volume() as u16).map(|thread| ThreadId { block, thread }) {
@@ -41,7 +52,7 @@ pub fn cells(painter: &Painter, camera: &Camera, cells: &Cells, palette: &Palett
                 continue;
             }
             let rect = whole.shrink(gap);
-            let fill = cell.map(|cell| colour(cell, cells, palette));
+            let fill = cell.map(|cell| inks.colour(cell));
             match fill {
                 Some(fill) => painter.rect_filled(rect, radius, fill),
                 None => painter.rect_stroke(
@@ -52,11 +63,7 @@ pub fn cells(painter: &Painter, camera: &Camera, cells: &Cells, palette: &Palett
                 ),
             };
             if scale >= 24.0 {
-                let ink =
-                    fill.map_or(
-                        palette.muted,
-                        |fill| if fill.intensity() > 0.55 { Color32::BLACK } else { Color32::WHITE },
-                    );
+                let ink = fill.map_or(palette.muted, ink_on);
                 label_thread(painter, rect, shape, id, ink);
             }
             mark_warp_edges(painter, whole, id, layout.threads_across(), palette);
@@ -115,12 +122,13 @@ fn rare_threads(cells: &Cells) -> Vec<ThreadId> {
     }
 }
 
-pub fn rare_marks(painter: &Painter, camera: &Camera, cells: &Cells, palette: &Palette) {
+pub fn rare_marks(painter: &Painter, camera: &Camera, cells: &Cells, inks: Inks) {
+    let palette = inks.palette;
     if camera.scale >= 4.0 {
         return;
     }
     for id in rare_threads(cells) {
-        let fill = cells.get(id).map_or(palette.well, |cell| colour(cell, cells, palette));
+        let fill = cells.get(id).map_or(palette.well, |cell| inks.colour(cell));
         painter.circle(camera.cell(id).center(), 3.5, fill, (1.0, palette.text));
     }
 }
@@ -130,7 +138,7 @@ pub fn thread_near(camera: &Camera, cells: &Cells, pointer: Pos2) -> Option<Thre
     let marked = rare_threads(cells)
         .into_iter()
         .find(|&id| camera.scale < 4.0 && camera.cell(id).center().distance(pointer) < 6.0);
-    marked.or_else(|| camera.layout.thread_at(camera.on_map(pointer)))
+    marked.or_else(|| camera.layout.thread_at(camera.point_at(pointer)))
 }
 
 pub fn outlines(

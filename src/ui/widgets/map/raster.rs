@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use egui::{Color32, ColorImage, Painter, Rect, TextureHandle, TextureOptions, pos2, vec2};
+use egui::{Color32, ColorImage, Painter, Rect, vec2};
 
-use super::{Camera, paint};
+use super::Camera;
+use super::paint::{self, Inks};
 use crate::output::ThreadId;
 use crate::output::cells::{Cells, Kind};
-use crate::ui::theme::Palette;
-use crate::workbench::workers::{Responder, Workers};
+use crate::ui::widgets::viewer::raster::Raster;
 
 #[derive(Clone)]
-struct Request {
+pub struct Request {
     camera: Camera,
     cells: Arc<Cells>,
-    palette: &'static Palette,
+    inks: Inks,
     pixels_per_point: f32,
 }
 
@@ -22,49 +22,26 @@ impl PartialEq for Request {
     fn eq(&self, other: &Self) -> bool {
         (self.camera, self.pixels_per_point) == (other.camera, other.pixels_per_point)
             && Arc::ptr_eq(&self.cells, &other.cells)
-            && self.palette.panel == other.palette.panel
+            && (self.inks.palette.panel, self.inks.scale) == (other.inks.palette.panel, other.inks.scale)
     }
 }
 
-pub struct Raster {
-    worker: Responder<Request, (Camera, ColorImage)>,
-    requested: Option<Request>,
-    image: Option<(Camera, TextureHandle)>,
-}
-
-impl Raster {
-    pub fn new(workers: &Workers) -> Self {
-        Self {
-            worker: Responder::new(workers, "draw map", |request: Request| (request.camera, render(&request))),
-            requested: None,
-            image: None,
-        }
-    }
-
-    /// Until the image for this camera is ready, the last one is stretched into place.
-    pub fn draw(&mut self, painter: &Painter, camera: &Camera, cells: &Arc<Cells>, palette: &'static Palette) {
-        if let Some((camera, image)) = self.worker.answer() {
-            self.image = Some((camera, painter.ctx().load_texture("grid map", image, TextureOptions::NEAREST)));
-        }
-        let request =
-            Request { camera: *camera, cells: cells.clone(), palette, pixels_per_point: painter.pixels_per_point() };
-        if !self.worker.is_busy() && self.requested.as_ref() != Some(&request) {
-            self.worker.ask(self.requested.insert(request).clone());
-        }
-        if let Some((then, texture)) = self.image.as_ref().filter(|(then, _)| then.layout == camera.layout) {
-            let place = Rect::from_min_max(camera.on_screen(then.corner), camera.on_screen(then.on_map(then.rect.max)));
-            painter.image(texture.id(), place, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
-        }
-    }
+pub fn draw(raster: &mut Raster<Request>, painter: &Painter, camera: &Camera, cells: &Arc<Cells>, inks: Inks) {
+    let request = Request { camera: *camera, cells: cells.clone(), inks, pixels_per_point: painter.pixels_per_point() };
+    raster.draw(painter, request, |Request { camera: then, .. }| {
+        let place = Rect::from_min_max(camera.on_screen(then.corner), camera.on_screen(then.point_at(then.rect.max)));
+        (then.layout == camera.layout).then_some(place)
+    });
 }
 
 /// Where threads share a pixel the rarer kind wins, so that neither silence nor a NaN is lost.
-fn render(Request { camera, cells, palette, pixels_per_point }: &Request) -> ColorImage {
+pub fn render(Request { camera, cells, inks, pixels_per_point }: &Request) -> ColorImage {
+    let palette = inks.palette;
     let size = [0, 1].map(|axis| ((camera.rect.size()[axis] * pixels_per_point) as usize).max(1));
     let mut pixels = vec![Color32::TRANSPARENT; size[0] * size[1]];
     let silent = palette.well.lerp_to_gamma(palette.faint, 0.2);
     for (index, pixel) in pixels.iter_mut().enumerate() {
-        let point = camera.on_map(
+        let point = camera.point_at(
             camera.rect.min + vec2((index % size[0]) as f32 + 0.5, (index / size[0]) as f32 + 0.5) / *pixels_per_point,
         );
         if camera.layout.thread_at(point).is_some() || (camera.scale < 1.0 && camera.layout.block_at(point).is_some()) {
@@ -104,14 +81,14 @@ fn render(Request { camera, cells, palette, pixels_per_point }: &Request) -> Col
         let is_weak =
             |there| there == silent || there == Color32::TRANSPARENT || (there == blank && cell.kind != Kind::Blank);
         fill(cell.id(), 1, &|there| {
-            if scale >= 1.0 || is_weak(there) { paint::colour(cell, cells, palette) } else { there }
+            if scale >= 1.0 || is_weak(there) { inks.colour(cell) } else { there }
         });
     }
     if (1..cells.list.len() as u128).contains(&cells.missing_count()) {
         cells.missing().for_each(|id| fill(id, 1, &|_| silent));
     }
     for cell in cells.list.iter().filter(|cell| paint::is_exceptional(cell)) {
-        fill(cell.id(), 3, &|_| paint::colour(cell, cells, palette));
+        fill(cell.id(), 3, &|_| inks.colour(cell));
     }
     ColorImage::new(size, pixels)
 }
