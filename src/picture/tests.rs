@@ -138,7 +138,7 @@ proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn a_damaged_file_is_read_or_refused(file in 0..5_usize, changes in prop::collection::vec(any::<(u8, u8)>(), 1..4)) {
+    fn damage_is_read_or_refused(file in 0..5_usize, changes in prop::collection::vec(any::<(u8, u8)>(), 1..4)) {
         let (name, mut bytes) = whole_files().swap_remove(file);
         for (place, byte) in changes {
             let place = usize::from(place) % bytes.len();

@@ -15,6 +15,8 @@ pub fn programs(computer: &Computer) -> Vec<(String, String, &'static str)> {
     let mut all: Vec<_> = sources
         .map(|path| (path.file_stem().unwrap().to_str().unwrap().into(), path.to_str().unwrap().into(), ""))
         .collect();
+    // Its result is a file, which the tests of pictures hold to the same figures on the preview and on a GPU.
+    all.retain(|(name, ..): &(String, _, _)| name != "blur");
     for template in ["cmake", "cmake-library"] {
         computer.kernelpad(&["new", template, "--template", template]).expect(0);
         all.push((template.into(), template.into(), ""));

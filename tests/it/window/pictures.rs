@@ -3,7 +3,7 @@
 use egui::{Key, vec2};
 
 use crate::support::window::Screen;
-use crate::support::{Computer, NEW_CUDA, OLD_CUDA, fixture, in_repo};
+use crate::support::{Computer, NEW_CUDA, OLD_CUDA, Outcome, fixture, in_repo, toolkit};
 
 /// Runs the blur sample, which has to be open, then edits it and runs it again. The figures are NumPy's.
 pub fn edit_the_blur_and_see_the_difference(screen: &mut Screen) {
@@ -70,6 +70,7 @@ fn an_edit_shows_its_difference_through_ssh_and_from_one_target_to_the_next() {
 
 /// Selects the pixel in the middle of the picture.
 fn click_middle(screen: &mut Screen) {
+    screen.wait_for("Colours and range");
     let canvas = screen.node("Picture").rect();
     screen.click_at(canvas.center() + vec2(2.0, 2.0));
 }
@@ -120,8 +121,11 @@ fn frames_refresh_on_the_preview() {
 
 #[test]
 fn frames_refresh_on_this_computers_own_toolkit() {
-    let computer = Computer::new();
-    computer.kernelpad(&["target", "edit", "local", "--toolkit", &crate::support::toolkit(NEW_CUDA)]).expect(0);
+    let Some(computer) = Computer::of_parent() else {
+        let path = format!("{}/bin:/usr/bin:/bin", toolkit(NEW_CUDA));
+        Outcome::of(Computer::new().rerun_test().env("PATH", path)).expect(0);
+        return;
+    };
     computer.kernelpad(&["target", "choose", "local"]).expect(0);
     watch_the_camera(&computer);
 }
