@@ -56,7 +56,8 @@ struct Context {
         return !Driver::get()->upload(to, from, bytes, stream) && !Driver::get()->waitForStream(stream);
     }
 
-    void start(RunnerLink &link)
+    // With `echoes`, it starts only where there is a ring: tagged lines would spoil the program's output.
+    void start(RunnerLink &link, bool echoes)
     {
         const Driver &driver = *Driver::get();
         const size_t bytes = sizeof(Control) + MarkCount * sizeof(Mark);
@@ -68,6 +69,8 @@ struct Context {
         initial.tag = link.queue()->tag;
         initial.context = number;
         initial.ring = openRing(link);
+        initial.echoes = echoes;
+        if (echoes && !initial.ring) return;
         tagged = !initial.ring;
         if (tagged) widenPrintfBuffer();
         if (upload(memory, &initial, sizeof initial)) control = (Control *)memory;

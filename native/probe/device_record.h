@@ -202,6 +202,7 @@ static __device__ __noinline__ int sendRecord(const char *file, unsigned line, c
     record.head.line = line;
     record.head.argumentBytes = argumentBytes;
     record.count = 0;
+    if (kernelpad_control->echoes) printPacked(format, arguments);
     describeCaller(record.head, kernelpad_control);
 #pragma unroll 1
     for (;;) {

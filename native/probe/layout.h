@@ -47,6 +47,7 @@ struct Control {
     unsigned tickets;
     unsigned claimed;
     unsigned stalledAt;
+    unsigned echoes;  // each call also goes to CUDA's own printf, for whoever reads the program's stdout
 };
 
 // MarkCount of these follow the Control. The marker kernel writes one for the grid after its own.

@@ -141,12 +141,11 @@ Context *prepareContext(const Cudart *cudart)
         if (!transport || strcmp(transport, "none")) {
             // Output that the program has sent to a file of its own must still go there.
             const bool redirected = !isatty(STDOUT_FILENO);
-            if (!redirected) context.start(state.link);
+            if (!redirected || getenv("KERNELPAD_ECHO")) context.start(state.link, redirected);
             state.link.report("{\"event\":\"transport\",\"kind\":\"%s\"}",
-                              redirected         ? "redirected"
-                              : !context.control ? "failed"
-                              : context.tagged   ? "tagged"
-                                                 : "ring");
+                              !context.control ? (redirected ? "redirected" : "failed")
+                              : context.tagged ? "tagged"
+                                               : "ring");
         }
         // Registered after CUDA's own handler, so that it runs while CUDA is still up.
         if (!state.waitsAtExit) state.waitsAtExit = !atexit(finishAtExit);

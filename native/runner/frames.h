@@ -40,6 +40,7 @@ enum Kind {
     LibraryFolder = 'L',
     WorkingFolder = 'D',
     TerminalInput = 'T',
+    PipedOutput = 'O',
     Probe = 'P',
     DebuggerArgument = 'G',  // the first is the debugger
     RunnerVariable = 'W',

@@ -246,7 +246,7 @@ private:
         if (write(recipeFile, recipe.data(), recipe.size()) != (ssize_t)recipe.size()) orDie(-1, saving);
 
         const Stream in = interactive_ ? Stream::terminal() : Stream::pipeToChild();
-        const Stream out = Stream::terminal();
+        const Stream out = entriesOf(recipe, Entry::PipedOutput).empty() ? Stream::terminal() : Stream::pipeFromChild();
         const Stream errors = Stream::pipeFromChild();
         const Stream commands = Stream::pipeToChild();
         const Stream answers = Stream::pipeFromChild();

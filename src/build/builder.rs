@@ -12,20 +12,15 @@ use super::plan::{self, Plan};
 use super::{Built, Request};
 use crate::config::system::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
-use crate::finding::{Code, Failure, Finding, Result, Severity};
+use crate::finding::{Code, Failure, Result};
 use crate::host::{RemotePath, Script, Shell};
 use crate::job::{Event, Job};
 use crate::project::snapshot::{Edits, Snapshot};
-use crate::project::{Locator, relative};
+use crate::project::{Locator, folder_of, relative};
 use crate::remote::Session;
 use crate::remote::copies::RemoteCopy;
 use crate::remote::sync::{self, Destination};
 use crate::remote::upload::{self, Contents, Upload};
-use crate::words::counted;
-
-/// For a project that keeps changing, here or on the target, while it is sent.
-const MOST_ATTEMPTS: usize = 10;
-const MOST_FILES_NAMED: usize = 5;
 
 /// The programs that a build made, by name.
 pub type Programs = Vec<(String, RemotePath)>;
@@ -105,7 +100,7 @@ impl<'a> Builder<'a> {
     pub fn build(&mut self) -> Result<Option<(Built, Programs)>> {
         let Self { session, request, job, .. } = *self;
         let mut probed = request.probe;
-        for _ in 0..MOST_ATTEMPTS {
+        for _ in 0..upload::MOST_ATTEMPTS {
             // The target looks over its files while this computer does. A build ahead may not be needed at all.
             let early_shell = if self.to.is_ahead { None } else { Some(self.to.begin(session, job)?) };
             let snapshot = Arc::new(request.project.snapshot_with(&self.edits, &job.cancel)?);
@@ -146,11 +141,7 @@ impl<'a> Builder<'a> {
                 Outcome::Built => return Ok(Some(self.products(&attempt, snapshot.clone(), report))),
             }
         }
-        Err(Failure::new(
-            Code::ProjectChanging,
-            "The project's files kept changing while they were sent.",
-            "Wait for whatever writes them, or list them in .gitignore.",
-        ))
+        Err(upload::kept_changing())
     }
 
     fn prepare<'b>(&self, inputs: Inputs<'b>) -> Result<Attempt<'b>> {
@@ -187,16 +178,9 @@ impl<'a> Builder<'a> {
     }
 
     fn script(&self, attempt: &Attempt, upload: &Upload) -> Script {
-        let Session { machine, support, .. } = self.session;
+        let machine = &self.session.machine;
         let Attempt { inputs, plan, contents_key, replaces } = attempt;
-        let mut script = Script::new("");
-        if upload.bytes > 0 {
-            script
-                .append(&sync::ownership_script())
-                .append(&Script::new(include_str!("../../native/scripts/unpack.sh")));
-        }
-        script.call("open_project", [""; 0]).call("receive", [&upload.bytes.to_string(), &upload.copy.stamp]);
-        script.call("place_support", [&support.name]).call("end_with_stdin", [""; 0]);
+        let mut script = upload.receiving_script(self.session);
         script.call("load", ["ownership", "building"]);
         script.call("use_nvcc", [&machine.nvcc, &machine.nvcc_stamp, &host_compiler_flags(inputs.settings).join("\n")]);
         script.call("enter_sources", [&inputs.snapshot.nesting.join("/"), contents_key]);
@@ -233,7 +217,7 @@ impl<'a> Builder<'a> {
         });
 
         if !log.set_aside.is_empty() {
-            job.emit(Event::Finding(set_aside_warning(&session.target.name, &log.set_aside)));
+            job.emit(Event::Finding(upload::set_aside_warning(&session.target.name, &log.set_aside)));
         }
         let known_before = self.misread.len();
         self.misread.extend(log.foreign.into_iter().filter(|name| upload.copy.released.contains_key(name)));
@@ -280,10 +264,18 @@ impl<'a> Builder<'a> {
             programs.retain(|(name, _)| !name.starts_with("../"));
         }
         let (name, program) = programs.first().cloned().unwrap_or_default();
+        let build_folder = match &attempt.plan {
+            Plan::Nvcc { .. } => folder_of(program.as_str()).to_owned(),
+            Plan::Own { build, .. } if snapshot.system == System::Cmake => {
+                format!("{project_folder}/build/{}/cmake", build.key)
+            }
+            Plan::Own { .. } => report.locator.folder.clone(),
+        };
         let built = Built {
             program,
             name,
             project_folder,
+            build_folder,
             locator: report.locator,
             snapshot,
             probed: attempt.inputs.probed,
@@ -292,21 +284,4 @@ impl<'a> Builder<'a> {
         };
         (built, programs)
     }
-}
-
-fn set_aside_warning(target: &str, places: &[String]) -> Finding {
-    let mut named = places[..places.len().min(MOST_FILES_NAMED)].join(", ");
-    if places.len() > MOST_FILES_NAMED {
-        named += ", …";
-    }
-    let files = counted(places.len() as u64, "file");
-    Finding::new(
-        Severity::Warning,
-        Code::SetAside,
-        format!(
-            "{files} written on {target} had to make way for this computer's or the build's, and moved to \
-            {named}."
-        ),
-        "Fetch what runs wrote (`kernelpad fetch`) brings what was set aside.",
-    )
 }

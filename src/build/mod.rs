@@ -21,6 +21,7 @@ use crate::job::{Event, Job};
 use crate::project::snapshot::Snapshot;
 use crate::project::{AHEAD_PREFIX, Locator, Project};
 use crate::remote::Session;
+use crate::remote::send::{Sent, send};
 use crate::remote::support::PROBED;
 use crate::remote::sync::Destination;
 use builder::{Builder, Programs};
@@ -45,6 +46,8 @@ pub struct Built {
     pub program: RemotePath,
     pub name: String,
     pub project_folder: RemotePath,
+    /// Where the build has put its results.
+    pub build_folder: String,
     pub locator: Locator,
     pub snapshot: Arc<Snapshot>,
     pub probed: bool,
@@ -145,7 +148,28 @@ pub fn build_program(session: &Session, request: &Request, job: &Job) -> Result<
     Ok(Some(Built { name, program, ..built }))
 }
 
-fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Option<(Built, Programs)>> {
+/// Only sends the project, and makes sure of the runner. The result has no program.
+pub fn send_only(session: &Session, project: &Project, job: &Job) -> Result<Built> {
+    job.emit(Event::Stage(format!("Sending the project to {}", session.target.name)));
+    let Sent { snapshot, folder } = send(session, project, job)?;
+    prepare::ensure_built(session, &host_compiler_flags(&snapshot.manifest), job)?;
+    let mut locator = Locator::new(&snapshot);
+    locator.folder.clone_from(&folder);
+    Ok(Built {
+        program: RemotePath::default(),
+        name: String::new(),
+        project_folder: session.root.join(&Destination::of(session, project).folder),
+        build_folder: folder,
+        locator,
+        snapshot: Arc::new(snapshot),
+        probed: false,
+        is_before_volta: false,
+        _hold: None,
+    })
+}
+
+/// Builds, and lists the programs that were made. `None` where the project does not compile.
+pub fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Option<(Built, Programs)>> {
     job.emit(Event::Stage(format!("Building on {}", session.target.name)));
     let mut builder = Builder::new(session, request, job);
     let made = builder.build();

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::program_arguments::{Asm, Build, Check, Debug, Place, Profile, Run, TargetChoice};
+use super::program_arguments::{Asm, Build, Check, Debug, Exec, Place, Profile, Run, TargetChoice};
 use super::target_arguments::TargetCommand;
 use crate::output::export::Format;
 use crate::output::filter::Filter;
@@ -58,6 +58,8 @@ pub enum Command {
     Fetch(Fetch),
     /// Build and run, and print each kernel line with its block and thread
     Run(Run),
+    /// Send the project, and run a command in its copy; exits as the command did
+    Exec(Exec),
     /// Debug with the target's cuda-gdb, reading a command a line from stdin
     #[command(after_help = super::debug_commands::COMMANDS)]
     Debug(Debug),

@@ -110,6 +110,7 @@ fn execute(command: Command, sessions: &Sessions, printer: &Arc<Printer>) -> Res
         Command::Clean(arguments) => projects::clean(&arguments, sessions, printer),
         Command::Fetch(arguments) => projects::fetch(&arguments, sessions, printer),
         Command::Run(arguments) => programs::run(&arguments, sessions, printer),
+        Command::Exec(arguments) => programs::exec(&arguments, sessions, printer),
         Command::Debug(arguments) => debugging::debug(&arguments, sessions, printer),
         Command::Check(arguments) => studies::check(&arguments, sessions, printer),
         Command::Profile(arguments) => studies::profile(&arguments, sessions, printer),

@@ -64,6 +64,21 @@ pub struct Start {
 }
 
 #[derive(Args)]
+pub struct Exec {
+    #[command(flatten)]
+    pub place: Place,
+    /// Set a variable for the command; with no =VALUE, pass on this shell's
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    pub env: Vec<String>,
+    /// The working folder on the target [default: the project's copy]
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<String>,
+    /// A program and its arguments; for pipes or patterns, use sh -c '…'
+    #[arg(last = true, required = true)]
+    pub command: Vec<String>,
+}
+
+#[derive(Args)]
 pub struct Capture {
     /// Carry kernel output through CUDA's own printf, as on old boards
     #[arg(long)]

@@ -17,7 +17,7 @@ use crate::finding::{Code, Failure, Result};
 use crate::remedy::Setting;
 
 pub const FILE: &str = "kernelpad.toml";
-/// The newest version that can be read. Version 2 is written only for `start_beside_program`.
+/// The newest version that can be read. Version 2 is written only for `start_beside_program` and a run's `command`.
 const VERSION: u32 = 2;
 /// Before the name of a preset that a configuration has too.
 const PRESET_PREFIX: &str = "preset:";
@@ -64,7 +64,14 @@ table!(Manifest {
 
 table!(Variant { base: Option<Configuration>, defines: Vec<String>, flags: Vec<String> });
 
-table!(NamedRun { program: String, arguments: Vec<String>, environment: BTreeMap<String, String>, folder: String });
+table!(NamedRun {
+    program: String,
+    /// A line for the shell, which is run in place of the program.
+    command: String,
+    arguments: Vec<String>,
+    environment: BTreeMap<String, String>,
+    folder: String,
+});
 
 fn mistake(line: usize, problem: &str, fix: &str) -> Failure {
     let failure = Failure::new(Code::BadProjectFile, format!("{FILE} has a mistake in line {line}: {problem}."), fix);
@@ -184,7 +191,8 @@ impl Manifest {
 
     /// `old` with whatever differs from these settings changed.
     pub fn written_over(&self, old: &str) -> Result<String> {
-        let version = if self.start_beside_program { 2 } else { 1 };
+        let runs_a_command = self.run.values().any(|run| !run.command.is_empty());
+        let version = if self.start_beside_program || runs_a_command { 2 } else { 1 };
         let versioned = Self { version: Some(version), ..self.clone() };
         let before = Self::parse(old)?;
         let document = |text: &str| text.parse::<DocumentMut>().unwrap_or_default();
@@ -300,6 +308,14 @@ mod tests {
         let stored = Manifest::parse(include_str!("../../tests/fixtures/formats/kernelpad-1-command.toml")).unwrap();
         assert_eq!((stored.build, &*stored.command), (Some(System::Command), "./build.sh fast"));
         assert_eq!(stored.options, ["-DFAST=ON"]);
+    }
+
+    #[test]
+    fn a_run_that_is_a_command_takes_version_2() {
+        let text = include_str!("../../tests/fixtures/formats/kernelpad-2-command.toml");
+        let stored = Manifest::parse(text).unwrap();
+        assert_eq!(stored.run["tests"].command, "ctest --output-on-failure");
+        assert_eq!(stored.written_over("").unwrap(), text);
     }
 
     #[test]

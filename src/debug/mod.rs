@@ -52,6 +52,7 @@ pub struct Link<'a> {
 /// Builds the program and runs it under the debugger. Returns `None` if it does not compile.
 pub fn debug(target: &Session, mut request: Request, link: &Link, job: &Job) -> Result<Option<Ending>> {
     request.run.build.configuration = Configuration::Debug;
+    request.run.require_program("The debugger")?;
     let Some(built) = build::build_program(target, &request.run.build, job)? else { return Ok(None) };
     job.emit(Event::Stage("Starting cuda-gdb".into()));
     let mut script = Script::new(include_str!("../../native/scripts/debug.sh"));

@@ -47,6 +47,8 @@ pub enum Entry {
     WorkingFolder = b'D',
     /// Makes stdin a terminal. It has no text.
     TerminalInput = b'T',
+    /// Makes stdout a pipe rather than a terminal. It has no text.
+    PipedOutput = b'O',
     /// Tells the probe where the runner listens. It has no text.
     Probe = b'P',
     /// The first is the debugger.
@@ -299,6 +301,7 @@ mod tests {
             ("LibraryFolder", Entry::LibraryFolder as u8),
             ("WorkingFolder", Entry::WorkingFolder as u8),
             ("TerminalInput", Entry::TerminalInput as u8),
+            ("PipedOutput", Entry::PipedOutput as u8),
             ("Probe", Entry::Probe as u8),
             ("DebuggerArgument", Entry::DebuggerArgument as u8),
             ("RunnerVariable", Entry::RunnerVariable as u8),

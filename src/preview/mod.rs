@@ -129,6 +129,7 @@ fn unknown_cuda_name(error: &Diagnostic) -> Option<Finding> {
 
 /// `None` where the program does not compile.
 pub fn run(folders: &Folders, request: &run::Request, stdin: Receiver<Vec<u8>>, job: &Job) -> Result<Option<Ending>> {
+    request.require_program("The CPU preview")?;
     let Some(Program { path, about, snapshot, lock }) = make(folders, &request.build, job)? else { return Ok(None) };
     job.emit(Event::Stage("Running the CPU preview".into()));
     job.emit(Event::Started(about));

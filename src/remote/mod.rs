@@ -7,7 +7,10 @@ pub mod locate;
 mod newest;
 #[cfg(feature = "gui")]
 pub mod pictures;
+#[cfg(feature = "gui")]
+pub mod pty;
 pub mod sampler;
+pub mod send;
 pub mod session;
 pub mod support;
 pub mod surroundings;

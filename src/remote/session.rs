@@ -105,19 +105,26 @@ impl Sessions {
         surroundings::enter(self.log_in(target, job)?, target, job)
     }
 
+    /// Where Kernelpad keeps its files on a target. It may be relative to the home folder there.
+    pub fn remote_folder(&self, target: &Target) -> String {
+        match &target.remote_dir {
+            Some(folder) => folder.clone(),
+            None if target.is_local() => {
+                std::path::absolute(self.folders.own.join("builds")).unwrap_or_default().to_string_lossy().into_owned()
+            }
+            None => DEFAULT_REMOTE_FOLDER.into(),
+        }
+    }
+
     pub fn connect(&self, target: &Target, job: &Job) -> Result<Arc<Session>> {
         self.close(&target.name);
         let host = self.enter(target, job)?;
-        let local_builds = target.is_local().then(|| {
-            std::path::absolute(self.folders.own.join("builds")).unwrap_or_default().to_string_lossy().into_owned()
-        });
-        let folder = target.remote_dir.as_deref().or(local_builds.as_deref()).unwrap_or(DEFAULT_REMOTE_FOLDER);
         let mut script = Script::new(include_str!("../../native/scripts/describe.sh"));
         if let Some(gpu) = &target.gpu {
             let first = gpu.split(',').next();
             script.append(&Script::new(surroundings::SCRIPT)).call("describe_chosen_gpu", first);
         }
-        script.call("describe", [target.toolkit.as_deref().unwrap_or_default(), folder]);
+        script.call("describe", [target.toolkit.as_deref().unwrap_or_default(), &self.remote_folder(target)]);
         let mut shell = Shell::start(&*host, &script, &job.cancel)?;
         let lines = shell.lines(Some(DESCRIBE_LIMIT))?;
         let root = values(&lines, "described")

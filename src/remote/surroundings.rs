@@ -109,6 +109,9 @@ fn prelude(report: &str, target: &Target) -> Result<Script> {
     for name in before.keys().filter(|name| !after.contains_key(*name)) {
         script.call("unset", [name]);
     }
+    // A terminal sets these again after its shell's start-up files.
+    let names: Vec<_> = settings.iter().filter_map(|setting| Some(setting.split_once('=')?.0)).collect();
+    script.call("readonly", [format!("kernelpad_variables={}", names.join(" "))]);
     for setting in settings {
         script.call("command export", [setting]);
     }

@@ -10,14 +10,19 @@ use tempfile::SpooledTempFile;
 use super::Session;
 use super::copies::RemoteCopy;
 use super::support::{BUILT, SOURCES};
-use super::sync::Destination;
+use super::sync::{self, Destination};
 use crate::cuda::build_files::is_build_file;
-use crate::finding::{Failure, Result};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
+use crate::host::Script;
 use crate::project::digests::{Digest, Hashing};
 use crate::project::entries::{Entry, parents};
 use crate::project::snapshot::{Edits, Snapshot};
 use crate::project::{Project, is_compiled, is_header};
+use crate::words::counted;
 
+/// For a project that keeps changing, here or on the target, while it is sent.
+pub const MOST_ATTEMPTS: usize = 10;
+const MOST_FILES_NAMED: usize = 5;
 /// A build ahead gets larger files empty, unless they are code. If it reads one, its result is never reused.
 const LARGEST_DATA_AHEAD: u64 = 1 << 20;
 
@@ -37,6 +42,21 @@ pub struct Upload {
     pub sent: usize,
     /// What the copy holds afterwards. The target tells its stamp.
     pub copy: RemoteCopy,
+}
+
+impl Upload {
+    /// The script that takes the project's lock and then the archive. It follows [`Destination::begin`].
+    pub fn receiving_script(&self, session: &Session) -> Script {
+        let mut script = Script::new("");
+        if self.bytes > 0 {
+            script
+                .append(&sync::ownership_script())
+                .append(&Script::new(include_str!("../../native/scripts/unpack.sh")));
+        }
+        script.call("open_project", [""; 0]).call("receive", [&self.bytes.to_string(), &self.copy.stamp]);
+        script.call("place_support", [&session.support.name]).call("end_with_stdin", [""; 0]);
+        script
+    }
 }
 
 /// One entry that is to be sent.
@@ -229,4 +249,29 @@ fn append(tar: &mut tar::Builder<impl io::Write>, project: &Project, item: &Item
     };
     appended.map_err(unwritable)?;
     Ok(true)
+}
+
+pub fn kept_changing() -> Failure {
+    Failure::new(
+        Code::ProjectChanging,
+        "The project's files kept changing while they were sent.",
+        "Wait for whatever writes them, or list them in .gitignore.",
+    )
+}
+
+pub fn set_aside_warning(target: &str, places: &[String]) -> Finding {
+    let mut named = places[..places.len().min(MOST_FILES_NAMED)].join(", ");
+    if places.len() > MOST_FILES_NAMED {
+        named += ", …";
+    }
+    let files = counted(places.len() as u64, "file");
+    Finding::new(
+        Severity::Warning,
+        Code::SetAside,
+        format!(
+            "{files} written on {target} had to make way for this computer's or the build's, and moved to \
+            {named}."
+        ),
+        "Fetch what runs wrote (`kernelpad fetch`) brings what was set aside.",
+    )
 }

@@ -9,8 +9,8 @@ use super::runner::launch::{self, Channel, Launch};
 use super::runner::{Invocation, Runner, sudo};
 use super::verdict::Verdict;
 use super::{Request, about, is_unexplained_failure, offer, recipe_for};
+use crate::build::advice;
 use crate::build::advice::missing_files;
-use crate::build::{self, advice};
 use crate::cancel::Cancel;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
@@ -64,14 +64,14 @@ fn folder_of(session: &Session, project: &Project) -> RemotePath {
 
 /// Builds the program and leaves it running, or waiting in Slurm's queue. False where it does not compile.
 pub fn start(session: &Session, request: &Request, kept_megabytes: u32, job: &Job) -> Result<bool> {
-    let Some(built) = build::build_program(session, &request.build, job)? else { return Ok(false) };
+    let Some((built, request)) = super::build_for_run(session, request, job)? else { return Ok(false) };
     let folder = built.project_folder.clone();
     // A copy runs, since later builds and Clean replace the original.
     let (program_folder, name) = built.program.as_str().rsplit_once('/').unwrap_or_default();
     let program_folder = normalised(program_folder);
     let copy = folder.join("detached/program").join(name);
     let invocation = Invocation { interactive: false, ..request.invocation.clone() };
-    let mut recipe = recipe_for(session, &Request { invocation, ..request.clone() }, &built, &copy, job)?;
+    let mut recipe = recipe_for(session, &Request { invocation, ..request }, &built, &copy, job)?;
     recipe.add(Entry::LibraryFolder, [program_folder]).add(Entry::DetachedMegabytes, [kept_megabytes.to_string()]);
 
     job.emit(Event::Stage(format!("Starting on {}", session.target.name)));

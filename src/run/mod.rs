@@ -1,6 +1,7 @@
 //! Builds a program and runs it.
 
 mod board_state;
+pub mod command;
 pub mod detached;
 mod ring_test;
 pub mod runner;
@@ -15,7 +16,7 @@ use crate::build::{self, Built};
 use crate::config::manifest::{Manifest, NamedRun};
 use crate::config::system::System;
 use crate::cuda::diagnostics::normalised;
-use crate::finding::{Finding, Result, Severity};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::RemotePath;
 use crate::job::{Event, Job};
 use crate::output::Ending;
@@ -33,6 +34,8 @@ use verdict::Verdict;
 pub struct Request {
     pub build: build::Request,
     pub invocation: Invocation,
+    /// A line for the shell, which is run after the build in place of a program.
+    pub command: Option<String>,
     /// Sends kernel output through CUDA's own printf even where the ring is safe.
     pub tagged: bool,
 }
@@ -40,9 +43,13 @@ pub struct Request {
 impl Request {
     /// Whatever `build` and `invocation` leave open is taken from the project's named run, if one is given.
     pub fn new(mut build: build::Request, mut invocation: Invocation, named_run: Option<&str>) -> Result<Self> {
+        let mut command = None;
         if let Some(name) = named_run {
-            let NamedRun { program, arguments, environment, folder } =
+            let NamedRun { program, command: line, arguments, environment, folder } =
                 Manifest::load(&build.project.folder)?.named_run(name)?.clone();
+            if !line.trim().is_empty() {
+                command = Some(line);
+            }
             let program = normalised(&program);
             if build.program.is_none() && !program.is_empty() {
                 build.program = Some(program);
@@ -56,13 +63,28 @@ impl Request {
             // A later entry overrides an earlier one of the same name.
             invocation.environment.splice(..0, environment.iter().map(|(name, value)| format!("{name}={value}")));
         }
-        Ok(Self { build, invocation, tagged: false })
+        Ok(Self { build, invocation, command, tagged: false })
+    }
+
+    /// For whatever has to start the program itself. `tool` begins a sentence.
+    pub fn require_program(&self, tool: &str) -> Result<()> {
+        let Some(command) = &self.command else { return Ok(()) };
+        let message = format!("{tool} needs a program, and the chosen run is the command `{}`.", command.trim());
+        Err(Failure::new(Code::Usage, message, "Choose a run that has no command."))
+    }
+}
+
+/// Builds what is to run, and returns it with the request that starts it. Returns `None` if it does not compile.
+fn build_for_run(session: &Session, request: &Request, job: &Job) -> Result<Option<(Built, Request)>> {
+    match &request.command {
+        Some(line) => command::build(session, request, line, job),
+        None => Ok(build::build_program(session, &request.build, job)?.map(|built| (built, request.clone()))),
     }
 }
 
 /// Builds the program and runs it. Returns `None` if it does not compile.
 pub fn run(session: &Session, request: &Request, stdin: Receiver<Vec<u8>>, job: &Job) -> Result<Option<Ending>> {
-    let Some(built) = build::build_program(session, &request.build, job)? else { return Ok(None) };
+    let Some((built, ref request)) = build_for_run(session, request, job)? else { return Ok(None) };
     let recipe = prepare(session, request, &built, job)?;
     job.emit(Event::Stage(format!("Running on {}", session.target.name)));
     let mut runner = Runner::for_build(session, &built, &recipe, stdin, job)?;
@@ -151,7 +173,7 @@ pub fn conclude(
             program_folder: program_folder(built, invocation),
             arguments: &invocation.arguments,
             output: &String::from_utf8_lossy(&seen.host_output),
-            is_unexplained_failure: is_unexplained_failure(seen, exit),
+            is_unexplained_failure: request.command.is_none() && is_unexplained_failure(seen, exit),
         };
         findings = missing_files::after_run(&run, session, job);
     }

@@ -12,6 +12,7 @@ mod panels;
 mod sidebar;
 mod status;
 mod tabs;
+mod terminal;
 mod theme;
 mod toolbar;
 mod widgets;
@@ -24,7 +25,7 @@ use crate::config::Folders;
 use crate::config::files::Settings;
 use crate::config::workspace::{Layout, Workspace};
 use crate::finding::{Code, Failure, Result};
-use crate::workbench::tabs::Dock;
+use crate::workbench::tabs::{Dock, Tab};
 use crate::workbench::{Action, Request, Workbench};
 use commands::Command;
 
@@ -117,7 +118,11 @@ impl Window {
             screen.show(ui);
         } else if let Some((folders, path)) = self.start.take() {
             theme::install(ui.ctx());
-            ui.ctx().options_mut(|options| options.zoom_with_keyboard = false);
+            // These keys are among the window's own commands, which give way to a terminal.
+            ui.ctx().options_mut(|options| {
+                options.zoom_with_keyboard = false;
+                options.quit_shortcuts.clear();
+            });
             let context = ui.ctx().clone();
             self.screen = Some(Screen::new(Workbench::new(folders, path, move || context.request_repaint())));
             ui.ctx().request_repaint();
@@ -195,12 +200,13 @@ impl Screen {
             .frame(panel)
             .show(ui, |ui| self.panels.show(ui, Dock::Right, workbench, &mut actions));
         let tallest = (ui.available_height() * 0.75).max(90.0);
-        let bottom = Panel::bottom("bottom")
-            .resizable(true)
-            .default_size(layout.bottom.into())
-            .size_range(90.0..=tallest)
-            .frame(well)
-            .show(ui, |ui| self.panels.show(ui, Dock::Bottom, workbench, &mut actions));
+        let is_enlarged = workbench.terminals().is_enlarged() && workbench.tabs().is_shown(Tab::TERMINAL);
+        let bottom = if is_enlarged {
+            Panel::bottom("enlarged bottom").resizable(false).exact_size(tallest)
+        } else {
+            Panel::bottom("bottom").resizable(true).default_size(layout.bottom.into()).size_range(90.0..=tallest)
+        };
+        let bottom = bottom.frame(well).show(ui, |ui| self.panels.show(ui, Dock::Bottom, workbench, &mut actions));
         CentralPanel::default().frame(well).show(ui, |ui| {
             self.tabs.show(ui, workbench, &mut actions);
             notice::show(ui, workbench, &mut actions);
@@ -208,7 +214,8 @@ impl Screen {
         });
         self.dialogs.show(ui, workbench, &mut actions);
 
-        let sizes = [sidebar.response.rect.width(), inspector.response.rect.width(), bottom.response.rect.height()];
+        let bottom_height = if is_enlarged { layout.bottom.into() } else { bottom.response.rect.height() };
+        let sizes = [sidebar.response.rect.width(), inspector.response.rect.width(), bottom_height];
         let new_layout = measure_layout(ui.ctx(), layout, sizes);
         if new_layout != layout {
             workbench.act(Action::SetLayout(new_layout));

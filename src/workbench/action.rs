@@ -18,6 +18,7 @@ use super::runs::studies::StudyAction;
 use super::tabs::Tab;
 use super::targets::TargetAction;
 use super::tasks::TaskId;
+use super::terminals::TerminalAction;
 use crate::config::workspace::Layout;
 use crate::host::ssh::Answer;
 
@@ -91,6 +92,7 @@ into_action!(OptionsAction: ProjectAction::Options, Action::Project);
 into_action!(RunAction: ProjectAction::Run, Action::Project);
 into_action!(Inspect: ProjectAction::Inspect, Action::Project);
 into_action!(StudyAction: ProjectAction::Study, Action::Project);
+into_action!(TerminalAction: ProjectAction::Terminal, Action::Project);
 into_action!(DebugAction: ProjectAction::Debug, Action::Project);
 into_action!(PictureAction: ProjectAction::Picture, Action::Project);
 into_action!(TransferAction: ProjectAction::Transfer, Action::Project);

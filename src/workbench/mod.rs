@@ -19,6 +19,7 @@ pub mod tabs;
 pub mod targets;
 mod task_handle;
 pub mod tasks;
+pub mod terminals;
 #[cfg(test)]
 mod tests;
 pub mod work;
@@ -42,9 +43,10 @@ use runs::Runs;
 use runs::activity::Activity;
 use shared::Shared;
 pub use shared::{Status, Tone};
-use tabs::ShownTabs;
+use tabs::{ShownTabs, Tab};
 use targets::{TargetAction, TargetTools};
 use tasks::Tasks;
+use terminals::{TerminalAction, Terminals};
 use workers::{Pending, Workers, take_all_finished};
 
 use crate::config::Folders;
@@ -108,6 +110,10 @@ impl Workbench {
 
     pub fn debugger(&self) -> &Debugger {
         &self.project.debugger
+    }
+
+    pub fn terminals(&self) -> &Terminals {
+        &self.project.terminals
     }
 
     pub fn last_fix(&self) -> Option<&String> {
@@ -286,6 +292,7 @@ impl Workbench {
             }
             Action::Answer(answer) => shared.tasks.answer(answer),
 
+            Action::ShowTab(Tab::TERMINAL) => self.perform(TerminalAction::Focus.into())?,
             Action::ShowTab(tab) => shared.tabs.show(tab),
             Action::ShowDialog(dialog) => shared.show_dialog(dialog),
             Action::CloseDialog => shared.close_dialog(),
@@ -324,7 +331,7 @@ impl Workbench {
         if self.project.try_to_show(&path, &mut self.shared)? {
             return Ok(());
         }
-        if self.runs().activity().is_some_and(Activity::holds_live_program) {
+        if self.runs().activity().is_some_and(Activity::holds_live_program) || self.terminals().has_live_shell() {
             self.shared.show_dialog(Dialog::EndRun(path));
             return Ok(());
         }

@@ -21,6 +21,7 @@ impl Tab {
     pub const ASSEMBLY: Self = Self::right("Assembly");
     pub const DOCTOR: Self = Self::right("Doctor");
     pub const CONSOLE: Self = Self::bottom("Console");
+    pub const TERMINAL: Self = Self::bottom("Terminal");
     pub const PROBLEMS: Self = Self::bottom("Problems");
     pub const BUILD_LOG: Self = Self::bottom("Build log");
     pub const MONITOR: Self = Self::bottom("Monitor");

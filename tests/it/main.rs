@@ -6,6 +6,7 @@ mod bad_days;
 mod building;
 mod by_hand;
 mod command_line;
+mod commands;
 mod debugging;
 mod fixing;
 mod getting_there;

@@ -1,12 +1,14 @@
 //! `kernelpad build` and `kernelpad run`.
 
 mod detached;
+mod exec;
 mod several;
 
 use std::io::{IsTerminal, Read};
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, bounded};
+pub use exec::exec;
 
 use super::printer::Printer;
 use super::program_arguments::{Build, Capture, Program, Run, Start, TargetChoice};
@@ -101,15 +103,20 @@ impl TargetChoice {
     }
 }
 
+/// Turns the values of `--env` into `NAME=value`.
+fn variables(entries: &[String]) -> Result<Vec<String>> {
+    let variable = |entry: &String| match entry.find('=') {
+        Some(1..) => Ok(entry.clone()),
+        _ => std::env::var(entry)
+            .map(|value| format!("{entry}={value}"))
+            .map_err(|_| usage(format!("--env {entry} names no variable."), "Write it as NAME=VALUE.")),
+    };
+    entries.iter().map(variable).collect()
+}
+
 impl Start {
     pub fn request(&self, build: build::Request, interactive: bool) -> Result<run::Request> {
-        let variable = |entry: &String| match entry.find('=') {
-            Some(1..) => Ok(entry.clone()),
-            _ => std::env::var(entry)
-                .map(|value| format!("{entry}={value}"))
-                .map_err(|_| usage(format!("--env {entry} names no variable."), "Write it as NAME=VALUE.")),
-        };
-        let environment = self.env.iter().map(variable).collect::<Result<_>>()?;
+        let environment = variables(&self.env)?;
         let invocation =
             Invocation { arguments: self.arguments.clone(), environment, folder: self.cwd.clone(), interactive };
         run::Request::new(build, invocation, self.run.as_deref())

@@ -58,6 +58,7 @@ pub struct Checked {
 pub fn check(session: &Session, request: &run::Request, tools: &[Tool], job: &Job) -> Result<Option<Checked>> {
     let sanitizer = Sanitizer::find(session, job)?;
     let tools = available_tools(&sanitizer, tools, job)?;
+    request.require_program("Check")?;
     let Some(built) = build::build_program(session, &without_printf(&request.build), job)? else { return Ok(None) };
     let locator = built.locator.clone();
     let prefix = format!("=kernelpad{:08x}=", fastrand::u32(..));

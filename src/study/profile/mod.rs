@@ -95,6 +95,7 @@ pub fn profile(
 ) -> Result<Option<Profile>> {
     let request =
         &run::Request { build: build::Request { probe: true, ..without_printf(&request.build) }, ..request.clone() };
+    request.require_program("Profile")?;
     let Some(built) = build::build_program(session, &request.build, job)? else { return Ok(None) };
     if !built.probed {
         return Err(Failure::new(

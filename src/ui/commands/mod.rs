@@ -7,6 +7,7 @@ pub mod project;
 
 use egui::{Button, Key, KeyboardShortcut, Modifiers, Ui};
 
+use super::terminal;
 use crate::debug::Resume;
 use crate::workbench::debugger::DebugAction;
 use crate::workbench::dialogs::{Dialog, PathUse};
@@ -14,6 +15,7 @@ use crate::workbench::project::ProjectAction;
 use crate::workbench::runs::RunAction;
 use crate::workbench::targets::TargetAction;
 use crate::workbench::targets::doctor::Report;
+use crate::workbench::terminals::TerminalAction;
 use crate::workbench::work::{Study, Work};
 use crate::workbench::{Action, Workbench};
 use edit::EditCommand;
@@ -48,6 +50,8 @@ pub enum Command {
     Study(Study),
     Examine,
     Watch,
+    ShowTerminal,
+    NewTerminal,
     ToggleTheme,
     CopyDiagnostics,
     Quit,
@@ -83,7 +87,7 @@ pub fn menu() -> Vec<(&'static str, Vec<Vec<Command>>)> {
             ],
         ),
         ("Debug", vec![vec![StartDebugging, Pause, Restart], steps, vec![ToggleBreakpoint]]),
-        ("View", vec![vec![File(ShowCommands)], zoom, vec![ToggleTheme]]),
+        ("View", vec![vec![File(ShowCommands)], vec![ShowTerminal, NewTerminal], zoom, vec![ToggleTheme]]),
         ("Help", vec![vec![CopyDiagnostics]]),
     ]
 }
@@ -131,6 +135,8 @@ impl Command {
             AddTarget => "Add a target…",
             Examine => "Check the target",
             Watch => "Watch the GPU",
+            ShowTerminal => "Go to the terminal",
+            NewTerminal => "New terminal",
             ToggleTheme if workbench.preferences().workspace().light_theme => "Dark theme",
             ToggleTheme => "Light theme",
             CopyDiagnostics => "Copy diagnostics",
@@ -160,6 +166,8 @@ impl Command {
             RunToCursor => (command, Key::F10),
             Restart => (command | shift, Key::F5),
             ToggleBreakpoint => (Modifiers::NONE, Key::F9),
+            ShowTerminal => (Modifiers::CTRL, Key::Backtick),
+            NewTerminal => (Modifiers::CTRL | shift, Key::Backtick),
             Quit => (command, Key::Q),
             Edit(command) => return command.shortcut(),
             Project(command) => return command.shortcut(),
@@ -230,6 +238,8 @@ impl Command {
             AddTarget => TargetAction::Add.into(),
             Examine => TargetAction::Examine.into(),
             Watch => TargetAction::Watch.into(),
+            ShowTerminal => TerminalAction::Focus.into(),
+            NewTerminal => TerminalAction::Open(None).into(),
             ToggleTheme => Action::ToggleTheme,
             CopyDiagnostics => Action::CopyDiagnostics,
             Quit => Action::Quit,
@@ -264,11 +274,17 @@ impl Command {
         self.button(ui, workbench, |_, title| Button::new(title))
     }
 
+    /// Whether the shortcut is off because a terminal has the keyboard. The text is not edited from there either.
+    pub fn yields_to_terminal(self, shortcut: KeyboardShortcut, context: &egui::Context) -> bool {
+        terminal::takes(context, shortcut) || (matches!(self, Edit(_)) && terminal::has_keyboard(context))
+    }
+
     /// Returns the action of the shortcut that was pressed in this frame.
     pub fn pressed(ui: &Ui, workbench: &Workbench) -> Option<Action> {
         let mut bound: Vec<_> = all().filter_map(|(_, command)| Some((command, command.shortcut()?))).collect();
         // Plus is Shift and = on many keyboards.
         bound.push((File(FileCommand::ZoomIn), KeyboardShortcut::new(Modifiers::COMMAND, Key::Equals)));
+        bound.retain(|&(command, shortcut)| !command.yields_to_terminal(shortcut, ui.ctx()));
         // egui lets a shortcut match with Shift or Alt held too. Those that need Shift go first, and AltGr, which
         // reports as Ctrl and Alt, must type its character.
         bound.sort_by_key(|(_, shortcut)| !shortcut.modifiers.shift);

@@ -85,7 +85,8 @@ impl Dialogs {
                 )
             }
             Dialog::EndRun(path) => {
-                explain(ui, "Stop the running program?", "Opening another project ends it, and clears its output.");
+                let text = "Opening another project ends this one's program and shells, and clears their output.";
+                explain(ui, "Stop what is running?", text);
                 buttons(ui, [("Stop and open", Action::EndRunAndOpen(path.clone())), ("Cancel", close())])
             }
             Dialog::Conflict(file) => {

@@ -128,7 +128,7 @@ impl Scene<'_> {
             let outline = (width, palette.warning);
             painter.rect(area(found.clone()), 2.0, fill, outline, StrokeKind::Inside);
         }
-        for &bracket in self.brackets.iter().flatten().filter(|bracket| row.laid_out.contains(bracket)) {
+        for &bracket in self.brackets.iter().flatten().filter(|&bracket| row.laid_out.contains(bracket)) {
             let fill = palette.text.gamma_multiply(0.08);
             let outline = (1.0, palette.faint);
             painter.rect(area(bracket..bracket + 1).shrink2(vec2(0.0, 1.0)), 2.0, fill, outline, StrokeKind::Inside);

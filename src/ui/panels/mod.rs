@@ -10,6 +10,7 @@ mod output;
 mod pictures;
 mod problems;
 mod studies;
+mod terminal;
 
 use egui::Ui;
 
@@ -48,6 +49,7 @@ impl Panels {
             (Tab::ASSEMBLY, Box::new(studies::assembly::AssemblyPanel::default())),
             (Tab::DOCTOR, Box::new(doctor::show)),
             (Tab::CONSOLE, Box::new(console::ConsolePanel::default())),
+            (Tab::TERMINAL, Box::new(terminal::TerminalPanel::default())),
             (Tab::PROBLEMS, Box::new(problems::ProblemsPanel::default())),
             (Tab::BUILD_LOG, Box::new(build_log::show)),
             (Tab::bottom("cuda-gdb"), Box::new(gdb::GdbPanel::default())),

@@ -10,6 +10,7 @@ use super::widgets::{self, from_right, heading, padded, row_background, text_in}
 use crate::config::target::Target;
 use crate::workbench::dialogs::Dialog;
 use crate::workbench::targets::TargetAction;
+use crate::workbench::terminals::TerminalAction;
 use crate::workbench::{Action, Workbench};
 use search::SearchPanel;
 use tree::FileTree;
@@ -102,8 +103,9 @@ fn target_menu(ui: &mut Ui, workbench: &Workbench, target: &Target, actions: &mu
             }
         };
         item("Test the connection", is_free, TargetAction::Test(name()).into());
+        item("Open a terminal on it", true, TerminalAction::Open(Some(name())).into());
         item(
-            "Open a terminal on it",
+            "Open the system's terminal on it",
             is_free || workbench.is_connected(target),
             TargetAction::OpenTerminal(name()).into(),
         );

@@ -25,22 +25,20 @@ pub fn typed_line(ui: &mut Ui, name: &str, hint: &str, typed: &mut String) -> Op
 }
 
 pub fn lines(ui: &mut Ui, name: &str, count: usize, line: impl Fn(&Ui, usize) -> (String, Color32)) {
+    rows(ui, name, count, |ui, shown| {
+        for index in shown {
+            let (text, colour) = line(ui, index);
+            ui.add(Label::new(RichText::new(shortened(&text)).monospace().color(colour)).extend().selectable(true));
+        }
+    });
+}
+
+/// `draw` adds a line of code font for each row that is in view.
+pub fn rows(ui: &mut Ui, name: &str, count: usize, draw: impl FnOnce(&mut Ui, std::ops::Range<usize>)) {
     padded(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
         ui.add_space(4.0);
         let height = ui.text_style_height(&egui::TextStyle::Monospace);
-        ScrollArea::both().id_salt(name).auto_shrink(false).stick_to_bottom(true).show_rows(
-            ui,
-            height,
-            count,
-            |ui, shown| {
-                for index in shown {
-                    let (text, colour) = line(ui, index);
-                    ui.add(
-                        Label::new(RichText::new(shortened(&text)).monospace().color(colour)).extend().selectable(true),
-                    );
-                }
-            },
-        );
+        ScrollArea::both().id_salt(name).auto_shrink(false).stick_to_bottom(true).show_rows(ui, height, count, draw);
     });
 }

@@ -54,6 +54,7 @@ pub struct VariantFields {
 pub struct RunFields {
     pub name: String,
     pub program: String,
+    pub command: String,
     pub arguments: String,
     pub environment: String,
     pub folder: String,
@@ -78,6 +79,7 @@ impl ManifestForm {
                 .collect::<Vec<_>>()
                 .join("\n"),
             program: run.program,
+            command: run.command,
             folder: run.folder,
         };
         Self {
@@ -109,10 +111,16 @@ impl ManifestForm {
             let variant = Variant { base: *base, defines: words("Defines", defines)?, flags: words("Flags", flags)? };
             add(&mut manifest.configuration, "configuration", name, variant)?;
         }
-        for RunFields { name, program, arguments, environment, folder } in &self.runs {
+        for RunFields { name, program, command, arguments, environment, folder } in &self.runs {
             let arguments = words("The arguments", arguments)?;
             let environment = variables(environment)?.into_iter().collect();
-            let run = NamedRun { program: program.trim().into(), arguments, environment, folder: folder.trim().into() };
+            let run = NamedRun {
+                program: program.trim().into(),
+                command: command.trim().into(),
+                arguments,
+                environment,
+                folder: folder.trim().into(),
+            };
             add(&mut manifest.run, "run", name, run)?;
         }
         match manifest.first_fault() {

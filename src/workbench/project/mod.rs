@@ -28,6 +28,7 @@ use super::runs::options::OptionsAction;
 use super::runs::studies::StudyAction;
 use super::runs::{RunAction, Runs, Surroundings};
 use super::shared::{Shared, Tone};
+use super::terminals::{TerminalAction, Terminals};
 use super::workers::{Pending, Workers};
 use crate::finding::{Code, Finding, Result, Severity};
 use crate::output::Site;
@@ -63,6 +64,7 @@ pub enum ProjectAction {
     Study(StudyAction),
     Debug(DebugAction),
     Picture(PictureAction),
+    Terminal(TerminalAction),
     Transfer(TransferAction),
 }
 
@@ -73,6 +75,7 @@ pub(super) struct OpenProject {
     pub runs: Runs,
     pub debugger: Debugger,
     pub pictures: Pictures,
+    pub terminals: Terminals,
     /// The title of the fix that can be undone.
     pub last_fix: Option<String>,
     transfers: Transfers,
@@ -103,6 +106,7 @@ impl OpenProject {
             runs: Runs::new(workers),
             debugger,
             pictures: Pictures::new(workers),
+            terminals: Terminals::default(),
             last_fix: None,
             transfers: Transfers::default(),
             binning: Vec::new(),
@@ -148,6 +152,9 @@ impl OpenProject {
             ProjectAction::Study(action) => self.runs.studies.act(action, &self.files, &mut self.editor)?,
             ProjectAction::Debug(action) => self.debugger.act(action, &self.editor, shared),
             ProjectAction::Picture(action) => self.pictures.act(action, &mut self.files, shared)?,
+            ProjectAction::Terminal(action) => {
+                self.terminals.act(action, &self.files, &mut self.editor, self.runs.is_busy(), shared)?;
+            }
             ProjectAction::Transfer(action) => self.transfers.act(action, &self.files, &self.runs.history, shared)?,
         }
         Ok(())
@@ -159,6 +166,7 @@ impl OpenProject {
         self.transfers.catch_up(&mut self.runs.history, self.editor.documents(), shared);
         self.pictures.catch_up(shared);
         self.search.catch_up(shared);
+        self.terminals.catch_up(shared);
         self.take_binned(shared);
         if let Some(news) = self.files.take_listing(shared) {
             let followed = self.follow_listing(&news, shared);
@@ -174,6 +182,7 @@ impl OpenProject {
     pub fn follow_up(&mut self, shared: &mut Shared) {
         self.with_runs(shared, Runs::follow_up);
         self.pictures.follow_up(&self.runs, &self.files, shared);
+        self.terminals.follow_up(&self.files, self.runs.is_busy(), shared);
         self.editor.follow_up(&self.files, shared);
         self.follow_editor(shared);
         let open_paths = self.editor.documents().iter().map(|document| document.path().to_owned());
@@ -275,6 +284,7 @@ impl OpenProject {
         // A mistake in it may be half typed; the next build reports it.
         self.runs.options.reload_manifest(&self.files).ok();
         self.runs.ahead.note_change();
+        self.terminals.note_change();
         if news.has_other_names
             && let Some(Dialog::Palette(palette)) = &mut shared.dialog
         {

@@ -76,7 +76,12 @@ impl Options {
         build.preferred = preferred_programs(editor, preferences);
         build.probe = !preferences.project().plain;
         let invocation = self.run_form(preferences).invocation()?;
-        run::Request::new(build, invocation, self.run_name(preferences).as_deref())
+        let mut request = run::Request::new(build, invocation, self.run_name(preferences).as_deref())?;
+        if request.command.is_some() {
+            // The Console shows colours, and test runners use them only where TERM allows it.
+            request.invocation.environment.insert(0, "TERM=xterm-256color".into());
+        }
+        Ok(request)
     }
 
     fn run_form(&self, preferences: &Preferences) -> RunForm {

@@ -1,6 +1,7 @@
 //! Tests that need a GPU. `tests/gpu USER@HOST` points them at one.
 
 mod blocks;
+mod commands;
 mod debugging;
 mod explanations;
 mod health;

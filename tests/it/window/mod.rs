@@ -17,3 +17,4 @@ mod recovery;
 mod running;
 mod studies;
 mod targets;
+mod terminal;

@@ -43,7 +43,7 @@ impl Meaning {
         if let Some(KeyboardShortcut { modifiers, logical_key: key }) = shortcut {
             let held = ModifierNames::NAMES.format(&modifiers, true);
             let key = match key {
-                Key::Plus | Key::Comma | Key::Slash => key.symbol_or_name(),
+                Key::Plus | Key::Comma | Key::Slash | Key::Backtick => key.symbol_or_name(),
                 // egui's symbol is a typographic minus.
                 Key::Minus => "-",
                 _ => key.name(),
@@ -154,12 +154,14 @@ impl WithMenuBar {
         }
     }
 
-    fn follow_workbench(&self) {
+    fn follow_workbench(&self, context: &Context) {
         let Some(workbench) = self.window.screen.as_ref().map(|screen| &screen.workbench) else { return };
         for (item, meaning) in &self.items {
             let &Meaning::Command(command) = meaning else { continue };
             let title = command.title(workbench);
-            let enabled = is_enabled(command, workbench);
+            // Only an item that is off lets its keys through.
+            let yields = command.shortcut().is_some_and(|shortcut| command.yields_to_terminal(shortcut, context));
+            let enabled = is_enabled(command, workbench) && !yields;
             if command != Command::Quit && item.text() != title {
                 item.set_text(title);
             }
@@ -183,7 +185,7 @@ impl eframe::App for WithMenuBar {
     fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
         self.perform_chosen(ui.ctx());
         self.window.ui(ui, frame);
-        self.follow_workbench();
+        self.follow_workbench(ui.ctx());
     }
 }
 

@@ -24,7 +24,7 @@ impl Mac {
             |ui, bar: &mut WithMenuBar| {
                 bar.perform_chosen(ui.ctx());
                 bar.window.show(ui);
-                bar.follow_workbench();
+                bar.follow_workbench(ui.ctx());
             },
             bar,
         );

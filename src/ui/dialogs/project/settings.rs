@@ -93,6 +93,7 @@ fn variant(ui: &mut Ui, fields: &mut VariantFields) {
 fn run(ui: &mut Ui, fields: &mut RunFields) {
     code_field(ui, "Name", &mut fields.name, "large");
     code_field(ui, "Program", &mut fields.program, "where there are several");
+    code_field(ui, "Or a command", &mut fields.command, "after the build: ctest, or ./check.sh");
     code_field(ui, "Arguments", &mut fields.arguments, "--size 4096");
     environment_field(ui, &mut fields.environment, 1);
     code_field(ui, "Working folder", &mut fields.folder, "the project's copy on the target");
