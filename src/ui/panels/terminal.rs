@@ -34,10 +34,6 @@ impl Panel for TerminalPanel {
             .show(ui, |ui| self.header(ui, shown, workbench, actions));
         self.view.show(ui, shown, workbench, actions);
     }
-
-    fn count(&self, workbench: &Workbench) -> usize {
-        workbench.terminals().all().len()
-    }
 }
 
 impl TerminalPanel {
@@ -45,12 +41,9 @@ impl TerminalPanel {
         widgets::compact(ui, vec2(7.0, 2.0));
         ui.spacing_mut().item_spacing.x = 2.0;
         from_right(ui, |ui| {
-            let (symbol, name) = if workbench.terminals().is_enlarged() {
-                ("▾", "Shrink the terminal")
-            } else {
-                ("▴", "Enlarge the terminal")
-            };
-            if quiet(ui, symbol, name).clicked() {
+            let title = if workbench.terminals().is_enlarged() { "Shrink" } else { "Enlarge" };
+            let text = RichText::new(title).font(theme::small()).color(palette(ui).muted);
+            if named(ui.add(Button::new(text).frame_when_inactive(false)), &format!("{title} the terminal")).clicked() {
                 actions.push(TerminalAction::ToggleEnlarged.into());
             }
             if quiet(ui, "+", &format!("New terminal on {}", workbench.targets().current().name)).clicked() {

@@ -57,6 +57,7 @@ impl TerminalView {
         // The screen gets its new size only after this frame.
         cells.size = terminal.size;
         let response = ui.interact(area, id(), Sense::click_and_drag()).on_hover_cursor(CursorIcon::Text);
+        self.follow_focus_requests(&response, workbench);
         let mut screen = terminal.emulator.screen.lock();
 
         if response.has_focus() && !workbench.is_asking() {
@@ -66,7 +67,6 @@ impl TerminalView {
             }
         }
         let mut reports = self.pointer.read(ui, &response, &cells, &mut screen);
-        self.follow_focus_requests(&response, workbench);
         let has_focus = response.has_focus();
         if screen.is_focused != has_focus {
             screen.is_focused = has_focus;

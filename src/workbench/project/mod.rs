@@ -153,7 +153,7 @@ impl OpenProject {
             ProjectAction::Debug(action) => self.debugger.act(action, &self.editor, shared),
             ProjectAction::Picture(action) => self.pictures.act(action, &mut self.files, shared)?,
             ProjectAction::Terminal(action) => {
-                self.terminals.act(action, &self.files, &mut self.editor, self.runs.is_busy(), shared)?;
+                self.terminals.act(action, &self.files, &mut self.editor, &self.runs, shared)?;
             }
             ProjectAction::Transfer(action) => self.transfers.act(action, &self.files, &self.runs.history, shared)?,
         }
@@ -182,7 +182,7 @@ impl OpenProject {
     pub fn follow_up(&mut self, shared: &mut Shared) {
         self.with_runs(shared, Runs::follow_up);
         self.pictures.follow_up(&self.runs, &self.files, shared);
-        self.terminals.follow_up(&self.files, self.runs.is_busy(), shared);
+        self.terminals.follow_up(&self.files, &self.runs, shared);
         self.editor.follow_up(&self.files, shared);
         self.follow_editor(shared);
         let open_paths = self.editor.documents().iter().map(|document| document.path().to_owned());

@@ -11,6 +11,7 @@ pub use terminal::Terminal;
 
 use super::editor::Editor;
 use super::files::Files;
+use super::runs::Runs;
 use super::shared::Shared;
 use super::tabs::Tab;
 use super::workers::{Pending, take_finished};
@@ -79,9 +80,10 @@ impl Terminals {
         action: TerminalAction,
         files: &Files,
         editor: &mut Editor,
-        is_building: bool,
+        runs: &Runs,
         shared: &mut Shared,
     ) -> Result<()> {
+        let is_building = is_building(runs);
         let shown = self.open.iter_mut().find(|terminal| terminal.number == self.shown);
         match (action, shown) {
             (TerminalAction::Focus, Some(_)) => self.show(self.shown, shared),
@@ -90,7 +92,7 @@ impl Terminals {
             (TerminalAction::Open(target), _) => self.add(target, files, is_building, shared)?,
             (TerminalAction::Show(number), _) => self.show(number, shared),
             (TerminalAction::Close(number), _) => {
-                self.close(number);
+                self.close(number, shared);
                 self.focus_requests += 1;
             }
             (TerminalAction::ToggleEnlarged, _) => {
@@ -129,9 +131,11 @@ impl Terminals {
         shared.tabs.show(Tab::TERMINAL);
     }
 
-    fn close(&mut self, number: u64) {
+    fn close(&mut self, number: u64, shared: &mut Shared) {
         let Some(index) = self.open.iter().position(|terminal| terminal.number == number) else { return };
-        self.open.remove(index);
+        if self.open.remove(index).is_opening() {
+            shared.set_ready();
+        }
         if self.shown == number
             && let Some(neighbour) = self.open.get(index).or(self.open.last())
         {
@@ -154,7 +158,7 @@ impl Terminals {
             }
         }
         for number in left {
-            self.close(number);
+            self.close(number, shared);
         }
         match take_finished(&mut self.sending) {
             Some(Ok(findings)) => findings.into_iter().for_each(|finding| shared.offer_notice(finding)),
@@ -165,13 +169,13 @@ impl Terminals {
         }
     }
 
-    pub(super) fn follow_up(&mut self, files: &Files, is_building: bool, shared: &Shared) {
+    pub(super) fn follow_up(&mut self, files: &Files, runs: &Runs, shared: &Shared) {
         let is_tab_shown = shared.tabs.is_shown(Tab::TERMINAL);
         let is_light = shared.preferences.workspace().light_theme;
         for terminal in &self.open {
             terminal.emulator.follow_window(is_tab_shown && terminal.number == self.shown, is_light);
         }
-        if is_tab_shown && !is_building && self.sending.is_none() {
+        if is_tab_shown && !is_building(runs) && self.sending.is_none() {
             self.send_changes(files, shared);
         }
     }
@@ -194,4 +198,9 @@ impl Terminals {
             Ok(findings.try_iter().collect())
         }));
     }
+}
+
+/// A build holds the lock on the project's copy until its program starts.
+fn is_building(runs: &Runs) -> bool {
+    runs.activity().is_some_and(|activity| !activity.has_started_program())
 }

@@ -156,7 +156,7 @@ fn shells_share_one_session_and_have_the_targets_settings_and_the_saved_files() 
     sshd.set_profile("case $- in *i*) export PATH=/usr/bin:/bin FROM_SETUP=lost; alias mine='echo alias' ;; esac");
     set(&computer, "prefix = ['env', 'FROM_PREFIX=a']\nsetup = ['export FROM_SETUP=b']\nenvironment = ['OWN=c d']");
     let mut screen = Screen::with_terminal(&computer);
-    assert_eq!(screen.ask("echo $FROM_PREFIX $FROM_SETUP $OWN; "), "a b c d");
+    assert_eq!(screen.ask("echo $FROM_PREFIX $FROM_SETUP $OWN"), "a b c d");
     assert_eq!(screen.ask("command -v nvcc"), format!("{}/bin/nvcc", toolkit(NEW_CUDA)));
     assert_eq!(screen.ask("mine"), "alias");
     assert_eq!(screen.ask("ls"), "main.cpp");
@@ -209,6 +209,54 @@ fn little_of_a_flood_is_left_to_show_after_ctrl_c_on_a_slow_link() {
     screen.0.event(Event::Paste("x".repeat(300_000)));
     screen.interrupt();
     screen.wait_for_prompt();
+}
+
+#[test]
+fn a_debugger_steps_beside_a_flood_on_the_same_slow_channel() {
+    let (computer, _sshd, proxy) = behind_proxy("MaxSessions 1");
+    let mut screen = Screen::with_terminal(&computer);
+    screen.retype("main.cpp", "int main()\n{\n    int a = 1;\n    a++;\n    a++;\n    a++;\n    return a;\n}\n");
+    screen.click("Debug");
+    screen.wait_for_line("    int a = 1;");
+    proxy.limit_downloads(500_000);
+    screen.click("Terminal");
+    screen.enter("yes flood");
+    screen.wait_for_row("flood");
+    for line in 4..=7 {
+        screen.click("Step over");
+        screen.wait_for(&format!("Line {line},"));
+    }
+    screen.click("Terminal");
+    screen.interrupt();
+    screen.wait_for_prompt();
+}
+
+#[test]
+fn other_shells_and_dropbear_have_a_terminal_too() {
+    if !Sshd::can_mount() {
+        return;
+    }
+    for sshd in ["zsh", "fish", "tcsh"].map(Sshd::with_login_shell).into_iter().chain([Sshd::dropbear()]) {
+        let computer = Computer::new();
+        computer.add_target(&sshd, &sshd.address(), &["--key", &sshd.client_key(), "--toolkit", &toolkit(NEW_CUDA)]);
+        let mut screen = Screen::with_terminal(&computer);
+        screen.enter("ls; which nvcc");
+        screen.wait_for_row("main.cpp");
+        screen.wait_for_row(&format!("{}/bin/nvcc", toolkit(NEW_CUDA)));
+    }
+}
+
+#[test]
+fn opening_another_project_asks_before_it_ends_a_shell() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let mut screen = Screen::with_terminal(&computer);
+    let shell = screen.ask("echo $$");
+    screen.press(CTRL, Key::Backtick);
+    screen.open_path(&computer.write("other/other.cu", ""));
+    screen.wait_for("Stop what is running?");
+    assert!(is_running(&shell));
+    screen.click("Stop and open");
+    wait_until("the shell ends", || !is_running(&shell));
 }
 
 #[test]
@@ -265,10 +313,12 @@ fn only_the_user_copies_text_and_follows_links() {
     let mut screen = Screen::with_terminal(&computer);
     screen
         .enter(r"clear; printf '\e]52;c;aGk=\a\e]8;;http://localhost\aone 資料 two\e]8;;\a\n'; echo $PWD/main.cpp:3:5");
-    while !screen.terminal_text().starts_with("one 資料 two\n/") {
+    let look = || {
         screen.0.step();
         assert_eq!(screen.0.output().platform_output.commands, []);
-    }
+        screen.terminal_text()
+    };
+    wait_for_state("it is printed", look, |text| text.starts_with("one 資料 two\n/"));
 
     let [start, end] = [(0, 4), (0, 12)].map(|(row, column)| screen.cell(row, column) - vec2(2.0, 0.0));
     screen.0.hover_at(start);
