@@ -23,6 +23,7 @@ mod output;
 mod picture;
 mod preview;
 mod project;
+mod python;
 mod remedy;
 mod remote;
 mod run;

@@ -10,7 +10,13 @@ use crate::{milliseconds, quantile, spread};
 pub fn measure(wanted: &str) {
     let computer = Computer::with_gpu();
     println!("{}", computer.kernelpad(&["target", "test", "box"]).expect(0).stderr.trim());
-    let parts = [("quiet", quiet_kernels as fn(&Computer)), ("latency", latency), ("across", across), ("flood", flood)];
+    let parts = [
+        ("quiet", quiet_kernels as fn(&Computer)),
+        ("latency", latency),
+        ("across", across),
+        ("flood", flood),
+        ("training", training),
+    ];
     for (name, part) in parts {
         if name.contains(wanted) {
             part(&computer);
@@ -41,6 +47,17 @@ fn flood(computer: &Computer) {
         let times: Vec<_> = (0..repeats).map(run).collect();
         println!("flood, {name}: {lines} lines, {}", spread(&times));
     }
+}
+
+/// The target's Python needs PyTorch and Triton.
+fn training(computer: &Computer) {
+    let mut seconds = [Vec::new(), Vec::new()];
+    for (side, options) in [(0, &["--plain"][..]), (1, &[])].repeat(3) {
+        let run = computer.json(&[&["run", &program("training.py")], options, &["--", "1000000"]].concat()).expect(0);
+        seconds[side].push(run.texts("host_line").last().unwrap().parse().unwrap());
+    }
+    let [plain, probed] = seconds.map(|side| quantile(&side, 0.5));
+    println!("a million launches of PyTorch: plain {plain:.2} s, probe {probed:.2} s, {:.2} times", probed / plain);
 }
 
 fn quiet_kernels(computer: &Computer) {

@@ -92,3 +92,20 @@ try_kernel() {
   export TMPDIR="$scratch" CUDA_CACHE_PATH="$scratch"
   watched build 300 "$@" check.cu -o check && [ -n "$runs" ] && watched run 60 ./check
 }
+
+# Takes the choice of Python, doctor.py, a word if the GPU is on this machine, and modules. It follows find_python.sh.
+# They are tried one by one, since a small board has no memory for two.
+examine_python() {
+  if find_python "$1"; then
+    say python "$python"
+    say python-version "${python_state%% *}"
+    program=$2 has_gpu=$3
+    shift 3
+    export PYTHONDONTWRITEBYTECODE=1 PYTHONIOENCODING=utf-8 CUPY_CACHE_IN_MEMORY=1 CUDA_CACHE_DISABLE=1
+    make_scratch "${TMPDIR:-/tmp}" && export CUPY_CACHE_DIR="$scratch"
+    for module; do
+      timeout -k 2 100 "$python" -c "$program" "$module" "$has_gpu" </dev/null 2>/dev/null
+    done
+  fi
+  say examined yes
+}

@@ -28,7 +28,7 @@ list_result_folders() {
 list_results() {
   list_own_files >own-files
   list_result_folders | while IFS= read -r folder; do
-    find "$folder" -name CMakeFiles -prune -o -type f ! -path 'build/*.*/.*' -print0 2>/dev/null
+    find "$folder" \( -name CMakeFiles -o -name __pycache__ -o -name .pytest_cache \) -prune -o -type f ! -path 'build/*.*/.*' -print0 2>/dev/null
   done | grep -zvxFf own-files | xargs -0 -r stat --printf '%s %n\0' --
   rm own-files
   printf 'listed\0'

@@ -246,6 +246,15 @@ bring_up_to_date() {
   run_build "$@"
 }
 
+# Whether the last build succeeded, and nothing that counts has changed since.
+has_same_inputs() {
+  if [ -z "${select_inputs:-}" ]; then
+    [ "$(cat "$config/done" 2>/dev/null)" = "$contents" ]
+  else
+    [ -e "$config/done" ] && [ "$(list_inputs)" = "$(cat "$config/inputs")" ]
+  fi
+}
+
 # Takes the configuration's key, and a with_… function with its arguments.
 own_build() {
   key=$1 config=$build/$1 keys=" $1" was_intact=''
@@ -254,7 +263,7 @@ own_build() {
   ! is_intact || was_intact=yes
   # What ptxas said of the kernels that are not compiled this time.
   [ ! -s "$config/resources" ] || log_as "$key" <"$config/resources"
-  if [ -n "$was_intact" ] && [ "$(cat "$config/done" 2>/dev/null)" = "$contents" ]; then
+  if [ -n "$was_intact" ] && has_same_inputs; then
     grep -iE 'warning|not a git repository' "$config/log" | log_as "$key"
     echo "reused $key"
   else

@@ -128,7 +128,8 @@ remove_among_products() {
   forget_products "$config" "$config/removed"
 }
 
-list_inputs() { grep -hv '[ /]kernelpad\.toml$' "$project/hashes" "$project/released"; }
+# $select_inputs may name a function that passes on only those that count.
+list_inputs() { grep -hv '[ /]kernelpad\.toml$' "$project/hashes" "$project/released" | "${select_inputs:-cat}"; }
 
 is_unchanged() { [ "$(cut -f 2- "$1" | file_states)" = "$(cat "$1")" ]; }
 

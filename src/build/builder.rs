@@ -9,6 +9,7 @@ use std::time::Instant;
 use super::flags::{Inputs, host_compiler_flags};
 use super::log::{BuildLog, Outcome};
 use super::plan::{self, Plan};
+use super::python::{self, Interpreter};
 use super::{Built, Request};
 use crate::config::system::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
@@ -103,10 +104,14 @@ impl<'a> Builder<'a> {
         for _ in 0..upload::MOST_ATTEMPTS {
             // The target looks over its files while this computer does. A build ahead may not be needed at all.
             let early_shell = if self.to.is_ahead { None } else { Some(self.to.begin(session, job)?) };
-            let snapshot = Arc::new(request.project.snapshot_with(&self.edits, &job.cancel)?);
+            let snapshot =
+                Arc::new(request.project.snapshot_with(request.program.as_deref(), &self.edits, &job.cancel)?);
             self.snapshot = Some(snapshot.clone());
             let mut settings = snapshot.manifest.configured(request.configuration, request.variant.as_deref());
             settings.flags.extend(request.extra_flags.iter().cloned());
+            if let Some(python) = &request.python {
+                settings.python.clone_from(python);
+            }
             let inputs = Inputs {
                 snapshot: &snapshot,
                 settings: &settings,
@@ -138,7 +143,7 @@ impl<'a> Builder<'a> {
                 }
                 Outcome::ProbeSuspected => probed = false,
                 Outcome::Failed => return Ok(None),
-                Outcome::Built => return Ok(Some(self.products(&attempt, snapshot.clone(), report))),
+                Outcome::Built => return self.products(&attempt, snapshot.clone(), report).map(Some),
             }
         }
         Err(upload::kept_changing())
@@ -187,7 +192,13 @@ impl<'a> Builder<'a> {
         if inputs.probed {
             script.call("skip_if_unprobed", [plan.key_with(contents_key)]);
         }
+        if inputs.snapshot.runs_python {
+            python::find(&mut script, self.session, inputs);
+        }
         plan.add_to(&mut script);
+        if inputs.snapshot.runs_python {
+            script.call("describe_python_run", [""; 0]);
+        }
         if let Some(key) = replaces {
             script.call("mark_unprobed", [key]);
         }
@@ -243,7 +254,12 @@ impl<'a> Builder<'a> {
         Ok(Some(Report { outcome, locator: log.locator, programs: log.programs, marks: log.marks, shell }))
     }
 
-    fn products(&mut self, attempt: &Attempt, snapshot: Arc<Snapshot>, report: Report) -> (Built, Programs) {
+    fn products(&mut self, attempt: &Attempt, snapshot: Arc<Snapshot>, report: Report) -> Result<(Built, Programs)> {
+        let mut interpreter = None;
+        if snapshot.runs_python {
+            let chosen = &attempt.inputs.settings.python;
+            interpreter = Some(Interpreter::from_marks(&report.marks, chosen, &self.session.target.name)?);
+        }
         let project_folder = self.session.root.join(&self.to.folder);
         let has_mark = |wanted| report.marks.iter().any(|mark| mark == wanted);
         self.bypassed = has_mark("bypassed");
@@ -280,8 +296,9 @@ impl<'a> Builder<'a> {
             snapshot,
             probed: attempt.inputs.probed,
             is_before_volta,
+            interpreter,
             _hold: attempt.plan.is_own().then_some(report.shell),
         };
-        (built, programs)
+        Ok((built, programs))
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::plan::Plan;
+use crate::config::system::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
 use crate::finding::Severity;
 use crate::job::{Event, Job};
 use crate::project::Locator;
 use crate::project::snapshot::Snapshot;
+use crate::python::errors::{self, Files};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
@@ -148,6 +150,9 @@ impl<'a> BuildLog<'a> {
         let text = lines.join("\n");
         self.missed_git |= text.to_lowercase().contains("not a git repository");
         let mut found = diagnostics::parse(&text, |path| self.locator.in_project(path));
+        if failed && self.snapshot.system == System::Python && !found.iter().any(|found| found.line.is_some()) {
+            found.splice(..0, self.exception_in(&text));
+        }
         let first_error = found.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
         if failed && self.probed && self.may_be_the_probes(first_error, &text) {
             self.suspected = true;
@@ -173,6 +178,14 @@ impl<'a> BuildLog<'a> {
         }
     }
 
+    /// The one that ended setup.py.
+    fn exception_in(&self, log: &str) -> Option<Diagnostic> {
+        let files = Files { name_of: &|path| self.locator.in_project(path), scripts: &Vec::new };
+        let mut exception = errors::exceptions(log, &files).pop()?;
+        let (file, line) = exception.frames.pop().unzip();
+        Some(Diagnostic { severity: Severity::Error, file, line, message: exception.describe() })
+    }
+
     /// The probe adds a macro named printf, the declarations of stdio.h, hooks and device code.
     /// An error that touches none of these is the user's own, and is reported at once.
     fn may_be_the_probes(&self, error: Option<&Diagnostic>, log: &str) -> bool {
@@ -187,6 +200,10 @@ impl<'a> BuildLog<'a> {
         let is_plainly_missing = error.message.contains("not declared") && !error.message.contains("kernelpad");
         let is_about_resources =
             error.file.is_none() && (log.contains("ptxas") || log.contains("nvlink") || log.contains("Segmentation"));
+        // Python's extensions are compiled without the header.
+        if self.snapshot.system == System::Python {
+            return is_about_resources;
+        }
         is_in_foreign_header
             || (clashes && !is_plainly_missing)
             || is_about_resources

@@ -8,6 +8,7 @@ mod log;
 mod own_build;
 pub mod plan;
 mod prepare;
+pub mod python;
 
 use std::sync::Arc;
 
@@ -30,7 +31,7 @@ use flags::host_compiler_flags;
 #[derive(Debug, Clone)]
 pub struct Request {
     pub project: Project,
-    /// A source with a `main`, or a program that the project's own build makes.
+    /// A source with a `main`, a program that the project's own build makes, a script, or a module as in `-m pytest`.
     pub program: Option<String>,
     /// Without `program`, the first of these that the project has.
     pub preferred: Vec<String>,
@@ -40,6 +41,8 @@ pub struct Request {
     pub probe: bool,
     /// For nvcc, after the project's own.
     pub extra_flags: Vec<String>,
+    /// Overrides the project's choice of Python.
+    pub python: Option<String>,
 }
 
 pub struct Built {
@@ -52,6 +55,8 @@ pub struct Built {
     pub snapshot: Arc<Snapshot>,
     pub probed: bool,
     pub is_before_volta: bool,
+    /// For a Python program. `program` is then the interpreter, and `name` is the script.
+    pub interpreter: Option<python::Interpreter>,
     /// The script of an own build, which keeps other builds from replacing the program before it starts.
     pub _hold: Option<Shell>,
 }
@@ -82,6 +87,7 @@ impl Request {
             preferred: Vec::new(),
             probe: true,
             extra_flags: Vec::new(),
+            python: None,
         })
     }
 
@@ -127,7 +133,9 @@ pub fn build(session: &Session, request: &Request, inspects: bool, job: &Job) ->
             }
         }
     }
-    if built.snapshot.system != System::Nvcc {
+    if built.snapshot.runs_python {
+        job.emit(Event::Programs(built.snapshot.scripts.programs()));
+    } else if built.snapshot.system != System::Nvcc {
         job.emit(Event::Programs(programs.into_iter().map(|(name, _)| name).collect()));
     }
     Ok(true)
@@ -138,6 +146,10 @@ pub fn build_program(session: &Session, request: &Request, job: &Job) -> Result<
     let Some((built, programs)) = build_all(session, request, job)? else { return Ok(None) };
     if built.snapshot.system == System::Nvcc {
         return Ok(Some(built));
+    }
+    if let Some(interpreter) = &built.interpreter {
+        let program = interpreter.program.clone();
+        return Ok(Some(Built { name: python::choose_program(request, &built.snapshot, job)?, program, ..built }));
     }
     let names: Vec<_> = programs.iter().map(|(name, _)| name.clone()).collect();
     let chosen = request.choose(&names, job)?;
@@ -164,6 +176,7 @@ pub fn send_only(session: &Session, project: &Project, job: &Job) -> Result<Buil
         snapshot: Arc::new(snapshot),
         probed: false,
         is_before_volta: false,
+        interpreter: None,
         _hold: None,
     })
 }

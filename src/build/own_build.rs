@@ -1,7 +1,7 @@
 //! A build by the project's own CMake, Make or command, with `native/scripts/compiler.sh` standing
 //! in for its compilers.
 
-use super::flags::Inputs;
+use super::flags::{Inputs, probe_version_flag};
 use super::plan::{Plan, Step};
 use crate::config::system::{Arguments, OwnBuild, System};
 use crate::cuda::Configuration;
@@ -24,13 +24,17 @@ impl Inputs<'_> {
 
         // Each configuration has a key of its own, which outlasts any edit.
         let nesting = self.snapshot.nesting.join("/");
+        let python = if self.snapshot.runs_python { self.settings.python.as_str() } else { "" };
         let chosen = arguments.iter().chain(&variables).chain(search_paths.iter().flat_map(|(_, folders)| *folders));
-        let key = key_of(chosen.map(String::as_str).chain([&self.machine.nvcc, self.support, &nesting]));
+        let key = key_of(chosen.map(String::as_str).chain([&self.machine.nvcc, self.support, &nesting, python]));
 
         let mut settings = Script::new("");
         settings.call("set_variables", variables);
         for (variable, folders) in search_paths {
             settings.call("search_first", std::iter::once(variable).chain(folders.iter().map(String::as_str)));
+        }
+        if self.snapshot.system == System::Python {
+            settings.call("count_only_python_inputs", [""; 0]);
         }
         Plan::Own { settings, build: Step { key, title: build.title.into(), arguments } }
     }
@@ -59,6 +63,11 @@ impl Inputs<'_> {
     /// What `compiler.sh` reads.
     fn variables(&self, root: &RemotePath) -> Vec<String> {
         let flag = |is_set: bool| if is_set { vec!["yes".to_owned()] } else { Vec::new() };
+        let mut probe_flags = self.probe_flags(&format!("{root}/"));
+        // The driver's stand-in sees the launches of a Python program, so its kernels need no header.
+        if self.snapshot.system == System::Python && self.probed {
+            probe_flags = vec![probe_version_flag(self.machine)];
+        }
         let lists = [
             ("DEBUG", flag(self.configuration == Configuration::Debug)),
             ("OPTIMISES", flag(self.configuration == Configuration::Release && self.snapshot.system == System::Cmake)),
@@ -69,7 +78,7 @@ impl Inputs<'_> {
             ("DEFINES", self.defines().collect()),
             ("LIBRARIES", self.libraries().collect()),
             ("NVCC_FLAGS", self.nvcc_flags().collect()),
-            ("PROBE_FLAGS", self.probe_flags(&format!("{root}/"))),
+            ("PROBE_FLAGS", probe_flags),
         ];
         lists.iter().map(|(name, words)| format!("KERNELPAD_{name}={}", words.join("\n"))).collect()
     }

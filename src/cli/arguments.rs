@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::program_arguments::{Asm, Build, Check, Debug, Exec, Place, Profile, Run, TargetChoice};
+use super::program_arguments::{Asm, Build, Check, Debug, Exec, Place, Profile, PythonChoice, Run, TargetChoice};
 use super::target_arguments::TargetCommand;
 use crate::output::export::Format;
 use crate::output::filter::Filter;
@@ -15,7 +15,7 @@ use crate::project::templates::Template;
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// A folder, a .cu file or a saved run to open in the window
+    /// A folder, a .cu or .py file, or a saved run to open in the window
     pub path: Option<PathBuf>,
     /// Print one JSON object a line
     #[arg(long, global = true)]
@@ -28,7 +28,12 @@ pub enum Command {
     #[command(subcommand)]
     Target(TargetCommand),
     /// Check a target's board, driver and tools, and try a small kernel; exits with 1 on an error
-    Doctor(TargetChoice),
+    Doctor {
+        #[command(flatten)]
+        target: TargetChoice,
+        #[command(flatten)]
+        python: PythonChoice,
+    },
     /// Print the GPU's load, memory, temperature and power every second
     Monitor(Monitor),
     /// Make a project from a template

@@ -15,7 +15,7 @@ use crate::health::monitor;
 use crate::output::json::Json;
 use crate::remote::Sessions;
 
-pub fn doctor(choice: &TargetChoice, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
+pub fn doctor(choice: &TargetChoice, python: &str, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let target = choice.find(sessions)?;
     let print = |check: &Check| {
         let status = check.severity().map_or("ok", Severity::name);
@@ -25,7 +25,7 @@ pub fn doctor(choice: &TargetChoice, sessions: &Sessions, printer: &Arc<Printer>
             printer.result(&Json::Finding(std::borrow::Cow::Borrowed(finding)), &check.explanation()).ok();
         }
     };
-    let checks = doctor::examine(sessions, &target, &printing_job(printer), print)?;
+    let checks = doctor::examine(sessions, &target, python, &printing_job(printer), print)?;
     let is_well = !has_error(&checks);
     let summary = format!("\nThe doctor found {}.", tally(&checks));
     printer.result(&json!({"event": "examined", "ok": is_well}), &summary).ok();

@@ -101,7 +101,9 @@ fn usage(message: impl Into<String>, fix: &str) -> Failure {
 fn execute(command: Command, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     match command {
         Command::Target(command) => targets::execute(command, sessions, printer),
-        Command::Doctor(choice) => health::doctor(&choice, sessions, printer),
+        Command::Doctor { target, python } => {
+            health::doctor(&target, &python.python.unwrap_or_default(), sessions, printer)
+        }
         Command::Monitor(arguments) => health::monitor(&arguments, sessions, printer),
         Command::New { folder, template } => projects::new(&folder, template, printer),
         Command::Import(arguments) => projects::import(&arguments, sessions, printer),

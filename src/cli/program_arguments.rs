@@ -9,7 +9,7 @@ use crate::run::detached::KEPT_MEGABYTES;
 use crate::study::check::Tool;
 
 /// The options that mean nothing for a run that has started already.
-const ONLY_AT_START: [&str; 8] = ["arguments", "env", "cwd", "run", "config", "program", "plain", "tagged"];
+const ONLY_AT_START: [&str; 9] = ["arguments", "env", "cwd", "run", "config", "program", "python", "plain", "tagged"];
 
 #[derive(Args)]
 pub struct TargetChoice {
@@ -19,8 +19,15 @@ pub struct TargetChoice {
 }
 
 #[derive(Args)]
+pub struct PythonChoice {
+    /// On the target: a virtual environment's folder, a conda environment's name, or an interpreter
+    #[arg(long, value_name = "ENVIRONMENT")]
+    pub python: Option<String>,
+}
+
+#[derive(Args)]
 pub struct Place {
-    /// A .cu file or a folder
+    /// A .cu file, a .py file or a folder
     pub path: PathBuf,
     #[command(flatten)]
     pub target: TargetChoice,
@@ -30,9 +37,11 @@ pub struct Place {
 pub struct Program {
     #[command(flatten)]
     pub place: Place,
-    /// Where there are several: the file with its main, or its name in a CMake or Make build
-    #[arg(long, value_name = "NAME")]
+    /// Where there are several: the file with its main, its name in a CMake or Make build, a script, or '-m MODULE'
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     pub program: Option<String>,
+    #[command(flatten)]
+    pub python: PythonChoice,
     /// Build without the probe
     #[arg(long)]
     pub plain: bool,

@@ -17,7 +17,7 @@ use crate::finding::{Code, Failure, Result};
 use crate::remedy::Setting;
 
 pub const FILE: &str = "kernelpad.toml";
-/// The newest version that can be read. Version 2 is written only for `start_beside_program` and a run's `command`.
+/// The newest version that can be read. Version 2 is written only for the settings that version 1 lacks.
 const VERSION: u32 = 2;
 /// Before the name of a preset that a configuration has too.
 const PRESET_PREFIX: &str = "preset:";
@@ -42,7 +42,7 @@ table!(Manifest {
     /// Otherwise told from the project's files.
     build: Option<System>,
     command: String,
-    /// Arguments for `cmake` or `make`.
+    /// Arguments for `cmake`, `make` or `setup.py build_ext`.
     options: Vec<String>,
     sources: Vec<String>,
     include: Vec<String>,
@@ -51,6 +51,8 @@ table!(Manifest {
     defines: Vec<String>,
     flags: Vec<String>,
     host_compiler: String,
+    /// On the target: an interpreter, a virtual environment's folder, or a conda environment's name.
+    python: String,
     architectures: Vec<String>,
     send: Vec<String>,
     /// Starts a program that CMake, Make or a command made in its own folder, rather than in the project's.
@@ -192,7 +194,8 @@ impl Manifest {
     /// `old` with whatever differs from these settings changed.
     pub fn written_over(&self, old: &str) -> Result<String> {
         let runs_a_command = self.run.values().any(|run| !run.command.is_empty());
-        let version = if self.start_beside_program || runs_a_command { 2 } else { 1 };
+        let uses_python = !self.python.is_empty() || self.build == Some(System::Python);
+        let version = if self.start_beside_program || runs_a_command || uses_python { 2 } else { 1 };
         let versioned = Self { version: Some(version), ..self.clone() };
         let before = Self::parse(old)?;
         let document = |text: &str| text.parse::<DocumentMut>().unwrap_or_default();
@@ -316,6 +319,15 @@ mod tests {
         let stored = Manifest::parse(text).unwrap();
         assert_eq!(stored.run["tests"].command, "ctest --output-on-failure");
         assert_eq!(stored.written_over("").unwrap(), text);
+    }
+
+    #[test]
+    fn stored_python_settings_are_read_and_written_as_they_were() {
+        let text = include_str!("../../tests/fixtures/formats/kernelpad-2-python.toml");
+        let stored = Manifest::parse(text).unwrap();
+        assert_eq!((stored.build, &*stored.python), (Some(System::Python), "~/venvs/torch"));
+        assert_eq!(stored.run["tests"].program, "-m pytest");
+        assert_eq!(stored.written_over(text).unwrap(), text);
     }
 
     #[test]

@@ -21,7 +21,7 @@ pub struct Kind {
 pub struct OwnBuild {
     /// In the build log.
     pub title: &'static str,
-    /// A function of `native/scripts/own_build.sh`.
+    /// A function of `own_build.sh` or `python.sh`, in `native/scripts/`.
     pub function: &'static str,
     pub arguments: Arguments,
 }
@@ -74,6 +74,13 @@ systems! {
             arguments: Arguments::Command,
         }),
     },
+    // No one file marks it: `Snapshot` tells it from what the scripts and the sources hold.
+    Python => Kind {
+        label: "Python",
+        marked_by: &[],
+        tool: None,
+        own_build: Some(OwnBuild { title: "for Python", function: "with_python", arguments: Arguments::Options }),
+    },
 }
 
 impl Default for System {
@@ -108,7 +115,9 @@ mod tests {
 
     #[test]
     fn every_own_build_names_a_shell_function() {
-        let script = include_str!("../../native/scripts/own_build.sh");
+        let script =
+            [include_str!("../../native/scripts/own_build.sh"), include_str!("../../native/scripts/python.sh")]
+                .concat();
         for build in System::ALL.iter().filter_map(|system| system.kind().own_build) {
             assert!(script.contains(&format!("\n{}() {{", build.function)), "{}", build.function);
         }

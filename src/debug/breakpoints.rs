@@ -9,6 +9,7 @@ use crate::config::breakpoint::Breakpoint;
 use crate::cuda::spelling;
 use crate::finding::Result;
 use crate::mi::{Value, quoted};
+use crate::python::is_python;
 
 struct Placed {
     wanted: Breakpoint,
@@ -161,6 +162,9 @@ impl Breakpoints {
             }
             (_, None) if placed.has_unusable_condition && placed.lines.is_empty() => {
                 unbound("Its condition is no valid expression at this line.")
+            }
+            (_, None) if placed.lines.is_empty() && is_python(&placed.wanted.file) => {
+                unbound("Python is not stepped through. A line of a kernel binds when that is loaded.")
             }
             (_, None) => {
                 placed.lines.first().map_or(unbound("No code is loaded for this line."), |&line| Binding::Bound(line))

@@ -134,7 +134,8 @@ impl<'a> Debugger<'a> {
     fn start(&mut self, target: &Session, request: &Request) -> Result<(), CommandError> {
         self.load_program(target)?;
         let mut commands: Vec<_> = PROBE_FILES.iter().map(|file| console(&format!("skip file probe/{file}"))).collect();
-        if request.triggers.main {
+        // The main of a Python program would be the interpreter's.
+        if request.triggers.main && !self.built.snapshot.runs_python {
             commands.push("-break-insert -t main".into());
         }
         self.gdb.batch(commands)?;

@@ -86,6 +86,8 @@ pub enum Code {
     Watchdog,
     KernelFailed,
     KernelUnbuilt,
+    NoPython,
+    LibraryWithoutGpu,
 
     // Projects and builds.
     BadProject,
@@ -146,6 +148,8 @@ pub enum Code {
     LinesLost,
     OutputDropped,
     HostOutputDropped,
+    PythonException,
+    MissingModule,
 
     // The CPU preview.
     NoCompiler,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::build::advice;
 use crate::config::target::{Privileged, Target};
-use crate::cuda::doctor::{Check, TargetFacts, TargetSettings, state_check};
+use crate::cuda::doctor::{Check, TargetFacts, TargetSettings, python as libraries, state_check};
 use crate::cuda::machine::values;
 use crate::finding::Result;
 use crate::host::{Host, Script, Shell};
@@ -19,7 +19,14 @@ const KERNEL_LIMIT: Duration = Duration::from_secs(400);
 const SHORTEST_SECRET: usize = 4;
 
 /// Hands each check to `report` as soon as it is made, and gives them all at the end.
-pub fn examine(sessions: &Sessions, target: &Target, job: &Job, report: impl Fn(&Check)) -> Result<Vec<Check>> {
+/// `python` is the environment to look at, or empty for the target's own Python.
+pub fn examine(
+    sessions: &Sessions,
+    target: &Target,
+    python: &str,
+    job: &Job,
+    report: impl Fn(&Check),
+) -> Result<Vec<Check>> {
     let host = sessions.enter(target, job)?;
     let secrets = secrets(target);
     let mut all = Vec::new();
@@ -60,6 +67,14 @@ pub fn examine(sessions: &Sessions, target: &Target, job: &Job, report: impl Fn(
         script.call("try_kernel", arguments.map(str::to_owned).into_iter().chain(kernel.machine.arch_flag()));
         add(kernel.checks(&run_script(&*host, &script, "build-status", KERNEL_LIMIT, job)?));
     }
+
+    job.emit(Event::Stage("Trying Python's libraries".into()));
+    let has_gpu = if target.slurm.is_none() { "yes" } else { "" };
+    let arguments = [python, include_str!("../../native/python/doctor.py"), has_gpu];
+    let mut script = script();
+    script.append(&Script::new(include_str!("../../native/scripts/find_python.sh")));
+    script.call("examine_python", [arguments, libraries::modules()].concat());
+    add(libraries::checks(&run_script(&*host, &script, "examined", KERNEL_LIMIT, job)?, python, facts.is_jetson()));
     Ok(all)
 }
 

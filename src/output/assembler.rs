@@ -20,7 +20,7 @@ const MOST_EXPLAINED: usize = 20;
 /// The messages that are looked for on stderr are shorter than this.
 const LONGEST_WATCHED_LINE: usize = 4096;
 /// How much of the end of the host's output is kept, to look for the files that a program missed.
-const KEPT_HOST_BYTES: usize = 16 << 10;
+const KEPT_HOST_BYTES: usize = 256 << 10;
 
 /// What happened in a run, apart from its lines.
 #[derive(Debug, Default)]

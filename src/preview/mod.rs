@@ -20,12 +20,12 @@ use crate::config::programs::quiet_command;
 use crate::config::target::PREVIEW;
 use crate::config::{Folders, files};
 use crate::cuda::diagnostics::{Diagnostic, pattern};
-use crate::finding::{Failure, Finding, Result};
+use crate::finding::{Code, Failure, Finding, Result};
 use crate::hash::key_of;
 use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::output::record::{About, PREVIEW_MACHINE};
-use crate::project::snapshot::Snapshot;
+use crate::project::snapshot::{Edits, Snapshot};
 use crate::project::{Locator, Project};
 use crate::run;
 use crate::run::verdict::Verdict;
@@ -65,6 +65,11 @@ pub fn build(folders: &Folders, request: &Request, job: &Job) -> Result<bool> {
 }
 
 fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Program>> {
+    let snapshot = request.project.snapshot_with(request.program.as_deref(), &Edits::new(), &job.cancel)?;
+    if snapshot.runs_python {
+        let message = "The CPU preview runs CUDA C++ only; Python needs a real target.";
+        return Err(Failure::new(Code::NeedsRealTarget, message, "Add your Jetson or a GPU server, and choose it."));
+    }
     let Some(compiler) = Compiler::find() else {
         let mut failure = compiler::how_to_get_one();
         failure.fix += &format!(" Meanwhile, a recording from a real GPU is in {}.", recording(folders)?.display());
@@ -74,7 +79,6 @@ fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Progra
     let folder = folder(folders, &request.project);
     let made = folder.join("made");
     let lock = job.cancel.wait_for(move || files::lock(&made))?;
-    let snapshot = request.project.snapshot(&job.cancel)?;
     let sources = plan::sources(&snapshot, request, job)?;
     let shared = folder.parent().unwrap_or(&folder).to_owned();
     let mut build = build::Build {

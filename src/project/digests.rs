@@ -12,6 +12,8 @@ use sha2::{Digest as _, Sha256};
 use crate::cancel::locked;
 use crate::cuda::source::{Include, Source};
 use crate::hash::hex;
+use crate::python::is_python;
+use crate::python::source::ScriptFacts;
 
 /// FAT's clock ticks every 2 s, and a second write within one tick leaves the times as they were.
 const SETTLED: Duration = Duration::from_secs(3);
@@ -19,6 +21,7 @@ const SETTLED: Duration = Duration::from_secs(3);
 pub struct Digest {
     pub hash: String,
     pub code: Option<SourceFacts>,
+    pub script: Option<Arc<ScriptFacts>>,
 }
 
 pub struct SourceFacts {
@@ -44,7 +47,12 @@ impl Digest {
         let is_suspect =
             !bytes.is_ascii() || ["pause", "PAUSE", "Pause"].iter().any(|word| source.code().contains(word));
         let code = SourceFacts { source, included, has_computed_include, is_suspect };
-        Self { hash: hex(&Sha256::digest(bytes)), code: Some(code) }
+        Self { hash: hex(&Sha256::digest(bytes)), code: Some(code), script: None }
+    }
+
+    fn of_script(bytes: &[u8]) -> Self {
+        let script = Arc::new(ScriptFacts::new(&String::from_utf8_lossy(bytes)));
+        Self { hash: hex(&Sha256::digest(bytes)), code: None, script: Some(script) }
     }
 }
 
@@ -96,8 +104,10 @@ impl Digests {
         let is_settled = signature.is_settled();
         let digest = Arc::new(if is_code {
             Digest::of_code(&std::fs::read(path)?)
+        } else if is_python(name) {
+            Digest::of_script(&std::fs::read(path)?)
         } else {
-            Digest { hash: Hashing::new(File::open(path)?).finish()?, code: None }
+            Digest { hash: Hashing::new(File::open(path)?).finish()?, code: None, script: None }
         });
         if is_settled {
             locked(&self.0).insert(name.into(), (signature, digest.clone()));

@@ -6,6 +6,7 @@ use std::path::Path;
 use ignore::overrides::OverrideBuilder;
 use ignore::{DirEntry, WalkBuilder};
 
+use super::scripts::is_made_by_python;
 use super::{MOST_FILES, Project, unusable};
 use crate::cancel::Cancel;
 use crate::cuda::diagnostics::normalised;
@@ -35,6 +36,10 @@ fn is_cmakes(entry: &DirEntry) -> bool {
         || ["CMakeFiles", "CMakeCache.txt"].iter().any(|name| entry.file_name() == *name)
 }
 
+fn is_pythons(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir()) && is_made_by_python(entry.path())
+}
+
 /// The link that a walk could not follow, because it leads nowhere or in a circle.
 fn broken_link(error: &ignore::Error) -> Option<&Path> {
     match error {
@@ -45,14 +50,19 @@ fn broken_link(error: &ignore::Error) -> Option<&Path> {
 }
 
 impl Project {
-    /// The project's own files: no hidden ones, none that a .gitignore names, and none that CMake made.
+    /// The project's own files: no hidden ones, none that a .gitignore names, and none that CMake or Python
+    /// made.
     pub(super) fn own_files(&self, cancel: &Cancel) -> Result<Listing> {
-        if let Some(name) = &self.lone {
-            return Ok(Listing { files: [name.clone()].into(), ..Listing::default() });
+        if let Some(name) = &self.lone
+            && !self.needs_whole_folder(name)
+        {
+            return Ok(Listing { files: self.with_imports(name), ..Listing::default() });
         }
         let mut walk = WalkBuilder::new(&self.folder);
-        walk.require_git(false).git_global(false).filter_entry(|entry| !is_cmakes(entry));
-        self.walk(walk, cancel)
+        walk.require_git(false).git_global(false).filter_entry(|entry| !is_cmakes(entry) && !is_pythons(entry));
+        let mut listing = self.walk(walk, cancel)?;
+        listing.files.extend(self.lone.clone());
+        Ok(listing)
     }
 
     /// What git tracks in the project's folder, ignored or hidden as it may be. A fresh clone would have these.
@@ -65,7 +75,7 @@ impl Project {
         for name in names.iter().filter(|name| !known.files.contains(*name) && !known.folders.contains(*name)) {
             cancel.check()?;
             let path = self.folder.join(name);
-            if name.ends_with("CMakeCache.txt") || name.contains("CMakeFiles/") {
+            if name.ends_with("CMakeCache.txt") || name.contains("CMakeFiles/") || name.contains("__pycache__/") {
                 continue;
             }
             self.note_link(&path, &mut listing)?;

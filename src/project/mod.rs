@@ -7,6 +7,7 @@ mod includes;
 mod listing;
 mod locator;
 pub mod offers;
+pub mod scripts;
 pub mod snapshot;
 pub mod templates;
 
@@ -17,6 +18,7 @@ use crate::cancel::Cancel;
 use crate::config::manifest;
 use crate::cuda::diagnostics::normalised;
 use crate::finding::{Code, Failure, Result};
+use crate::python::is_python;
 use digests::Digests;
 pub use locator::{AHEAD_PREFIX, Locator};
 
@@ -53,6 +55,16 @@ pub fn is_compiled(name: &str) -> bool {
     COMPILED.contains(&extension(name))
 }
 
+/// Whether the file may be opened and run by itself.
+pub fn can_stand_alone(name: &str) -> bool {
+    is_compiled(name) || is_python(name)
+}
+
+/// Whether the file is C++, CUDA or Python.
+pub fn is_code(name: &str) -> bool {
+    can_stand_alone(name) || is_header(name)
+}
+
 pub fn is_header(name: &str) -> bool {
     HEADERS.contains(&extension(name))
 }
@@ -73,9 +85,12 @@ impl Project {
         if whole.is_dir() {
             return Ok(Self { folder: whole, lone: None, digests: Digests::default() });
         }
-        let name = whole.file_name().and_then(|name| name.to_str()).filter(|name| is_compiled(name));
+        let name = whole.file_name().and_then(|name| name.to_str()).filter(|name| can_stand_alone(name));
         let name = name.ok_or_else(|| {
-            unusable(format!("{} is not a CUDA or C++ source file.", path.display()), "Open a .cu file or a folder.")
+            unusable(
+                format!("{} is not a CUDA, C++ or Python source file.", path.display()),
+                "Open a .cu file, a .py file or a folder.",
+            )
         })?;
         Ok(Self {
             lone: Some(name.into()),
@@ -92,7 +107,7 @@ impl Project {
         self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// What a file list shows: a lone file comes with its headers.
+    /// What a file list shows: a lone file comes with its headers or its modules.
     pub fn listed_files(&self, cancel: &Cancel) -> Result<Vec<String>> {
         let Some(name) = &self.lone else { return Ok(self.own_files(cancel)?.files.into_iter().collect()) };
         let mut names: BTreeSet<_> = self.snapshot(cancel).unwrap_or_default().hashes.into_keys().collect();

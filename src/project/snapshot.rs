@@ -9,6 +9,7 @@ use super::digests::{Digest, Signature};
 use super::entries::Entry;
 use super::includes::{Scanned, Scanner};
 use super::listing::Listing;
+use super::scripts::{Scripts, is_built_extension};
 use super::{MOST_BYTES, Project, folder_of, is_compiled, safe_file_name};
 use crate::cancel::Cancel;
 use crate::config::files;
@@ -19,6 +20,7 @@ use crate::cuda::diagnostics::normalised;
 use crate::cuda::source::Sources;
 use crate::finding::{Failure, Result};
 use crate::hash::key_of;
+use crate::python::{is_python, is_python_program};
 use crate::words::file_name;
 
 /// What unsaved files would hold, by name.
@@ -34,6 +36,9 @@ pub struct Snapshot {
     /// What the copy is to hold.
     pub entries: BTreeMap<String, Entry>,
     pub sources: Sources,
+    pub scripts: Scripts,
+    /// The program is a Python script, even if the project's own CMake, Make or command builds something first.
+    pub runs_python: bool,
     pub compiled: Vec<String>,
     pub includes: BTreeMap<String, Vec<String>>,
     namesakes: HashMap<String, Vec<String>>,
@@ -50,10 +55,11 @@ pub struct Snapshot {
 
 impl Project {
     pub fn snapshot(&self, cancel: &Cancel) -> Result<Snapshot> {
-        self.snapshot_with(&Edits::new(), cancel)
+        self.snapshot_with(None, &Edits::new(), cancel)
     }
 
-    pub fn snapshot_with(&self, edits: &Edits, cancel: &Cancel) -> Result<Snapshot> {
+    /// `program` is the one that was asked for, if any.
+    pub fn snapshot_with(&self, program: Option<&str>, edits: &Edits, cancel: &Cancel) -> Result<Snapshot> {
         let mut snapshot = Snapshot { manifest: Manifest::load(&self.folder)?, ..Snapshot::default() };
         let mut listing = self.own_files(cancel)?;
         if self.lone.is_none() {
@@ -76,6 +82,7 @@ impl Project {
         }
         self.add_named_files(&mut snapshot, &mut listing, cancel)?;
         self.read_files(&mut snapshot, &listing, edits, cancel)?;
+        snapshot.recognise_python(self.lone.as_deref(), program);
         self.add_links_and_folders(&listing, &mut snapshot.entries);
 
         let levels_up = |name: &String| name.split('/').take_while(|part| *part == "..").count();
@@ -135,7 +142,11 @@ impl Project {
         }
         for name in &listing.files {
             if !snapshot.hashes.contains_key(name) {
-                snapshot.hashes.insert(name.clone(), digest(name, false)?.hash.clone());
+                let digest = digest(name, false)?;
+                snapshot.hashes.insert(name.clone(), digest.hash.clone());
+                if let Some(script) = &digest.script {
+                    snapshot.scripts.0.insert(name.clone(), script.clone());
+                }
             }
         }
         for (name, hash) in &snapshot.hashes {
@@ -177,6 +188,27 @@ impl Project {
 }
 
 impl Snapshot {
+    /// A folder that builds as C++ goes on doing so, unless a script in it is asked for by name.
+    fn recognise_python(&mut self, lone: Option<&str>, program: Option<&str>) {
+        let is_asked_for = lone.map_or(program.is_some_and(is_python_program), is_python);
+        let is_open = self.manifest.build.is_none() && self.manifest.sources.is_empty() && lone.is_none();
+        let has_main = || self.compiled.iter().any(|name| self.sources.0[name].defines_main());
+        let is_only_python = || self.compiled.is_empty() || (self.scripts.compile_sources() && !has_main());
+        // A Makefile beside scripts is often for chores, such as installing, so it is run only if the settings say so.
+        let names_own_build = self.system != System::Nvcc && (!is_open || !self.manifest.command.is_empty());
+        if is_asked_for && !names_own_build {
+            self.system = System::Python;
+        }
+        if is_open && self.system == System::Nvcc && !self.scripts.0.is_empty() && is_only_python() {
+            self.system = System::Python;
+        }
+        self.runs_python = is_asked_for || self.system == System::Python;
+        if self.system == System::Python && self.scripts.have_extensions() {
+            self.hashes.retain(|name, _| !is_built_extension(name));
+            self.entries.retain(|name, _| !is_built_extension(name));
+        }
+    }
+
     fn add_source(&mut self, Scanned { name, digest, includes, namesakes }: Scanned) {
         let Some(code) = &digest.code else { return };
         self.has_computed_include |= code.has_computed_include;

@@ -19,6 +19,10 @@ pub enum Template {
     Cmake,
     /// CMake, with a CUDA shared library and a C++ program
     CmakeLibrary,
+    /// A CUDA kernel that Python compiles and calls
+    PytorchExtension,
+    /// A kernel in Python that prints its values
+    Triton,
 }
 
 macro_rules! kernels {
@@ -33,6 +37,8 @@ impl Template {
             Self::VectorAdd => "Vector add",
             Self::Cmake => "CMake",
             Self::CmakeLibrary => "CMake library",
+            Self::PytorchExtension => "PyTorch extension",
+            Self::Triton => "Triton kernel",
         }
     }
 
@@ -48,6 +54,12 @@ impl Template {
                 "gpu/square.h": "cmake-library/gpu/square.h",
                 "CMakeLists.txt": "cmake-library/CMakeLists.txt"
             ],
+            Self::PytorchExtension => kernels![
+                "main.py": "pytorch-extension/main.py",
+                "square.cu": "pytorch-extension/square.cu",
+                "binding.cpp": "pytorch-extension/binding.cpp"
+            ],
+            Self::Triton => kernels!["main.py": "triton/main.py"],
         }
     }
 

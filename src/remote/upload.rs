@@ -17,7 +17,7 @@ use crate::host::Script;
 use crate::project::digests::{Digest, Hashing};
 use crate::project::entries::{Entry, parents};
 use crate::project::snapshot::{Edits, Snapshot};
-use crate::project::{Project, is_compiled, is_header};
+use crate::project::{Project, is_code};
 use crate::words::counted;
 
 /// For a project that keeps changing, here or on the target, while it is sent.
@@ -81,7 +81,7 @@ struct Changes<'a> {
 impl Contents<'_> {
     /// Whether a build may read the file, so that the target's own version must not stand in for this computer's.
     fn is_for_building(&self, remote_name: &str) -> bool {
-        is_compiled(remote_name) || is_header(remote_name) || is_build_file(remote_name)
+        is_code(remote_name) || is_build_file(remote_name)
     }
 
     fn item<'a>(&'a self, name: &'a str, entry: &Entry, to: &Destination) -> Item<'a> {

@@ -65,7 +65,7 @@ pub fn build(session: &Session, request: &Request, command: &str, job: &Job) -> 
     let project = &request.build.project;
     let snapshot = project.snapshot(&job.cancel)?;
     let has_nothing_to_build = snapshot.system == System::Nvcc && snapshot.compiled.is_empty();
-    let (built, programs) = if has_nothing_to_build {
+    let (mut built, programs) = if has_nothing_to_build {
         (build::send_only(session, project, job)?, Vec::new())
     } else {
         let Some(made) = build::build_all(session, &request.build, job)? else { return Ok(None) };
@@ -78,6 +78,10 @@ pub fn build(session: &Session, request: &Request, command: &str, job: &Job) -> 
         environment.push(format!("KERNELPAD_PROGRAM={program}"));
     }
     environment.extend(request.invocation.environment.iter().cloned());
+    // The shell takes the interpreter's place, in its environment.
+    if let Some(interpreter) = built.interpreter.take() {
+        environment = interpreter.environment(&environment);
+    }
     let program_folders: BTreeSet<_> = programs.iter().map(|(_, path)| folder_of(path.as_str())).collect();
     let mut words = vec![command.trim().to_owned(), Vec::from_iter(program_folders).join(":")];
     words.extend(request.invocation.arguments.iter().cloned());

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::runner::launch::{self, Channel, Launch};
 use super::runner::{Invocation, Runner, sudo};
 use super::verdict::Verdict;
-use super::{Request, about, is_unexplained_failure, offer, recipe_for};
+use super::{Request, about, is_unexplained_failure, offer, python_findings, recipe_for};
 use crate::build::advice;
 use crate::build::advice::missing_files;
 use crate::cancel::Cancel;
@@ -19,6 +19,7 @@ use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::output::record::About;
 use crate::output::wire::{Entry, Exit, ToRunner};
+use crate::project::snapshot::Edits;
 use crate::project::{Locator, Project};
 use crate::remote::{Session, sync};
 use crate::words::grouped;
@@ -69,10 +70,16 @@ pub fn start(session: &Session, request: &Request, kept_megabytes: u32, job: &Jo
     // A copy runs, since later builds and Clean replace the original.
     let (program_folder, name) = built.program.as_str().rsplit_once('/').unwrap_or_default();
     let program_folder = normalised(program_folder);
-    let copy = folder.join("detached/program").join(name);
+    let mut copy = folder.join("detached/program").join(name);
+    let mut library_folder = Some(program_folder);
+    // An interpreter finds its environment from where it lies.
+    if built.snapshot.runs_python {
+        copy = built.program.clone();
+        library_folder = None;
+    }
     let invocation = Invocation { interactive: false, ..request.invocation.clone() };
     let mut recipe = recipe_for(session, &Request { invocation, ..request }, &built, &copy, job)?;
-    recipe.add(Entry::LibraryFolder, [program_folder]).add(Entry::DetachedMegabytes, [kept_megabytes.to_string()]);
+    recipe.add(Entry::LibraryFolder, library_folder).add(Entry::DetachedMegabytes, [kept_megabytes.to_string()]);
 
     job.emit(Event::Stage(format!("Starting on {}", session.target.name)));
     let launch = Launch::new(session, &recipe);
@@ -130,7 +137,7 @@ pub fn stop(session: &Session, project: &Project, job: &Job) -> Result<()> {
 pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending> {
     let folder = folder_of(session, project);
     let header = header(session, &folder, job)?;
-    let snapshot = project.snapshot(&job.cancel)?;
+    let snapshot = project.snapshot_with(Some(&header.about.program), &Edits::new(), &job.cancel)?;
     let mut locator = Locator::new(&snapshot);
     locator.folder = header.folder;
     job.emit(Event::Started(header.about));
@@ -156,6 +163,12 @@ pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending>
         job.emit(Event::Finding(output_was_cut(header.kept_megabytes, exit.calls.saturating_sub(seen.calls))));
         exit.calls = seen.calls;
     }
+    let output = String::from_utf8_lossy(&seen.host_output);
+    let mut findings = Vec::new();
+    if snapshot.runs_python {
+        let output = advice::python::Output { project, snapshot: &snapshot, locator: &locator, text: &output };
+        findings = python_findings(&output, exit, job);
+    }
     if !stopped && !snapshot.manifest.start_beside_program {
         let run = missing_files::Run {
             project,
@@ -164,11 +177,12 @@ pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending>
             working_folder: ".",
             program_folder: None,
             arguments: &[],
-            output: &String::from_utf8_lossy(&seen.host_output),
-            is_unexplained_failure: is_unexplained_failure(seen, exit),
+            output: &output,
+            is_unexplained_failure: is_unexplained_failure(seen, exit) && findings.is_empty(),
         };
-        offer(session, project, missing_files::after_run(&run, session, job), job);
+        findings.extend(missing_files::after_run(&run, session, job));
     }
+    offer(session, project, findings, job);
     let arch = session.machine.arch.as_deref();
     let no_gpu = advice::driver::after_run(session, seen, job);
     Ok(Verdict { seen, exit, stopped, sources: &snapshot.sources, locator: &locator, arch, no_gpu }.announce(job))

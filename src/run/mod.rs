@@ -105,7 +105,8 @@ pub fn about(session: &Session, built: &Built) -> About {
 
 /// `program` is the built one, or a copy of it.
 fn recipe_for(session: &Session, request: &Request, built: &Built, program: &RemotePath, job: &Job) -> Result<Recipe> {
-    let mut recipe = Recipe::new(program, starting_folder(built, &request.invocation), &request.invocation);
+    let invocation = whole_invocation(built, &request.invocation)?;
+    let mut recipe = Recipe::new(program, starting_folder(built, &invocation), &invocation);
     recipe.add(Entry::LibraryFolder, built.library_folders());
     if built.probed {
         let may_use_ring = !request.tagged && !built.is_before_volta;
@@ -114,6 +115,22 @@ fn recipe_for(session: &Session, request: &Request, built: &Built, program: &Rem
         recipe.load_probe(session, use_ring);
     }
     Ok(recipe)
+}
+
+/// Adds what a Python program's interpreter needs: the script, and its environment.
+pub fn whole_invocation(built: &Built, own: &Invocation) -> Result<Invocation> {
+    let Some(interpreter) = &built.interpreter else { return Ok(own.clone()) };
+    let project_folder = if own.folder.is_some() { &built.locator.folder } else { "." };
+    let arguments = [build::python::arguments(&built.name, project_folder)?, own.arguments.clone()].concat();
+    Ok(Invocation { arguments, environment: interpreter.environment(&own.environment), ..own.clone() })
+}
+
+/// Reports the compilers' errors in a Python program's output, and returns its exceptions.
+fn python_findings(output: &advice::python::Output, exit: Exit, job: &Job) -> Vec<Finding> {
+    for complaint in output.complaints() {
+        job.emit(Event::Diagnostic(complaint));
+    }
+    output.exceptions(exit.by_signal || exit.number != 0)
 }
 
 /// The folder that the program starts in, or that the run's own working folder is relative to.
@@ -127,7 +144,7 @@ pub fn starting_folder<'a>(built: &'a Built, invocation: &Invocation) -> &'a str
 /// The program's own folder, if it may start there. nvcc puts nothing beside a program, and a run's own working
 /// folder comes first.
 fn program_folder<'a>(built: &'a Built, invocation: &Invocation) -> Option<&'a str> {
-    if built.snapshot.system == System::Nvcc || invocation.folder.is_some() {
+    if built.snapshot.system == System::Nvcc || built.snapshot.runs_python || invocation.folder.is_some() {
         return None;
     }
     Some(folder_of(built.program.as_str()))
@@ -162,6 +179,12 @@ pub fn conclude(
 ) -> Ending {
     let Request { build, invocation, .. } = request;
     let mut findings = Vec::new();
+    let output = String::from_utf8_lossy(&seen.host_output);
+    if built.snapshot.runs_python {
+        let Built { snapshot, locator, .. } = built;
+        let output = advice::python::Output { project: &build.project, snapshot, locator, text: &output };
+        findings = python_findings(&output, exit, job);
+    }
     if let Some(library) = &seen.missing_library {
         findings.push(advice::missing_at_run_time(session, built, library, job));
     } else if !stopped && starting_folder(built, invocation) == built.locator.folder {
@@ -172,10 +195,12 @@ pub fn conclude(
             working_folder: invocation.folder.as_deref().unwrap_or("."),
             program_folder: program_folder(built, invocation),
             arguments: &invocation.arguments,
-            output: &String::from_utf8_lossy(&seen.host_output),
-            is_unexplained_failure: request.command.is_none() && is_unexplained_failure(seen, exit),
+            output: &output,
+            is_unexplained_failure: request.command.is_none()
+                && is_unexplained_failure(seen, exit)
+                && findings.is_empty(),
         };
-        findings = missing_files::after_run(&run, session, job);
+        findings.extend(missing_files::after_run(&run, session, job));
     }
     offer(session, &build.project, findings, job);
     let arch = session.machine.arch.as_deref();

@@ -84,7 +84,8 @@ enum Output {
 impl Pass<'_> {
     fn run(self, job: &Job, on_output: impl FnMut(Output) + Send + 'static) -> Result<(Exit, Observations)> {
         let Self { session, built, .. } = self;
-        let mut invocation = Invocation { interactive: false, ..self.request.invocation.clone() };
+        let mut invocation =
+            Invocation { interactive: false, ..run::whole_invocation(built, &self.request.invocation)? };
         let mut program = &built.program;
         if let Some((tool, mut arguments)) = self.tool {
             arguments.push(program.to_string());

@@ -4,6 +4,7 @@ use ropey::Rope;
 
 use super::lexer::pieces;
 use crate::cuda::tokens::{Token, tokens};
+use crate::python::source::masked;
 
 /// Each is an opening bracket and its closing one.
 const PAIRS: [[&str; 2]; 3] = [["(", ")"], ["[", "]"], ["{", "}"]];
@@ -26,6 +27,17 @@ pub fn partner(rope: &Rope, at: usize, reach: usize) -> Option<usize> {
     Some(window.start + text.byte_to_char(byte))
 }
 
+fn partner_in_python(rope: &Rope, at: usize, reach: usize) -> Option<usize> {
+    let bracket = rope.get_char(at)?;
+    let [opening, closing] = PAIRS.into_iter().find(|pair| pair.iter().any(|side| side.starts_with(bracket)))?;
+    let start = at.saturating_sub(reach);
+    let text = rope.slice(start..at.saturating_add(reach).min(rope.len_chars()));
+    let code = masked(&String::from(text));
+    let brackets = code.match_indices(|letter| opening.starts_with(letter) || closing.starts_with(letter));
+    let byte = partner_among(brackets, text.char_to_byte(at - start), opening)?;
+    Some(start + text.byte_to_char(byte))
+}
+
 /// Positions are in bytes.
 fn partner_in(text: &str, at: usize, pair: [&str; 2]) -> Option<usize> {
     let around = pieces(text).find(|piece| piece.range().end > at)?;
@@ -35,28 +47,30 @@ fn partner_in(text: &str, at: usize, pair: [&str; 2]) -> Option<usize> {
     }
     if around.text.starts_with('#') {
         // A directive's brackets pair up among themselves.
-        let within = partner_among(tokens(around.text), at - around.offset, pair)?;
+        let within = partner_among(brackets_among(tokens(around.text), pair), at - around.offset, pair[0])?;
         return Some(around.offset + within);
     }
-    partner_among(pieces(text), at, pair)
+    partner_among(brackets_among(pieces(text), pair), at, pair[0])
 }
 
-fn partner_among<'a>(
+fn brackets_among<'a>(
     tokens: impl Iterator<Item = Token<'a>>,
-    at: usize,
-    [opening, closing]: [&str; 2],
-) -> Option<usize> {
+    pair: [&str; 2],
+) -> impl Iterator<Item = (usize, &'a str)> {
+    tokens.filter(move |token| pair.contains(&token.text)).map(|token| (token.offset, token.text))
+}
+
+/// `brackets` are those of one kind, each with its position.
+fn partner_among<'a>(brackets: impl Iterator<Item = (usize, &'a str)>, at: usize, opening: &str) -> Option<usize> {
     let mut open = Vec::new();
-    for token in tokens {
-        if token.text == opening {
-            open.push(token.offset);
-        } else if token.text == closing
-            && let Some(opened) = open.pop()
-        {
+    for (offset, bracket) in brackets {
+        if bracket == opening {
+            open.push(offset);
+        } else if let Some(opened) = open.pop() {
             if opened == at {
-                return Some(token.offset);
+                return Some(offset);
             }
-            if token.offset == at {
+            if offset == at {
                 return Some(opened);
             }
         }
@@ -65,7 +79,8 @@ fn partner_among<'a>(
 }
 
 /// The bracket after or before a cursor, and its partner.
-pub fn pair_at(rope: &Rope, cursor: usize, reach: usize) -> Option<[usize; 2]> {
+pub fn pair_at(rope: &Rope, cursor: usize, reach: usize, is_python: bool) -> Option<[usize; 2]> {
+    let partner = if is_python { partner_in_python } else { partner };
     [cursor, cursor.saturating_sub(1)].into_iter().find_map(|at| Some([at, partner(rope, at, reach)?]))
 }
 
@@ -73,6 +88,12 @@ pub fn pair_at(rope: &Rope, cursor: usize, reach: usize) -> Option<[usize; 2]> {
 mod tests {
     use super::*;
     use proptest::prelude::*;
+
+    #[test]
+    fn python_has_its_own_comments_and_strings() {
+        let rope = Rope::from("f(é // 2,  # )\n  ')')");
+        assert_eq!([1, 20].map(|at| pair_at(&rope, at, 100, true)), [Some([1, 20]), Some([20, 1])]);
+    }
 
     #[test]
     fn brackets_in_comments_and_literals_are_passed_over() {

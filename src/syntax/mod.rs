@@ -23,6 +23,7 @@ pub enum Language {
     Cuda,
     CMake,
     Make,
+    Python,
     Toml,
 }
 
@@ -31,11 +32,13 @@ impl Language {
         static CUDA: LazyLock<SyntaxSet> = LazyLock::new(|| load(include_str!("../../assets/cuda.sublime-syntax")));
         static CMAKE: LazyLock<SyntaxSet> = LazyLock::new(|| load(include_str!("../../assets/cmake.sublime-syntax")));
         static MAKE: LazyLock<SyntaxSet> = LazyLock::new(|| load(include_str!("../../assets/make.sublime-syntax")));
+        static PYTHON: LazyLock<SyntaxSet> = LazyLock::new(|| load(include_str!("../../assets/python.sublime-syntax")));
         static TOML: LazyLock<SyntaxSet> = LazyLock::new(|| load(include_str!("../../assets/toml.sublime-syntax")));
         match self {
             Self::Cuda => &CUDA,
             Self::CMake => &CMAKE,
             Self::Make => &MAKE,
+            Self::Python => &PYTHON,
             Self::Toml => &TOML,
         }
     }
@@ -228,7 +231,7 @@ mod tests {
     }
 
     #[test]
-    fn build_files_have_grammars_of_their_own() {
+    fn other_languages_have_grammars_of_their_own() {
         use Language::*;
         for (language, text, expected) in [
             (CMake, "project(a2 VERSION 1.2) # b", "Keyword project|Qualifier VERSION|Number 1.2|Comment # b"),
@@ -237,6 +240,10 @@ mod tests {
             (Make, "%.o: %.cu", "Qualifier %.o"),
             (Make, "ifdef A", "Keyword ifdef"),
             (Make, "\t$(CC) -o $@ a:b", "Builtin $(CC)|Builtin $@"),
+            (Python, "@triton.jit  # a", "Qualifier @triton.jit|Comment # a"),
+            (Python, "if a.sum(f'#{b}') // 1e-3: print", "Keyword if|Text f'#{b}'|Number 1e-3|Builtin print"),
+            (Python, "a = r'''\n# \"if\n''' or tl.load", "Text '''|Keyword or|Builtin tl.load"),
+            (Python, "match = x1 @ y", ""),
             (Toml, "[run.a]", "Qualifier [run.a]"),
             (Toml, "a = [\"#\", 1, true]", "Builtin a|Text \"#\"|Number 1|Keyword true"),
         ] {

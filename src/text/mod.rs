@@ -5,6 +5,7 @@ mod cursors;
 mod history;
 mod lines;
 mod motion;
+mod python;
 pub mod search;
 mod selection;
 #[cfg(test)]

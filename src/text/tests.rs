@@ -57,6 +57,28 @@ fn new_lines_keep_the_files_line_ends_and_indentation() {
 }
 
 #[test]
+fn python_is_indented_by_its_statements_and_brackets() {
+    let enter = |buffer: &mut Buffer| buffer.break_python_line(UNIT);
+    check("if a:  # b|", enter, "if a:  # b\n    |");
+    check("    a = 1  # so:|", enter, "    a = 1  # so:\n    |");
+    check("    # so:|", enter, "    # so:\n    |");
+    check("def f(a,|", enter, "def f(a,\n      |");
+    check("def f(a,\r\n      b):|", enter, "def f(a,\r\n      b):\r\n    |");
+    check("a = [|]", enter, "a = [\n    |\n]");
+    check("a = {\n    'b':|", enter, "a = {\n    'b':\n    |");
+    check("        return f(a,\n  b)|", enter, "        return f(a,\n  b)\n    |");
+    check("    returned = '('|", enter, "    returned = '('\n    |");
+    check("a = '''\n  if (b) {|\n'''", enter, "a = '''\n  if (b) {\n      |\n'''");
+
+    let align = Buffer::align_python_lines;
+    check("if a:\n    b\n    else:|", align, "if a:\n    b\nelse:|");
+    check("if a:\n    if b:\n        c\n    else:|", align, "if a:\n    if b:\n        c\n    else:|");
+    check("try:\n    if b:\n        c\n        except E:|", align, "try:\n    if b:\n        c\nexcept E:|");
+    check("if a:\n    elif b[1:|", align, "if a:\n    elif b[1:|");
+    check("  f(\n    a,\n    )|", align, "  f(\n    a,\n  )|");
+}
+
+#[test]
 fn deleting_takes_whole_characters_levels_and_words() {
     check("a\r\n|e\u{301}|", |buffer| buffer.delete(Left, UNIT), "a|");
     check("      |a  |", |buffer| buffer.delete(Left, UNIT), "    |a |");

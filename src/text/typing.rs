@@ -8,6 +8,27 @@ use super::buffer::{Buffer, Change, ends_after};
 use super::motion::{self, Motion};
 use super::selection::Selection;
 
+/// What follows a line break.
+pub(super) struct NextLine {
+    pub indentation: String,
+    /// Between two brackets, the closing one gets a line of its own, with this indentation.
+    pub closing: Option<String>,
+}
+
+impl NextLine {
+    /// For a language whose blocks are in braces.
+    pub fn in_braces(rope: &Rope, Range { start, end }: Range<usize>, unit: &str) -> Self {
+        let line = rope.char_to_line(start);
+        let mut indentation = motion::indentation(rope, line);
+        indentation.truncate(start - rope.line_to_char(line));
+        if rope.chars_at(start).reversed().find(|&c| !motion::is_blank(c)) != Some('{') {
+            return Self { indentation, closing: None };
+        }
+        let closes_block = rope.get_char(end) == Some('}');
+        Self { indentation: format!("{indentation}{unit}"), closing: closes_block.then_some(indentation) }
+    }
+}
+
 impl Buffer {
     /// Makes one change for each selection, and leaves its cursor after the new text.
     fn replace_each(&mut self, mut change: impl FnMut(&Self, Selection) -> Change) {
@@ -70,22 +91,21 @@ impl Buffer {
     }
 
     pub fn break_line(&mut self, unit: &str) {
+        self.break_line_by(|rope, selected| NextLine::in_braces(rope, selected, unit));
+    }
+
+    /// `next_line` is given each selection.
+    pub(super) fn break_line_by(&mut self, next_line: impl Fn(&Rope, Range<usize>) -> NextLine) {
         let ending = self.line_ending();
-        // Between `{` and `}` a second line break goes after the cursor, so that the `}` gets a line of its own.
         let mut after_cursors = Vec::new();
         self.end_typing();
         self.replace_each(|buffer, selection| {
-            let rope = &buffer.rope;
             let Range { start, end } = selection.range();
-            let line = rope.char_to_line(start);
-            let mut indentation = motion::indentation(rope, line);
-            indentation.truncate(start - rope.line_to_char(line));
-            let opens_block = rope.chars_at(start).reversed().find(|&c| !motion::is_blank(c)) == Some('{');
-            let closes_block = opens_block && rope.get_char(end) == Some('}');
-            after_cursors.push(if closes_block { format!("{ending}{indentation}") } else { String::new() });
+            let NextLine { indentation, closing } = next_line(&buffer.rope, start..end);
+            after_cursors.push(closing.map(|closing| format!("{ending}{closing}")).unwrap_or_default());
             // Indentation with no code after it is not left behind.
-            let from = start - motion::blanks_before(rope, start).unwrap_or(0);
-            Change::new(from..end, format!("{ending}{indentation}{}", if opens_block { unit } else { "" }))
+            let from = start - motion::blanks_before(&buffer.rope, start).unwrap_or(0);
+            Change::new(from..end, format!("{ending}{indentation}"))
         });
         if after_cursors.iter().any(|text| !text.is_empty()) {
             self.insert_after_cursors(after_cursors);

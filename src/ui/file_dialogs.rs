@@ -34,7 +34,7 @@ pub fn ask(workbench: &mut Workbench, purpose: PathUse) {
     let asked = Instant::now();
     let answer: Pin<Box<dyn Future<Output = Option<FileHandle>> + Send>> = match purpose {
         PathUse::OpenFile => {
-            Box::pin(dialog.add_filter("CUDA sources and saved runs", &["cu", "cpp", EXTENSION]).pick_file())
+            Box::pin(dialog.add_filter("Sources and saved runs", &["cu", "cpp", "py", EXTENSION]).pick_file())
         }
         // Raw bytes may have any name.
         PathUse::OpenPicture => Box::pin(dialog.pick_file()),

@@ -20,7 +20,7 @@ const LAYERS: &[&[&str]] = &[
     &["host"],
     &["config"],
     &["output", "text", "syntax", "picture"],
-    &["mi"],
+    &["mi", "python"],
     &["cuda"],
     &["cancel"],
     &["log", "threads"],
@@ -28,7 +28,7 @@ const LAYERS: &[&[&str]] = &[
     &["encoding", "hash", "remedy", "words"],
 ];
 const WIDTH: usize = 120;
-const PURE: [&str; 6] = ["output", "text", "syntax", "picture", "mi", "cuda"];
+const PURE: [&str; 7] = ["output", "text", "syntax", "picture", "mi", "python", "cuda"];
 
 struct SourceFile {
     /// Such as `host::ssh::login`.

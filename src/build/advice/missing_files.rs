@@ -14,6 +14,8 @@ use crate::remote::Session;
 use crate::remote::locate::ask;
 
 const MOST_OFFERS: usize = 5;
+/// How much of a run's output is searched. A program that went on for long after a complaint did without the file.
+const LAST_BYTES: usize = 32 << 10;
 const MOST_ASKED_OF_TARGET: usize = 500;
 
 pub fn after_build(case: &Case) -> Vec<Finding> {
@@ -81,7 +83,7 @@ pub struct Run<'a> {
 /// `FILE *`, this goes by its arguments and the names in its sources.
 pub fn after_run(run: &Run, session: &Session, job: &Job) -> Vec<Finding> {
     let unsent = Unsent::new(run.project, run.snapshot);
-    let lines = complaints(run.output);
+    let lines = complaints(&run.output[run.output.floor_char_boundary(run.output.len().saturating_sub(LAST_BYTES))..]);
     let complained: BTreeSet<_> = lines.iter().flat_map(|line| paths_in(line)).collect();
     let locate = |path: &str| {
         if path.starts_with('/') {

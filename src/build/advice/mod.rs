@@ -5,6 +5,7 @@ mod headers;
 mod linking;
 pub mod missing_files;
 mod named_files;
+pub mod python;
 mod sources;
 mod toolchain;
 mod unneeded;

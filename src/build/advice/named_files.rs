@@ -133,7 +133,7 @@ fn may_be_offered(name: &str) -> bool {
 /// `observed` is the first half of a sentence, such as "The build misses x.h".
 pub fn offer_to_send(project: &Project, severity: Severity, observed: &str, name: String) -> Finding {
     let reason = if project.lone.is_some() {
-        "A lone file is sent with its headers only."
+        "A lone file is sent only with the headers and modules that it names."
     } else if name.starts_with("../") {
         "It lies outside the project's folder."
     } else {

@@ -84,6 +84,7 @@ impl Program {
     pub fn request(&self, configuration: &str) -> Result<build::Request> {
         let mut request = build::Request::new(Project::open(&self.place.path)?, configuration)?;
         request.program = self.program.as_ref().map(|name| normalised(&name.replace('\\', "/")));
+        request.python.clone_from(&self.python.python);
         request.probe = !self.plain;
         Ok(request)
     }

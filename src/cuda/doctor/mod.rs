@@ -2,6 +2,7 @@
 
 mod board;
 pub mod kernel;
+pub mod python;
 #[cfg(test)]
 mod tests;
 mod tools;

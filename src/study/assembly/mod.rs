@@ -100,6 +100,10 @@ pub fn assembly(
         event => outer.emit(event),
     });
     let Some(built) = build::build_program(session, &request.verbose_and_plain(), &filtered)? else { return Ok(None) };
+    if built.snapshot.runs_python {
+        let message = "Assembly reads a compiled program, and this one is a Python script.";
+        return Err(Failure::new(Code::Usage, message, "Call the kernel from a .cu file with a main, and open that."));
+    }
 
     job.emit(Event::Stage("Disassembling".into()));
     let parts = disassemble(session, &built, tools, job)?;

@@ -22,6 +22,10 @@ use crate::output::wire::Exit;
 use crate::remote::Session;
 use crate::run;
 
+const BLOCKING: &str = "CUDA_LAUNCH_BLOCKING=1";
+/// PyTorch and CuPy hand out parts of large blocks, within which no access would be seen as out of bounds.
+const PYTHON_VARIABLES: [&str; 3] = [BLOCKING, "PYTORCH_NO_CUDA_MEMORY_CACHING=1", "KERNELPAD_NO_MEMORY_POOL=1"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Tool {
@@ -77,7 +81,7 @@ pub fn check(session: &Session, request: &run::Request, tools: &[Tool], job: &Jo
             built: &built,
             purpose: Privileged::Debug,
             tool: Some((&sanitizer.path, sanitizer.arguments(tool, &prefix))),
-            variables: &["CUDA_LAUNCH_BLOCKING=1"],
+            variables: if built.snapshot.runs_python { &PYTHON_VARIABLES } else { &[BLOCKING] },
         };
         let shared = listener.clone();
         let outer = job.clone();

@@ -8,6 +8,7 @@ use super::page::{LINE_HEIGHT, Page};
 use super::paint::Scene;
 use super::pointer::{self, Pointing};
 use super::{reader, suggestions};
+use crate::python::is_python;
 use crate::syntax::brackets;
 use crate::text::{Buffer, Version};
 use crate::ui::theme;
@@ -111,7 +112,8 @@ impl TextArea {
                 ui.ctx().request_repaint();
             }
         }
-        let buffer = &workbench.documents().active()?.buffer;
+        let document = workbench.documents().active()?;
+        let buffer = &document.buffer;
         let has_focus = has_keys(ui, workbench);
         let scene = Scene {
             page,
@@ -119,17 +121,17 @@ impl TextArea {
             marks,
             changes: workbench.editor().changed_lines(),
             matches: workbench.editor().find().ranges(),
-            brackets: if has_focus { self.brackets_at_cursor(buffer) } else { None },
+            brackets: if has_focus { self.brackets_at_cursor(buffer, &document.name) } else { None },
             has_focus,
             composing: &self.input.composing,
         };
         Some(scene.draw(ui, &spans))
     }
 
-    fn brackets_at_cursor(&mut self, buffer: &Buffer) -> Option<[usize; 2]> {
+    fn brackets_at_cursor(&mut self, buffer: &Buffer, file: &str) -> Option<[usize; 2]> {
         let now = (buffer.version(), buffer.cursor());
         if self.brackets_of.replace(now) != Some(now) {
-            self.brackets = brackets::pair_at(buffer.rope(), buffer.cursor(), BRACKET_REACH);
+            self.brackets = brackets::pair_at(buffer.rope(), buffer.cursor(), BRACKET_REACH, is_python(file));
         }
         self.brackets
     }

@@ -36,6 +36,7 @@ pub struct ManifestForm {
     pub system: Option<System>,
     pub command: String,
     pub host_compiler: String,
+    pub python: String,
     pub start_beside_program: bool,
     pub lists: [String; LISTS.len()],
     pub variants: Vec<VariantFields>,
@@ -87,6 +88,7 @@ impl ManifestForm {
             system: manifest.build,
             command: manifest.command,
             host_compiler: manifest.host_compiler,
+            python: manifest.python,
             start_beside_program: manifest.start_beside_program,
             lists,
             variants: manifest.configuration.into_iter().map(variant).collect(),
@@ -99,6 +101,7 @@ impl ManifestForm {
             build: self.system,
             command: self.command.trim().into(),
             host_compiler: self.host_compiler.trim().into(),
+            python: self.python.trim().into(),
             start_beside_program: self.start_beside_program,
             ..Manifest::default()
         };

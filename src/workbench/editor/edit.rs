@@ -2,6 +2,7 @@
 
 use super::find::FindStep;
 use super::languages::{comment_marker, language_of};
+use crate::python::is_python;
 use crate::syntax::{Language, brackets};
 use crate::text::{Buffer, Motion};
 
@@ -58,6 +59,9 @@ impl Edit {
                     let reach = BRACKET_REACH / buffer.selections().len().isqrt();
                     buffer.align_closing_braces(|rope, at| brackets::partner(rope, at, reach));
                 }
+                if [":", ")", "]", "}"].contains(&text.as_str()) && language == Some(Language::Python) {
+                    buffer.align_python_lines();
+                }
             }
             Self::Paste(text) => buffer.paste(text),
             Self::PasteLines(text) => buffer.paste_lines(text),
@@ -65,6 +69,7 @@ impl Edit {
             Self::Select(motion) => buffer.go(*motion, true),
             Self::SelectAll => buffer.select(0..buffer.rope().len_chars()),
             Self::Delete(motion) => buffer.delete(*motion, unit(buffer)),
+            Self::BreakLine if language == Some(Language::Python) => buffer.break_python_line(unit(buffer)),
             Self::BreakLine => buffer.break_line(unit(buffer)),
             Self::Indent => buffer.indent(unit(buffer)),
             Self::Outdent => buffer.outdent(unit(buffer)),
@@ -75,7 +80,9 @@ impl Edit {
             Self::AddCursor { is_below } => buffer.add_cursor(*is_below),
             Self::AddNextOccurrence => buffer.add_next_occurrence(),
             Self::GoToBracket => {
-                if let Some([_, partner]) = brackets::pair_at(buffer.rope(), buffer.cursor(), usize::MAX) {
+                if let Some([_, partner]) =
+                    brackets::pair_at(buffer.rope(), buffer.cursor(), usize::MAX, is_python(file))
+                {
                     buffer.place(partner, false);
                 }
             }

@@ -10,6 +10,7 @@ pub fn language_of(name: &str) -> Option<Language> {
         _ if is_compiled(name) || is_header(name) => Some(Language::Cuda),
         ("cmakelists", "txt") | (_, "cmake") => Some(Language::CMake),
         ("makefile" | "gnumakefile", _) | (_, "mk") => Some(Language::Make),
+        (_, "py" | "pyi") => Some(Language::Python),
         (_, "toml") => Some(Language::Toml),
         _ => None,
     }
@@ -20,7 +21,7 @@ pub fn highlighter_for(name: &str) -> Option<Highlighter> {
 }
 
 pub fn comment_marker(name: &str) -> &'static str {
-    let is_script = [".sh", ".py", ".yml", ".yaml", ".gitignore"].iter().any(|end| name.ends_with(end));
+    let is_script = [".sh", ".yml", ".yaml", ".gitignore"].iter().any(|end| name.ends_with(end));
     if language_of(name).map_or(is_script, |language| language != Language::Cuda) { "#" } else { "//" }
 }
 

@@ -35,6 +35,8 @@ use crate::cuda::source::Source;
 use crate::finding::Result;
 use crate::output::Site;
 use crate::project::is_compiled;
+use crate::python::is_python;
+use crate::python::source::ScriptFacts;
 
 pub struct Editor {
     folder: PathBuf,
@@ -46,6 +48,8 @@ pub struct Editor {
     recovery: Recovery,
     /// The last file with a `main` that was shown.
     last_program: Option<String>,
+    /// The last Python program that was shown. It is kept apart, since a C++ project may have scripts too.
+    last_script: Option<String>,
     /// What this window wrote, which must not be taken for another editor's save.
     own_writes: HashSet<Stamp>,
     news: EditorNews,
@@ -120,6 +124,7 @@ impl Editor {
             changes: Changes::new(workers),
             recovery: Recovery::default(),
             last_program: None,
+            last_script: None,
             own_writes: HashSet::new(),
             news: EditorNews::default(),
         }
@@ -184,8 +189,8 @@ impl Editor {
         std::mem::take(&mut self.news)
     }
 
-    pub(super) fn last_program(&self) -> Option<&String> {
-        self.last_program.as_ref()
+    pub(super) fn last_programs(&self) -> impl Iterator<Item = &String> {
+        self.last_program.iter().chain(&self.last_script)
     }
 
     pub(super) fn note_program(&mut self) {
@@ -194,6 +199,12 @@ impl Editor {
             && Source::new(document.buffer.rope().to_string().as_bytes()).defines_main()
         {
             self.last_program = Some(document.name.clone());
+        }
+        if let Some(document) = self.documents.active()
+            && is_python(&document.name)
+            && ScriptFacts::new(&document.buffer.rope().to_string()).is_program
+        {
+            self.last_script = Some(document.name.clone());
         }
     }
 

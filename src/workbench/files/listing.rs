@@ -8,7 +8,8 @@ use super::tree::{self, Entry};
 use super::watcher::Interest;
 use crate::cancel::Cancel;
 use crate::finding::Result;
-use crate::project::{Project, is_compiled, is_header};
+use crate::project::scripts::is_made_by_python;
+use crate::project::{Project, is_code};
 
 const MOST_FOLDERS: usize = 50_000;
 
@@ -25,7 +26,8 @@ fn folders_of(project: &Project) -> Vec<String> {
     let mut walk = ignore::WalkBuilder::new(&project.folder);
     walk.require_git(false).git_global(false).max_depth(project.lone.is_some().then_some(0));
     walk.filter_entry(|entry| {
-        entry.file_type().is_some_and(|kind| kind.is_dir()) && !entry.path().join("CMakeCache.txt").exists()
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        is_folder && !entry.path().join("CMakeCache.txt").exists() && !is_made_by_python(entry.path())
     });
     let below_top = walk.build().flatten().skip(1);
     below_top.take(MOST_FOLDERS).filter_map(|entry| name_within(&project.folder, entry.path())).collect()
@@ -49,7 +51,7 @@ pub fn list(project: &Project, interest: &mut Interest, cancel: &Cancel) -> Resu
         interest.chosen.extend(["HEAD", "index", "logs/HEAD"].map(|name| survey.git_folder.join(name)));
     }
 
-    let sources = files.iter().filter(|name| is_compiled(name) || is_header(name));
+    let sources = files.iter().filter(|name| is_code(name));
     let stamps = sources.filter_map(|name| stamp_of(&project.folder.join(name))).collect();
     Ok(Listing { files, entries, survey, stamps })
 }

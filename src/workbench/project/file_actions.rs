@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::OpenProject;
 use crate::finding::{Code, Failure, Result};
-use crate::project::{extension, is_compiled};
+use crate::project::{can_stand_alone, extension};
 use crate::workbench::dialogs::Dialog;
 use crate::workbench::dialogs::name::{NameForm, Naming};
 use crate::workbench::editor::document::Reveal;
@@ -152,7 +152,7 @@ impl OpenProject {
         if is_within(new, old) {
             return Err(bad_name(format!("{old} cannot be moved into itself."), "Choose another name."));
         }
-        if self.files.is_lone_file(old) && (new.contains('/') || !is_compiled(new)) {
+        if self.files.is_lone_file(old) && (new.contains('/') || !can_stand_alone(new)) {
             let message = format!("{old} was opened by itself, so it has to stay a source file in this folder.");
             return Err(bad_name(message, "Open its folder first."));
         }

@@ -34,7 +34,7 @@ use crate::finding::{Code, Finding, Result, Severity};
 use crate::output::Site;
 use crate::picture::is_picture;
 use crate::project::fixes::Fixes;
-use crate::project::{Project, extension, is_compiled, is_header};
+use crate::project::{Project, can_stand_alone, extension, is_code};
 
 /// What the user can ask of the open project.
 pub enum ProjectAction {
@@ -271,7 +271,7 @@ impl OpenProject {
 
     /// A save that the user asked for as such may start a run, unlike the one before a build.
     fn save(&mut self, only: Option<&str>, shared: &mut Shared) -> Result<()> {
-        let is_source = |name: &str| (is_compiled(name) || is_header(name)) && self.files.has(name);
+        let is_source = |name: &str| is_code(name) && self.files.has(name);
         let mut documents = self.editor.documents().iter();
         let saves_source = documents.any(|document| document.is_covered_by_save(only) && is_source(&document.name));
         if self.editor.save(only, shared)? && saves_source {
@@ -349,8 +349,9 @@ pub(super) fn is_shown_in_any_project(path: &Path) -> bool {
 
 /// Prefers the usual names of a program, then any CUDA source, then any other.
 fn first_file_to_show(names: &[String]) -> Option<&String> {
-    let mut sources = names.iter().filter(|name| is_compiled(name));
+    let mut sources = names.iter().filter(|name| can_stand_alone(name));
     let usual = sources.clone().find(|name| ["main.cu", "hello.cu"].contains(&name.as_str()));
     let cuda = sources.clone().find(|name| extension(name) == "cu");
-    usual.or(cuda).or(sources.next())
+    let script = sources.clone().find(|name| *name == "main.py");
+    usual.or(script).or(cuda).or(sources.next())
 }

@@ -34,7 +34,7 @@ pub struct Options {
 
 /// Returns the source that was shown last and the program that was picked last, in that order.
 pub fn preferred_programs(editor: &Editor, preferences: &Preferences) -> Vec<String> {
-    editor.last_program().cloned().into_iter().chain(preferences.project().program).collect()
+    editor.last_programs().cloned().chain(preferences.project().program).collect()
 }
 
 impl Options {

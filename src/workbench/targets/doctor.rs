@@ -1,9 +1,11 @@
 //! The doctor's report, as it fills in.
 
+use crate::config::manifest::Manifest;
 use crate::cuda::doctor::{Check, has_error, tally};
 use crate::finding::Finding;
 use crate::health::doctor;
 use crate::job::Event;
+use crate::project::Project;
 use crate::workbench::shared::{Shared, Tone};
 use crate::workbench::task_handle::{TaskHandle, Update};
 use crate::workbench::tasks::Role;
@@ -22,10 +24,13 @@ pub struct Report {
 }
 
 impl Report {
-    /// Starts to examine the chosen target.
-    pub(super) fn start(shared: &mut Shared) -> Self {
-        let task = TaskHandle::start(shared, "doctor", Role::Side, shared.targets.current(), |task| {
-            doctor::examine(task.sessions, task.target, task.job, |check| (task.report)(check.clone()))
+    /// Starts to examine the chosen target, with the open project's choice of Python.
+    pub(super) fn start(project: Option<&Project>, shared: &mut Shared) -> Self {
+        let folder = project.map(|project| project.folder.clone());
+        let task = TaskHandle::start(shared, "doctor", Role::Side, shared.targets.current(), move |task| {
+            // A mistake in the project's settings is for a build to report.
+            let python = folder.and_then(|folder| Manifest::load(&folder).ok()).unwrap_or_default().python;
+            doctor::examine(task.sessions, task.target, &python, task.job, |check| (task.report)(check.clone()))
         });
         Self { target: task.target().into(), checks: Vec::new(), progress: Progress::Examining(task) }
     }

@@ -106,7 +106,7 @@ impl TargetTools {
                 }
             }
             TargetAction::Examine => {
-                self.report = Some(Report::start(shared));
+                self.report = Some(Report::start(project, shared));
                 shared.tabs.show(Tab::DOCTOR);
             }
             TargetAction::Watch => self.watch(shared),

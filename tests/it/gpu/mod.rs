@@ -8,6 +8,7 @@ mod health;
 mod old_toolkit;
 mod output;
 mod projects;
+mod python;
 mod studies;
 #[cfg(feature = "gui")]
 mod window;

@@ -13,6 +13,7 @@ mod other_editors;
 pub mod pictures;
 mod preview;
 mod projects;
+mod python;
 mod recovery;
 mod running;
 mod studies;

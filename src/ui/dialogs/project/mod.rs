@@ -121,7 +121,7 @@ fn template_row(ui: &mut Ui, template: Template, chosen: &mut Template) {
     let about = template.to_possible_value().and_then(|value| Some(value.get_help()?.to_string())).unwrap_or_default();
     let colour = if template == *chosen { palette(ui).accent_text } else { palette(ui).text };
     widgets::text_in(ui, rect, template.title(), theme::body(), colour);
-    widgets::text_in(ui, rect.with_min_x(rect.left() + 124.0), &about, theme::small(), palette(ui).muted);
+    widgets::text_in(ui, rect.with_min_x(rect.left() + 136.0), &about, theme::small(), palette(ui).muted);
     if row.clicked() {
         *chosen = template;
     }

@@ -59,6 +59,7 @@ fn build(ui: &mut Ui, form: &mut ManifestForm) {
     if form.system == Some(System::Command) || !form.command.is_empty() {
         code_field(ui, "Command", &mut form.command, "./build.sh");
     }
+    code_field(ui, "Python", &mut form.python, "the target's; or ~/venv, or a conda environment's name");
     for ((label, hint, _), text) in LISTS.iter().zip(&mut form.lists) {
         code_field(ui, label, text, hint);
     }
@@ -92,7 +93,7 @@ fn variant(ui: &mut Ui, fields: &mut VariantFields) {
 
 fn run(ui: &mut Ui, fields: &mut RunFields) {
     code_field(ui, "Name", &mut fields.name, "large");
-    code_field(ui, "Program", &mut fields.program, "where there are several");
+    code_field(ui, "Program", &mut fields.program, "where there are several; or train.py, or -m pytest");
     code_field(ui, "Or a command", &mut fields.command, "after the build: ctest, or ./check.sh");
     code_field(ui, "Arguments", &mut fields.arguments, "--size 4096");
     environment_field(ui, &mut fields.environment, 1);
