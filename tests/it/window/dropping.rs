@@ -41,7 +41,7 @@ fn a_dropped_file_or_folder_opens() {
     drop_on(&mut screen, computer.path("other/folder"));
     screen.wait_for_line("inside");
     drop_on(&mut screen, computer.path("other/notes.pdf"));
-    screen.wait_for("is not a CUDA or C++ source file");
+    screen.wait_for("is not a CUDA, C++ or Python source file");
 }
 
 #[test]
