@@ -215,6 +215,7 @@ fn little_of_a_flood_is_left_to_show_after_ctrl_c_on_a_slow_link() {
 fn a_debugger_steps_beside_a_flood_on_the_same_slow_channel() {
     let (computer, _sshd, proxy) = behind_proxy("MaxSessions 1");
     let mut screen = Screen::with_terminal(&computer);
+    screen.press(CTRL, Key::Backtick);
     screen.retype("main.cpp", "int main()\n{\n    int a = 1;\n    a++;\n    a++;\n    a++;\n    return a;\n}\n");
     screen.click("Debug");
     screen.wait_for_line("    int a = 1;");
