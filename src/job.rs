@@ -20,6 +20,8 @@ pub enum Event {
     Ask(Question, Sender<Answer>),
     Connected(Machine),
     Log(String),
+    /// Of a transfer, which the last stage names.
+    Progress(Progress),
     Diagnostic(Diagnostic),
     /// Those that the project has, by name.
     Programs(Vec<String>),
@@ -34,6 +36,12 @@ pub enum Event {
     Output(Vec<Item>),
     Finding(Finding),
     Ended(Ending),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub bytes: u64,
+    pub total_bytes: u64,
 }
 
 impl Event {

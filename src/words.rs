@@ -40,6 +40,17 @@ pub fn duration(nanoseconds: u64) -> String {
     format!("{value:.decimals$} {unit}")
 }
 
+/// Bytes in a fitting unit, to two or three digits. A kB is 1,000 bytes.
+pub fn size(bytes: u64) -> String {
+    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    let Some((size, unit)) = units.into_iter().find(|(size, _)| bytes as f64 >= size * 0.9995) else {
+        return format!("{bytes} B");
+    };
+    let value = bytes as f64 / size;
+    let decimals = if value < 9.95 { 1 } else { 0 };
+    format!("{value:.decimals$} {unit}")
+}
+
 /// Spells out control characters, so that text cannot steer a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\r');
@@ -57,6 +68,7 @@ mod tests {
     fn numbers_read_naturally() {
         assert_eq!(grouped(1_048_576_u32), "1,048,576");
         assert_eq!(grouped(999_u32), "999");
+        assert_eq!([999, 1000, 9960, 999_600, 200 << 20].map(size), ["999 B", "1.0 kB", "10 kB", "1.0 MB", "210 MB"]);
         assert_eq!(counted(1_u32, "line"), "1 line");
         assert_eq!(counted(1000_u32, "launch"), "1,000 launches");
     }

@@ -11,6 +11,7 @@ mod start;
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
+mod transfers;
 
 use std::time::Instant;
 
@@ -21,16 +22,17 @@ fn main() {
         Some("gpu") => gpu::measure(wanted),
         Some("run") => run::measure_here(wanted),
         Some("sharing") => sharing::measure(),
+        Some("transfers") => transfers::measure(wanted),
         Some("start") => start::measure(),
         Some("empty-window") => start::show_empty_window(),
         Some("preview") => preview(),
         Some("editor") => editor::measure(),
-        Some(lines) => {
-            panel::measure(lines.parse().expect("gpu, run, sharing, start, preview, editor, or a number of lines"))
-        }
+        Some(lines) => panel::measure(
+            lines.parse().expect("gpu, run, sharing, transfers, start, preview, editor, or a number of lines"),
+        ),
         // A process for each, so that one's memory does not count for the next.
         None => {
-            for part in ["run", "sharing", "start", "preview", "256", "1048576", "10485760", "editor"] {
+            for part in ["run", "sharing", "transfers", "start", "preview", "256", "1048576", "10485760", "editor"] {
                 assert!(
                     std::process::Command::new(std::env::current_exe().unwrap()).arg(part).status().unwrap().success()
                 );

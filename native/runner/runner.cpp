@@ -60,6 +60,8 @@ public:
             step();
         const double deadline = now() + KillLimit;
         while (reap() && now() < deadline) killDescendants();
+        // What was written between launch.sh's run-began and this mark is the run's.
+        markTime("run-ended");
         // Bounded, in case a process that could not be killed keeps printing.
         for (int reads = 0; reads < 256 && forwardOutput(true); reads++) {}
         probes_.forwardStdout(unsortedStdout_, true);

@@ -46,6 +46,14 @@ static bool readSome(int &file, std::string &into)
     return count > 0;
 }
 
+// Makes an empty file in the working folder, whose time says when that was. It may be left from a run as root.
+static void markTime(const char *name)
+{
+    unlink(name);
+    int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    closeOnce(file);
+}
+
 // An unnamed file in the working folder, or -1.
 static int scratchFile()
 {

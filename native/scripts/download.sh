@@ -34,9 +34,44 @@ list_results() {
   printf 'listed\0'
 }
 
+# The end of stdin means stop. Nothing else would end a tar whose output Kernelpad only throws away.
+stop_with_stdin() {
+  export LC_ALL=C
+  exec 8<&0
+  { cat <&8; kill 0; } >/dev/null 2>&1 &
+  exec 8<&- </dev/null
+}
+
+# Takes tar's other arguments. The line behind the archive shows that it is whole.
+send_archive() {
+  tar -cf - --hard-dereference --no-unquote "$@"
+  echo "KERNELPAD-SENT $?"
+}
+
 # Takes a folder and the names within it.
 send_files() {
-  cd "$1" && shift && tar -cf - --hard-dereference --no-unquote -- "$@"
+  stop_with_stdin
+  cd "$1" && shift && send_archive -- "$@"
+}
+
+# Takes a file's or a folder's whole path. Prints its bytes, and the first thing in it that cannot be read.
+# Links are followed. What is neither a file nor a folder is counted, as is each link that leads in a circle.
+measure_tree() {
+  stop_with_stdin
+  find -L "$1" -type f -readable -printf 'file %s\n' -o -type d -readable -executable -o \
+    \( -type f -o -type d \) -printf 'unreadable %p\n' -quit -o -printf 'other\n' 2>&1 | awk '
+    $1 == "unreadable" { print; exit }
+    $1 == "file" { bytes += $2; next }
+    { others++ }
+    END { printf "bytes %.0f\nothers %.0f\n", bytes, others }'
+}
+
+# Takes a folder, a name in it or a dot, and perhaps a name that is left out wherever it occurs.
+send_tree() {
+  stop_with_stdin
+  cd "$1" || exit
+  find -L "./$2" -name "$3" -prune -o \( -type f -o -type d \) -print0 2>/dev/null |
+    send_archive --dereference --no-recursion --null -T -
 }
 
 # Takes a folder, as typed. Gives its path, its files and its KiB.
@@ -46,9 +81,4 @@ measure_folder() {
   echo "folder $(pwd -P)"
   echo "files $(find . -name .git -prune -o -type f -print | head -n "$2" | wc -l)"
   echo "size $(timeout 20 du -sk --apparent-size --exclude=.git . | cut -f 1)"
-}
-
-# Links are followed, so that what they point to comes too.
-send_folder() {
-  cd "$1" && tar -chf - --hard-dereference --exclude=.git .
 }

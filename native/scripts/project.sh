@@ -7,6 +7,7 @@
 #   build/      a folder for each step or configuration;  recent: those of the last builds, a line for each
 #   former-products   files that a build made, and that something else has written to since
 #   set-aside/  what stood in the way of a file that had to be sent
+#   run-began, run-ended   empty files whose times are those of the last run
 # Builds ahead have their own of the first six, with $side before the names.
 # shellcheck disable=SC2034
 export LC_ALL=C

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::files::{Get, Ls, Put};
 use super::program_arguments::{Asm, Build, Check, Debug, Exec, Place, Profile, PythonChoice, Run, TargetChoice};
 use super::target_arguments::TargetCommand;
 use crate::output::export::Format;
@@ -61,6 +62,12 @@ pub enum Command {
     Clean(Place),
     /// Copy the files that the project's runs wrote to this computer
     Fetch(Fetch),
+    /// List a folder on a target
+    Ls(Ls),
+    /// Copy a file or a folder from a target
+    Get(Get),
+    /// Copy a file or a folder to a target
+    Put(Put),
     /// Build and run, and print each kernel line with its block and thread
     Run(Run),
     /// Send the project, and run a command in its copy; exits as the command did

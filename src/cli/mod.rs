@@ -4,10 +4,12 @@ mod arguments;
 mod debug_commands;
 mod debug_reports;
 mod debugging;
+mod files;
 mod health;
 mod printer;
 mod program_arguments;
 mod programs;
+mod progress;
 mod projects;
 mod prompts;
 mod runs;
@@ -79,9 +81,12 @@ fn status_of(failure: &Failure) -> u8 {
     match failure.code {
         Code::Cancelled => INTERRUPTED,
         Code::BadProjectFile => FAILED,
-        Code::Usage | Code::InvalidTarget | Code::UnknownTarget | Code::BadProject | Code::SeveralPrograms => {
-            WRONG_USAGE
-        }
+        Code::Usage
+        | Code::NoSuchPath
+        | Code::InvalidTarget
+        | Code::UnknownTarget
+        | Code::BadProject
+        | Code::SeveralPrograms => WRONG_USAGE,
         _ => COULD_NOT,
     }
 }
@@ -111,6 +116,9 @@ fn execute(command: Command, sessions: &Sessions, printer: &Arc<Printer>) -> Res
         Command::Fix(arguments) => projects::fix(&arguments, sessions, printer),
         Command::Clean(arguments) => projects::clean(&arguments, sessions, printer),
         Command::Fetch(arguments) => projects::fetch(&arguments, sessions, printer),
+        Command::Ls(arguments) => files::ls(&arguments, sessions, printer),
+        Command::Get(arguments) => files::get(&arguments, sessions, printer),
+        Command::Put(arguments) => files::put(&arguments, sessions, printer),
         Command::Run(arguments) => programs::run(&arguments, sessions, printer),
         Command::Exec(arguments) => programs::exec(&arguments, sessions, printer),
         Command::Debug(arguments) => debugging::debug(&arguments, sessions, printer),

@@ -9,6 +9,7 @@ use std::sync::{Mutex, OnceLock};
 use serde::Serialize;
 use serde_json::json;
 
+use super::progress::Bar;
 use crate::cancel::locked;
 use crate::cuda::machine::{Machine, version_text};
 use crate::finding::{Failure, Finding};
@@ -25,6 +26,7 @@ const MOST_LAUNCHES_ANNOUNCED: u32 = 20;
 pub struct Printer {
     pub json: bool,
     state: Mutex<State>,
+    bar: Mutex<Bar>,
     write_failure: OnceLock<Failure>,
 }
 
@@ -47,7 +49,7 @@ pub struct Named<'a, Body> {
 
 impl Printer {
     pub fn new(json: bool) -> Self {
-        Self { json, state: Mutex::default(), write_failure: OnceLock::new() }
+        Self { json, state: Mutex::default(), bar: Mutex::default(), write_failure: OnceLock::new() }
     }
 
     /// Remembers a failed write, to be reported when the command ends. A closed pipe, as after `head`, is no failure.
@@ -72,8 +74,9 @@ impl Printer {
 
     /// A command's result: the object with `--json`, else the text.
     pub fn result(&self, object: &impl Serialize, text: &str) -> io::Result<()> {
+        locked(&self.bar).clear();
         self.note_write(if self.json {
-            write_line(&mut io::stdout().lock(), object)
+            writeln!(io::stdout(), "{}", without_controls(&serde_json::to_string(object)?))
         } else {
             writeln!(io::stdout(), "{}", printable(text))
         })
@@ -85,6 +88,7 @@ impl Printer {
     }
 
     fn remark(&self, text: &str) -> io::Result<()> {
+        locked(&self.bar).clear();
         if self.json || text.is_empty() { Ok(()) } else { writeln!(io::stderr(), "{}", printable(text)) }
     }
 
@@ -102,6 +106,10 @@ impl Printer {
             Event::Stage(stage) if io::stderr().is_terminal() => self.remark(&format!("{stage}…")),
             Event::Ask(question, reply) => {
                 reply.send(super::prompts::answer(&question)).ok();
+                Ok(())
+            }
+            Event::Progress(progress) if !self.json => {
+                locked(&self.bar).show(progress);
                 Ok(())
             }
             Event::Output(items) => self.note_write(self.output(&mut state, &items)),
@@ -176,6 +184,14 @@ impl State {
         let _all_read = decoder.decode_to_string(bytes, &mut text, false);
         printable(&text).into_owned().into_bytes().into()
     }
+}
+
+/// JSON allows the control characters from U+007F on, and a terminal obeys some of them.
+fn without_controls(json: &str) -> Cow<'_, str> {
+    if !json.contains(char::is_control) {
+        return json.into();
+    }
+    json.chars().map(|c| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }).collect()
 }
 
 /// The JSON object and the text for an event that is not a program's output. Some events have none.

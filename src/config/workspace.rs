@@ -15,6 +15,9 @@ pub struct Workspace {
     pub configuration: Configuration,
     pub last_project: Option<PathBuf>,
     pub triggers: Triggers,
+    /// The sidebar's section for them is unfolded.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shows_target_files: bool,
     pub layout: Layout,
     /// What each target was at its last connection, by name.
     pub machines: BTreeMap<String, KnownMachine>,

@@ -118,6 +118,12 @@ pub enum Code {
     WindowsPause,
     ProbeOff,
 
+    // The target's files.
+    NoSuchPath,
+    FileRefused,
+    LeftOut,
+    ChangedWhileRead,
+
     // Starting a program.
     NotStarted,
     SudoPassword,

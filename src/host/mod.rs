@@ -15,7 +15,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 
 pub use liveness::{lost_link, unless_suspended};
 pub use local::Local;
-pub use path::RemotePath;
+pub use path::{RemotePath, name_from_bytes, name_to_bytes, raw_byte, readable_name};
 pub use prepared::Prepared;
 pub use script::Script;
 pub use shell::Shell;

@@ -1,5 +1,7 @@
 //! The one place where text becomes part of a shell command.
 
+use super::path::raw_byte;
+
 pub const BOOTSTRAP: &str = include_str!("../../native/scripts/bootstrap.sh");
 
 /// Functions from `native/scripts/`, followed by calls to them.
@@ -19,8 +21,17 @@ impl Script {
     ) -> &mut Self {
         self.0 += function;
         for argument in arguments {
-            // No shell word can hold a NUL.
-            self.0 += &format!(" '{}'", argument.as_ref().replace('\0', "").replace('\'', r"'\''"));
+            self.0 += " '";
+            for letter in argument.as_ref().chars() {
+                match (letter, raw_byte(letter)) {
+                    (_, Some(byte)) => self.0 += &format!(r#"'"$(printf '\{byte:o}')"'"#),
+                    ('\'', _) => self.0 += r"'\''",
+                    // No shell word can hold a NUL.
+                    ('\0', _) => {}
+                    _ => self.0.push(letter),
+                }
+            }
+            self.0.push('\'');
         }
         self.0.push('\n');
         self

@@ -168,8 +168,18 @@ impl Shell {
         Ok(lines)
     }
 
+    /// All of stdout, up to the script's end.
+    pub fn bytes(&mut self, limit: Option<Duration>) -> Result<Vec<u8>> {
+        let deadline = limit.map_or_else(never, |limit| at(Instant::now() + limit));
+        let mut printed = Vec::new();
+        while let Some(bytes) = self.next_before(&deadline, limit.unwrap_or_default())? {
+            printed.extend(bytes);
+        }
+        Ok(printed)
+    }
+
     /// What the script itself wrote to stderr.
-    pub(super) fn complaints(&self) -> String {
+    pub fn complaints(&self) -> String {
         String::from_utf8_lossy(&self.errors).rsplit("KERNELPAD-READY\n").next().unwrap_or_default().into()
     }
 

@@ -9,13 +9,14 @@ mod reports;
 mod translate;
 mod unsupported;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crossbeam_channel::Receiver;
 use regex::Regex;
 
 use crate::build::{Request, advice, plan};
+use crate::cancel::Cancel;
 use crate::config::programs::quiet_command;
 use crate::config::target::PREVIEW;
 use crate::config::{Folders, files};
@@ -27,6 +28,7 @@ use crate::output::Ending;
 use crate::output::record::{About, PREVIEW_MACHINE};
 use crate::project::snapshot::{Edits, Snapshot};
 use crate::project::{Locator, Project};
+use crate::remote::last_run::{self, WrittenFile};
 use crate::run;
 use crate::run::verdict::Verdict;
 use compiler::Compiler;
@@ -131,6 +133,16 @@ fn unknown_cuda_name(error: &Diagnostic) -> Option<Finding> {
     Some(refusal.into())
 }
 
+/// As the runner does on a target. A run matters more than knowing what it wrote, so this may fail.
+fn mark_time(mark: &Path) {
+    std::fs::write(mark, "\n").ok();
+}
+
+/// The files in the project's folder, where the preview runs, that its last run wrote.
+pub fn last_written(folders: &Folders, project: &Project, cancel: &Cancel) -> Result<Vec<WrittenFile>> {
+    last_run::written_here(&folder(folders, project), &project.folder, cancel)
+}
+
 /// `None` where the program does not compile.
 pub fn run(folders: &Folders, request: &run::Request, stdin: Receiver<Vec<u8>>, job: &Job) -> Result<Option<Ending>> {
     request.require_program("The CPU preview")?;
@@ -141,9 +153,13 @@ pub fn run(folders: &Folders, request: &run::Request, stdin: Receiver<Vec<u8>>, 
     let mut command = quiet_command(&path);
     command.args(&invocation.arguments).envs(invocation.environment.iter().filter_map(|entry| entry.split_once('=')));
     command.current_dir(request.build.project.folder.join(invocation.folder.as_deref().unwrap_or_default()));
+    let marks = folder(folders, &request.build.project);
+    mark_time(&marks.join(last_run::BEGAN));
     let process = process::Process::start(command, stdin)?;
     drop(lock);
-    let process::Finished { exit, stopped, mut seen, findings } = process.follow(&snapshot, job)?;
+    let finished = process.follow(&snapshot, job);
+    mark_time(&marks.join(last_run::ENDED));
+    let process::Finished { exit, stopped, mut seen, findings } = finished?;
     // The preview's own reports know the thread.
     seen.faults.clear();
     let locator = &Locator::new(&snapshot);

@@ -1,12 +1,14 @@
-//! Brings files from a target: what runs wrote, or a whole project.
+//! Brings files from a target: what runs wrote, a whole project, or any file or folder.
 
 use std::fs;
-use std::io::{self, Seek, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::incoming::{Expected, receive};
 use super::locate;
+use super::staging::Staging;
 use super::sync::Destination;
+use super::transfer::{Copied, Existing, Meter, warn_of_left_out};
 use super::{Session, sync};
 use crate::config::files;
 use crate::config::manifest::Manifest;
@@ -14,7 +16,7 @@ use crate::cuda::build_files::{is_build_file, upward_paths};
 use crate::cuda::diagnostics::normalised;
 use crate::cuda::machine::values;
 use crate::finding::{Code, Failure, Result};
-use crate::host::{RemotePath, Script, Shell};
+use crate::host::{Host, RemotePath, Script, Shell, name_from_bytes, raw_byte, readable_name};
 use crate::job::{Event, Job};
 use crate::project::{MOST_BYTES, MOST_FILES, Project, folder_of, relative};
 use crate::words::grouped;
@@ -22,7 +24,7 @@ use crate::words::grouped;
 const SCRIPT: &str = include_str!("../../native/scripts/download.sh");
 const LISTING_LIMIT: Duration = Duration::from_secs(60);
 /// Within the project, unless the user names another.
-const FETCHED: &str = "fetched";
+pub const FETCHED: &str = "fetched";
 
 /// A file on the target that neither Kernelpad nor a build put there as it is now.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,8 +44,7 @@ pub fn written(session: &Session, project: &Project, job: &Job) -> Result<Vec<Wr
     let mut script = destination.script(session);
     script.append(&Script::new(SCRIPT)).call("list_results", [""; 0]);
     let mut shell = Shell::start(&*session.host, &script, &job.cancel)?;
-    // Lines end in NULs here, so any line end belongs to a name.
-    let listing = shell.lines(Some(LISTING_LIMIT))?.join("\n");
+    let listing = name_from_bytes(&shell.bytes(Some(LISTING_LIMIT))?);
     let Some(listing) = listing.strip_suffix("listed\0") else { return Err(shell.failure("list the project's files")) };
     let mut files = Vec::new();
     for (bytes, path) in listing.split('\0').filter_map(|entry| entry.split_once(' ')) {
@@ -55,11 +56,29 @@ pub fn written(session: &Session, project: &Project, job: &Job) -> Result<Vec<Wr
 
 /// The name under which a file of the project's folder on the target is listed and stored here.
 fn local_name(path: &str, nesting: &str) -> String {
-    let name = match path.strip_prefix("src/") {
-        Some(within_copy) => relative(within_copy, nesting).trim_start_matches("../").to_owned(),
-        None => path.to_owned(),
-    };
-    name.replace(|letter: char| letter.is_control() && (cfg!(windows) || letter != '\n'), "_")
+    match path.strip_prefix("src/") {
+        Some(within_copy) => fetched_name(relative(within_copy, nesting).trim_start_matches("../")),
+        None => fetched_name(path),
+    }
+}
+
+/// A name that the project's tree can show.
+pub fn fetched_name(name: &str) -> String {
+    let is_unfit = |letter: char| letter.is_control() && (cfg!(windows) || letter != '\n');
+    let name = name.replace(is_unfit, "_");
+    // The digits keep apart the names that differ only in bytes that are not UTF-8.
+    name.chars().map(|letter| raw_byte(letter).map_or(letter.to_string(), |byte| format!("%{byte:02X}"))).collect()
+}
+
+/// Returns the project's folder for fetched files, which it makes if need be.
+pub fn make_fetched_folder(project: &Project) -> Result<PathBuf> {
+    let folder = project.folder.join(FETCHED);
+    if !folder.exists() {
+        fs::create_dir_all(&folder).map_err(|cause| Failure::unwritable(&folder, cause))?;
+        // Or the next build would send them back.
+        files::write_atomically(&folder.join(".gitignore"), b"*\n")?;
+    }
+    Ok(folder)
 }
 
 /// Gives the folder that they went into.
@@ -71,25 +90,81 @@ pub fn fetch(
     job: &Job,
 ) -> Result<PathBuf> {
     job.emit(Event::Stage(format!("Fetching from {}", session.target.name)));
-    let folder = into.map_or_else(|| project.folder.join(FETCHED), Path::to_owned);
-    let is_new = !folder.exists();
+    let folder = match into {
+        Some(folder) => folder.to_owned(),
+        None => make_fetched_folder(project)?,
+    };
     fs::create_dir_all(&folder).map_err(|cause| Failure::unwritable(&folder, cause))?;
-    if is_new && into.is_none() {
-        // Or the next build would send them back.
-        files::write_atomically(&folder.join(".gitignore"), b"*\n")?;
-    }
     let remote = session.root.join(&sync::folder_name(session, project));
+    let mut meter = Meter::new(wanted.iter().map(|file| file.bytes).sum(), job);
     for batch in wanted.chunks(500) {
-        let words = std::iter::once(remote.as_str()).chain(batch.iter().map(|file| &*file.path));
-        let name_of = |path: &str| Some(batch.iter().find(|file| file.path == path)?.name.clone());
-        let most = batch.iter().map(|file| 2 * file.bytes).sum::<u64>() + MOST_BYTES;
-        let arrived = receive(session, Script::new(SCRIPT).call("send_files", words), most, &folder, name_of, job)?;
-        if let Some(missing) = batch.iter().find(|file| !arrived.contains(&file.name)) {
+        let mut script = Script::new(SCRIPT);
+        script.call("send_files", std::iter::once(remote.as_str()).chain(batch.iter().map(|file| &*file.path)));
+        let expected = Expected {
+            name_of: &|path| Some(batch.iter().find(|file| file.path == path)?.name.clone()),
+            most_bytes: batch.iter().map(|file| 2 * file.bytes).sum::<u64>() + MOST_BYTES,
+            allows_git: false,
+        };
+        let mut staging = Staging::for_folder(&folder)?;
+        let arrived = receive(&*session.host, &script, &expected, &mut staging, &mut meter)?;
+        if let Some(missing) = batch.iter().find(|file| !arrived.iter().any(|copied| copied.name == file.name)) {
             let message = format!("{} is gone from the target, or cannot be read there.", missing.name);
             return Err(Failure::new(Code::TargetError, message, "Run the program again, then fetch it."));
         }
+        staging.commit(Existing::Replace, job)?;
     }
     Ok(folder)
+}
+
+/// Copies a file or a folder, whose whole path is `from`, so that it has the path `to` here.
+pub(super) fn get(
+    host: &dyn Host,
+    from: &RemotePath,
+    is_folder: bool,
+    to: &Path,
+    existing: Existing,
+    job: &Job,
+) -> Result<Vec<Copied>> {
+    let mut staging = if is_folder { Staging::for_folder(to)? } else { Staging::for_file(to)? };
+    let mut shell = Shell::start(host, Script::new(SCRIPT).call("measure_tree", [from.as_str()]), &job.cancel)?;
+    let lines = shell.lines(None)?;
+    if let Some(path) = values(&lines, "unreadable").next() {
+        let message = format!("{} cannot be read on the target, so nothing was copied.", readable_name(path));
+        return Err(Failure::new(Code::FileRefused, message, "Change its permissions there, or copy less."));
+    }
+    let number = |key| values(&lines, key).next().and_then(|number| number.parse::<u64>().ok());
+    let total_bytes = number("bytes").ok_or_else(|| shell.failure("measure the files"))?;
+
+    let mut script = Script::new(SCRIPT);
+    let file_in_archive = format!("./{}", from.name());
+    match from.parent() {
+        Some(parent) if !is_folder => script.call("send_tree", [parent.as_str(), from.name(), ""]),
+        _ => script.call("send_tree", [from.as_str(), ".", ""]),
+    };
+    let name_of = |path: &str| {
+        if is_folder {
+            Some(without_dots(path))
+        } else if path == file_in_archive {
+            Some(String::new())
+        } else {
+            None
+        }
+    };
+    let expected = Expected { name_of: &name_of, most_bytes: u64::MAX, allows_git: true };
+    let copied = receive(host, &script, &expected, &mut staging, &mut Meter::new(total_bytes, job))?;
+    if !is_folder && copied.is_empty() {
+        let message = format!("{} is gone from the target.", from.readable());
+        return Err(Failure::new(Code::NoSuchPath, message, "Try again once it has been written."));
+    }
+    staging.commit(existing, job)?;
+    warn_of_left_out(number("others").unwrap_or(0), job);
+    Ok(copied)
+}
+
+/// `././a/b/` as `a/b`. Whatever would lead out of the folder stays, and is refused later.
+fn without_dots(path: &str) -> String {
+    let path = path.trim_start_matches("./").trim_end_matches('/');
+    if path == "." { String::new() } else { path.into() }
 }
 
 /// Copies a folder on the target to a new or empty one here.
@@ -109,16 +184,16 @@ pub fn import(session: &Session, remote: &str, folder: &Path, job: &Job) -> Resu
     if !is_within("files", MOST_FILES as u64) || !is_within("size", MOST_BYTES >> 10) {
         return Err(too_large(remote.as_str()));
     }
+    let kibibytes = values(&lines, "size").find_map(|size| size.parse::<u64>().ok()).unwrap_or(0);
     let mut script = Script::new(SCRIPT);
-    let name_of = |path: &str| Some(normalised(path));
-    let names = receive(
-        session,
-        script.call("send_folder", [remote.as_str()]),
-        MOST_BYTES + (128 << 20),
-        folder,
-        name_of,
-        job,
-    )?;
+    script.call("send_tree", [remote.as_str(), ".", ".git"]);
+    let expected =
+        Expected { name_of: &|path| Some(without_dots(path)), most_bytes: MOST_BYTES + (128 << 20), allows_git: false };
+    fs::create_dir_all(folder).map_err(|cause| Failure::unwritable(folder, cause))?;
+    let mut staging = Staging::for_folder(folder)?;
+    let copied = receive(&*session.host, &script, &expected, &mut staging, &mut Meter::new(kibibytes << 10, job))?;
+    staging.commit(Existing::Replace, job)?;
+    let names: Vec<_> = copied.into_iter().map(|file| file.name).collect();
     keep_outside_headers(session, &remote, folder, &names, job)?;
     Ok(names)
 }
@@ -155,106 +230,4 @@ fn keep_outside_headers(
         manifest.apply(&crate::remedy::Setting::Include(path));
     }
     manifest.save(folder)
-}
-
-/// Takes in the whole tar that a script prints before anything is written, so that a cut link leaves no part.
-fn receive(
-    session: &Session,
-    script: &Script,
-    most_bytes: u64,
-    folder: &Path,
-    name_of: impl Fn(&str) -> Option<String>,
-    job: &Job,
-) -> Result<Vec<String>> {
-    let unwritable = |cause| Failure::unwritable(&std::env::temp_dir(), cause);
-    let mut archive = tempfile::tempfile().map_err(unwritable)?;
-    let mut size = 0;
-    let mut shell = Shell::start(&*session.host, script, &job.cancel)?;
-    while let Some(bytes) = shell.next_bytes()? {
-        size += bytes.len() as u64;
-        if size > most_bytes {
-            return Err(too_large("The download"));
-        }
-        archive.write_all(&bytes).map_err(unwritable)?;
-    }
-    if size == 0 || shell.complained_of("Permission denied") {
-        return Err(shell.failure("send the files"));
-    }
-    archive.rewind().map_err(unwritable)?;
-    // A tar that died on the way would otherwise leave the first part of a file.
-    tar::Archive::new(&archive)
-        .entries()
-        .and_then(|mut all| all.try_for_each(|entry| entry.map(drop)))
-        .map_err(garbled)?;
-    archive.rewind().map_err(unwritable)?;
-    unpack(archive, folder, name_of)
-}
-
-fn garbled(cause: io::Error) -> Failure {
-    Failure::new(Code::Garbled, format!("The target's archive cannot be read: {cause}."), "Try again.")
-}
-
-fn is_unfit_for_a_name(letter: char) -> bool {
-    if cfg!(windows) { letter.is_control() || "\\:".contains(letter) } else { letter.is_control() && letter != '\n' }
-}
-
-/// Only plain files, and only inside `folder`, whatever names the archive gives.
-fn unpack(archive: impl io::Read, folder: &Path, name_of: impl Fn(&str) -> Option<String>) -> Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in tar::Archive::new(archive).entries().map_err(garbled)? {
-        let mut entry = entry.map_err(garbled)?;
-        if !entry.header().entry_type().is_file() {
-            continue;
-        }
-        let Some(name) = name_of(&String::from_utf8_lossy(&entry.path_bytes())) else { continue };
-        let mut path = folder.to_owned();
-        for part in Path::new(&name).components() {
-            path.push(part);
-            let is_plain = matches!(part, Component::Normal(part) if !part.eq_ignore_ascii_case(".git"));
-            if !is_plain || path.is_symlink() || name.contains(is_unfit_for_a_name) {
-                let message =
-                    format!("The target sent a file named {name:?}, which would not stay in {}.", folder.display());
-                return Err(Failure::new(Code::UnsafeName, message, "Rename it on the target."));
-            }
-        }
-        fs::create_dir_all(path.parent().unwrap_or(folder)).map_err(|cause| Failure::unwritable(&path, cause))?;
-        files::replace(&path, |file| io::copy(&mut entry, file).map(drop))?;
-        #[cfg(unix)]
-        if entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0) {
-            let runnable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
-            fs::set_permissions(&path, runnable).map_err(|cause| Failure::unwritable(&path, cause))?;
-        }
-        names.push(name);
-    }
-    Ok(names)
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use super::*;
-
-    fn archive(name: &str, kind: tar::EntryType) -> Vec<u8> {
-        let mut header = tar::Header::new_old();
-        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
-        header.set_entry_type(kind);
-        header.set_link_name("..").unwrap();
-        header.set_size(0);
-        header.set_cksum();
-        header.as_bytes().to_vec()
-    }
-
-    #[test]
-    fn no_name_leads_out_of_the_folder() {
-        let outer = tempfile::tempdir().unwrap();
-        let folder = outer.path().join("chosen");
-        fs::create_dir(&folder).unwrap();
-        std::os::unix::fs::symlink(outer.path(), folder.join("link")).unwrap();
-        let unpacked = |name: &str, kind| unpack(&archive(name, kind)[..], &folder, |name| Some(name.into()));
-        for name in ["../out", "a/../../out", "link/out", ".git/hooks/x", outer.path().join("out").to_str().unwrap()] {
-            assert_eq!(unpacked(name, tar::EntryType::Regular).unwrap_err().code, Code::UnsafeName, "{name}");
-        }
-        assert_eq!(unpacked("up", tar::EntryType::Symlink), Ok(Vec::new()));
-        assert_eq!(unpacked("a/in", tar::EntryType::Regular), Ok(vec!["a/in".into()]));
-        assert_eq!(fs::read_dir(outer.path()).unwrap().count(), 1);
-    }
 }

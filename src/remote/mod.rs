@@ -2,9 +2,14 @@
 
 pub mod copies;
 pub mod download;
+pub mod files;
+mod incoming;
 pub mod keys;
+pub mod last_run;
+pub mod local_names;
 pub mod locate;
 mod newest;
+mod outgoing;
 #[cfg(feature = "gui")]
 pub mod pictures;
 #[cfg(feature = "gui")]
@@ -12,11 +17,13 @@ pub mod pty;
 pub mod sampler;
 pub mod send;
 pub mod session;
+mod staging;
 pub mod support;
 pub mod surroundings;
 pub mod sync;
 mod temporary_folder;
 pub mod terminal;
+pub mod transfer;
 pub mod upload;
 
 pub use session::{Session, Sessions};

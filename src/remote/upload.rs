@@ -218,7 +218,7 @@ pub fn pack(session: &Session, contents: &Contents, to: &Destination, mut copy: 
     Ok(Some(Upload { archive, bytes, sent, copy }))
 }
 
-fn header(kind: tar::EntryType, mode: u32, length: u64) -> tar::Header {
+pub(super) fn header(kind: tar::EntryType, mode: u32, length: u64) -> tar::Header {
     let mut header = tar::Header::new_gnu();
     header.set_entry_type(kind);
     header.set_mode(mode);

@@ -260,7 +260,7 @@ impl Screen {
         }
         if !workbench.is_asking() {
             actions.extend(Command::pressed(ui, workbench));
-            actions.extend(desktop::dropping::receive(ui));
+            actions.extend(desktop::dropping::receive(ui, workbench));
         }
         actions
     }

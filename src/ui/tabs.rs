@@ -31,7 +31,13 @@ impl Tabs {
                 for document in workbench.documents().iter() {
                     let name = &document.name;
                     let is_active = Some(&document.name) == active;
-                    let state = if document.is_deleted() { " (deleted)" } else { "" };
+                    let state = if document.is_read_only() {
+                        " (read-only)"
+                    } else if document.is_deleted() {
+                        " (deleted)"
+                    } else {
+                        ""
+                    };
                     let tab = widgets::tab(ui, &format!("{}{state}", title(name, &names)), is_active, 16.0);
                     if is_active && (&self.revealed.0, self.revealed.1) != (name, width) {
                         self.revealed = (name.clone(), width);

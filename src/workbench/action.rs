@@ -16,6 +16,7 @@ use super::runs::history::Inspect;
 use super::runs::options::OptionsAction;
 use super::runs::studies::StudyAction;
 use super::tabs::Tab;
+use super::target_files::TargetFilesAction;
 use super::targets::TargetAction;
 use super::tasks::TaskId;
 use super::terminals::TerminalAction;
@@ -64,6 +65,8 @@ impl Action {
             PathUse::OpenFile | PathUse::OpenFolder => Self::Open(path),
             PathUse::OpenPicture => PictureAction::OpenHere(path).into(),
             PathUse::NewProjectLocation => NewProjectAction::SetLocation(path).into(),
+            PathUse::DownloadFolder => TargetFilesAction::DownloadInto(path).into(),
+            PathUse::UploadFiles | PathUse::UploadFolder => TargetFilesAction::Upload(vec![path]).into(),
             PathUse::SaveRun => TransferAction::SaveRun(path).into(),
             PathUse::Export(format) => TransferAction::Export(path, format).into(),
         }
@@ -87,6 +90,7 @@ into_action!(TargetAction: Action::Target);
 into_action!(ProjectAction: Action::Project);
 into_action!(Edit: ProjectAction::Edit, Action::Project);
 into_action!(FileAction: ProjectAction::File, Action::Project);
+into_action!(TargetFilesAction: ProjectAction::TargetFiles, Action::Project);
 into_action!(SearchAction: ProjectAction::Search, Action::Project);
 into_action!(OptionsAction: ProjectAction::Options, Action::Project);
 into_action!(RunAction: ProjectAction::Run, Action::Project);

@@ -16,6 +16,7 @@ pub mod project;
 pub mod runs;
 mod shared;
 pub mod tabs;
+pub mod target_files;
 pub mod targets;
 mod task_handle;
 pub mod tasks;
@@ -44,6 +45,7 @@ use runs::activity::Activity;
 use shared::Shared;
 pub use shared::{Status, Tone};
 use tabs::{ShownTabs, Tab};
+use target_files::browser::Browser;
 use targets::{TargetAction, TargetTools};
 use tasks::Tasks;
 use terminals::{TerminalAction, Terminals};
@@ -78,6 +80,10 @@ pub struct Workbench {
 impl Workbench {
     pub fn files(&self) -> &Files {
         &self.project.files
+    }
+
+    pub fn target_files(&self) -> &Browser {
+        &self.project.target_files.browser
     }
 
     pub fn editor(&self) -> &Editor {
@@ -263,6 +269,7 @@ impl Workbench {
             Action::OpenRecording => self.open(self.shared.sessions.recording()?)?,
             Action::CloseFile(file) => self.leave_unless_unsaved(Leaving::CloseFile(file))?,
             Action::Refresh => {
+                self.project.target_files.browser.mark_stale();
                 self.project.look_at_disk()?;
                 shared.reload_targets()?;
             }

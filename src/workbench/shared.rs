@@ -72,6 +72,14 @@ impl Shared {
         self.status = Status { tone, text: text.into() };
     }
 
+    /// Says how a task has ended. While another is under way, such as a run, the status bar goes back to that.
+    pub fn set_status_if_idle(&mut self, tone: Tone, text: impl Into<String>) {
+        match self.tasks.foreground().map(|task| task.status.clone()) {
+            Some(status) => self.set_status(Tone::Neutral, status),
+            None => self.set_status(tone, text),
+        }
+    }
+
     pub fn set_ready(&mut self) {
         self.set_status(Tone::Neutral, "Ready");
     }

@@ -115,6 +115,7 @@ impl<Outcome: Send + 'static, Report: Send + 'static> TaskHandle<Outcome, Report
             Event::Finding(finding) if finding.code == Code::Queued => {
                 shared.set_task_status(self.id, &finding.message)
             }
+            Event::Progress(progress) => shared.tasks.set_progress(self.id, progress),
             Event::Ask(question, reply) => shared.tasks.ask(self.id, question, reply),
             Event::Connected(machine) => {
                 let target = target.to_owned();

@@ -6,6 +6,7 @@ use crossbeam_channel::Sender;
 
 use crate::cancel::Cancel;
 use crate::host::ssh::{Answer, Question};
+use crate::job::Progress;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct TaskId(u64);
@@ -23,6 +24,8 @@ pub struct Task {
     pub target: String,
     /// What it is busy with.
     pub status: String,
+    /// Of its transfer, once that has begun.
+    progress: Option<Progress>,
     role: Role,
     cancel: Cancel,
     /// Cancelled once the task's owner has dropped its handle.
@@ -55,6 +58,10 @@ impl Tasks {
         self.running.iter().filter(|task| !self.is_foreground(task.id))
     }
 
+    pub fn transfers(&self) -> impl Iterator<Item = (&Task, Progress)> {
+        self.running.iter().filter_map(|task| Some((task, task.progress?)))
+    }
+
     pub fn is_any_on(&self, target: &str) -> bool {
         self.running.iter().any(|task| task.target == target)
     }
@@ -70,7 +77,8 @@ impl Tasks {
     pub(super) fn add(&mut self, role: Role, target: &str, cancel: Cancel, abandoned: Cancel) -> TaskId {
         self.started += 1;
         let id = TaskId(self.started);
-        self.running.push(Task { id, target: target.into(), status: "Starting…".into(), role, cancel, abandoned });
+        let status = "Starting…".into();
+        self.running.push(Task { id, target: target.into(), status, progress: None, role, cancel, abandoned });
         id
     }
 
@@ -88,6 +96,12 @@ impl Tasks {
     pub(super) fn set_status(&mut self, id: TaskId, status: &str) {
         if let Some(task) = self.running.iter_mut().find(|task| task.id == id) {
             task.status = status.into();
+        }
+    }
+
+    pub(super) fn set_progress(&mut self, id: TaskId, progress: Progress) {
+        if let Some(task) = self.running.iter_mut().find(|task| task.id == id) {
+            task.progress = Some(progress);
         }
     }
 

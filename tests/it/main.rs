@@ -31,6 +31,7 @@ mod stopping;
 mod stored_formats;
 mod studies;
 mod support;
+mod target_files;
 mod toolkits;
 #[cfg(feature = "gui")]
 mod window;

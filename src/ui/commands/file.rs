@@ -14,6 +14,7 @@ use crate::workbench::project::file_actions::FileAction;
 use crate::workbench::project::search::SearchAction;
 use crate::workbench::runs::RunAction;
 use crate::workbench::runs::ahead;
+use crate::workbench::target_files::TargetFilesAction;
 use crate::workbench::{Action, Workbench};
 
 const ZOOM_STEP: u16 = 10;
@@ -31,6 +32,7 @@ pub enum FileCommand {
     GoToSymbol,
     SearchProject,
     FocusFiles,
+    FocusTargetFiles,
     NextTab,
     PreviousTab,
     RunOnSave,
@@ -57,6 +59,7 @@ impl FileCommand {
             GoToSymbol => "Go to symbol…",
             SearchProject => "Search in the project…",
             FocusFiles => "Go to the file tree",
+            FocusTargetFiles => "Go to the target's files",
             NextTab => "Next tab",
             PreviousTab => "Previous tab",
             RunOnSave if workbench.preferences().project().run_on_save => "Turn off run on save",
@@ -89,7 +92,8 @@ impl FileCommand {
             ZoomIn => (command, Key::Plus),
             ZoomOut => (command, Key::Minus),
             ActualSize => (command, Key::Num0),
-            NewFolder | Rename | MoveToBin | ConvertToUtf8 | ShowAsPicture | RunOnSave | BuildAhead => return None,
+            FocusTargetFiles | NewFolder | Rename | MoveToBin | ConvertToUtf8 | ShowAsPicture | RunOnSave
+            | BuildAhead => return None,
         };
         Some(KeyboardShortcut::new(modifiers, key))
     }
@@ -120,7 +124,9 @@ impl FileCommand {
                 Action::ShowDialog(Dialog::MoveToBin { name: entry.name.clone(), is_folder: entry.is_folder })
             }
             ConvertToUtf8 => {
-                let document = documents.active().filter(|document| document.encoding != Encoding::UTF_8)?;
+                let document = documents
+                    .active()
+                    .filter(|document| !document.is_read_only() && document.encoding != Encoding::UTF_8)?;
                 ProjectAction::ConvertToUtf8(document.name.clone()).into()
             }
             ShowAsPicture => {
@@ -133,6 +139,7 @@ impl FileCommand {
             GoToSymbol => open_palette(palette::SYMBOLS),
             SearchProject => SearchAction::Open.into(),
             FocusFiles => FileAction::FocusTree.into(),
+            FocusTargetFiles => TargetFilesAction::Show.into(),
             NextTab => ProjectAction::Show(documents.neighbour(1)?.name.clone()).into(),
             PreviousTab => ProjectAction::Show(documents.neighbour(-1)?.name.clone()).into(),
             RunOnSave => RunAction::ToggleRunOnSave.into(),

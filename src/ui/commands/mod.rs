@@ -69,7 +69,11 @@ pub fn menu() -> Vec<(&'static str, Vec<Vec<Command>>)> {
         vec![File(Rename), File(MoveToBin), CloseFile],
         vec![Quit],
     ];
-    let go = [&[GoToFile, GoToLine, GoToSymbol][..], &[SearchProject, FocusFiles], &[NextTab, PreviousTab]];
+    let go = [
+        &[GoToFile, GoToLine, GoToSymbol][..],
+        &[SearchProject, FocusFiles, FocusTargetFiles],
+        &[NextTab, PreviousTab],
+    ];
     let steps = vec![StepOver, StepInto, StepOut, RunToCursor];
     let zoom = [ZoomIn, ZoomOut, ActualSize].map(File).into();
     vec![

@@ -5,6 +5,7 @@ mod palette;
 mod project;
 mod question;
 mod target;
+mod target_files;
 
 use std::path::Path;
 
@@ -63,6 +64,9 @@ impl Dialogs {
             Dialog::Palette(_) => None,
             Dialog::Name(form) => files::name(ui, form),
             Dialog::MoveToBin { name, is_folder } => files::move_to_bin(ui, name, *is_folder),
+            Dialog::RenameOnTarget(form) => target_files::rename(ui, form),
+            Dialog::DeleteOnTarget(target, entry) => target_files::delete(ui, target, entry),
+            Dialog::Clash(clash) => target_files::clash(ui, clash),
             Dialog::Breakpoint(form) => breakpoint(ui, form),
             Dialog::TypePath(purpose, typed) => type_path(ui, *purpose, typed, &folder),
             Dialog::RemoveTarget(name) => {
@@ -200,22 +204,23 @@ fn breakpoint(ui: &mut Ui, form: &mut BreakpointForm) -> Option<Action> {
 }
 
 fn type_path(ui: &mut Ui, purpose: PathUse, typed: &mut String, folder: &Path) -> Option<Action> {
-    let is_opening = matches!(purpose, PathUse::OpenFile | PathUse::OpenFolder | PathUse::OpenPicture);
-    ui.heading(if is_opening { "Open a folder, a .cu file, a picture or a saved run" } else { "Save as" });
+    let (title, verb) = match purpose {
+        PathUse::OpenFile | PathUse::OpenFolder | PathUse::OpenPicture => {
+            ("Open a folder, a .cu file, a picture or a saved run", "Open")
+        }
+        PathUse::DownloadFolder => ("Download into this folder", "Download"),
+        PathUse::UploadFiles | PathUse::UploadFolder => ("Upload this file or folder", "Upload"),
+        _ => ("Save as", "Save"),
+    };
+    ui.heading(title);
     let field = widgets::add_field(ui, "Path", widgets::field(typed, "~/cuda/hello.cu"));
     focus_first(&field);
     let path = typed_path_from(folder, typed);
-    let would_replace = !is_opening && path.as_ref().is_some_and(|path| path.exists());
+    let would_replace = verb == "Save" && path.as_ref().is_some_and(|path| path.exists());
     if would_replace {
         ui.colored_label(palette(ui).warning, "There is a file of that name already.");
     }
-    let verb = if is_opening {
-        "Open"
-    } else if would_replace {
-        "Replace"
-    } else {
-        "Save"
-    };
+    let verb = if would_replace { "Replace" } else { verb };
     let is_entered = widgets::entered(&field) && !would_replace;
     let is_accepted = buttons(ui, [(verb, true), ("Cancel", false)]).or(is_entered.then_some(true))?;
     if is_accepted { Some(Action::with_path(purpose, path?)) } else { Some(close()) }

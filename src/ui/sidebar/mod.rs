@@ -1,6 +1,9 @@
 //! Targets and files.
 
 mod search;
+pub mod target_files;
+mod target_rows;
+mod transfers;
 mod tree;
 
 use egui::{Rect, Sense, Ui, pos2, vec2};
@@ -13,11 +16,13 @@ use crate::workbench::targets::TargetAction;
 use crate::workbench::terminals::TerminalAction;
 use crate::workbench::{Action, Workbench};
 use search::SearchPanel;
+use target_files::TargetFilesPanel;
 use tree::FileTree;
 
 #[derive(Default)]
 pub struct Sidebar {
     tree: FileTree,
+    target_files: TargetFilesPanel,
     search: SearchPanel,
 }
 
@@ -50,8 +55,32 @@ impl Sidebar {
         }
 
         ui.add_space(8.0);
-        self.tree.show(ui, workbench, actions);
+        let (files, of_transfers) = split_off(ui.available_rect_before_wrap(), transfers::height(workbench));
+        let (of_tree, of_target) = split_off(files, height_of_target_files(files.height(), workbench));
+        self.tree.show(&mut part(ui, "tree", of_tree), workbench, actions);
+        self.target_files.show(&mut part(ui, "target's files", of_target), workbench, actions);
+        transfers::show(&mut part(ui, "transfers", of_transfers), workbench, actions);
     }
+}
+
+/// Returns what is left above, and the part of this height at the bottom.
+fn split_off(room: Rect, height: f32) -> (Rect, Rect) {
+    room.split_top_bottom_at_y((room.bottom() - height).max(room.top()))
+}
+
+fn part(ui: &mut Ui, name: &str, room: Rect) -> Ui {
+    let mut part = ui.new_child(egui::UiBuilder::new().id_salt(name).max_rect(room));
+    part.shrink_clip_rect(room);
+    part
+}
+
+/// The project's tree keeps what it needs of the room, up to a share.
+fn height_of_target_files(room: f32, workbench: &Workbench) -> f32 {
+    if !workbench.preferences().workspace().shows_target_files {
+        return target_files::HEADING_HEIGHT;
+    }
+    let tree_rows = workbench.files().tree().row_count().max(3) + 2;
+    room - (tree_rows as f32 * theme::ROW_HEIGHT).min(room * 0.45)
 }
 
 fn target_row(ui: &mut Ui, workbench: &Workbench, target: Target, actions: &mut Vec<Action>) {

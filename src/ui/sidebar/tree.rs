@@ -139,10 +139,7 @@ fn draw(ui: &Ui, row: &Response, entry: &Entry, is_selected: bool, workbench: &W
     let left = rect.left() + (entry.depth() as f32 * INDENT).min(rect.width() / 2.0);
     if entry.is_folder {
         ui.ctx().accesskit_node_builder(row.id, |node| node.set_expanded(is_unfolded));
-        let arms =
-            if is_unfolded { [(-3.5, -1.5), (0.0, 2.0), (3.5, -1.5)] } else { [(-1.5, -3.5), (2.0, 0.0), (-1.5, 3.5)] };
-        let points = arms.map(|(x, y)| pos2(left + 3.5 + x, rect.center().y + y));
-        ui.painter().line(points.into(), egui::Stroke::new(1.3, palette.muted));
+        widgets::fold_arrow(ui, pos2(left + 3.5, rect.center().y), is_unfolded);
     }
     let end = ui.painter().text(rect.right_center(), Align2::RIGHT_CENTER, mark, theme::small(), colour).left();
     let room = Rect::from_x_y_ranges(left + INDENT..=end - 4.0, rect.y_range());

@@ -150,6 +150,12 @@ pub fn row_background(ui: &Ui, response: &Response, name: &str, selected: bool) 
     response.rect.shrink2(vec2(MARGIN.into(), 0.0))
 }
 
+pub fn fold_arrow(ui: &Ui, centre: egui::Pos2, is_unfolded: bool) {
+    let arms =
+        if is_unfolded { [(-3.5, -1.5), (0.0, 2.0), (3.5, -1.5)] } else { [(-1.5, -3.5), (2.0, 0.0), (-1.5, 3.5)] };
+    ui.painter().line(arms.map(|(x, y)| centre + vec2(x, y)).into(), Stroke::new(1.3, palette(ui).muted));
+}
+
 pub fn tab_bar(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     let bar = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), 33.0));
     ui.painter().rect_filled(bar, 0.0, palette(ui).panel);

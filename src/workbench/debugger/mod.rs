@@ -167,6 +167,8 @@ impl Debugger {
             }
             DebugAction::Pause => self.send(Command::Pause),
             DebugAction::Focus(focus) => self.send(Command::Focus(focus)),
+            DebugAction::ToggleBreakpoint(file, _) | DebugAction::EditBreakpoint(file, _)
+                if editor.documents().is_read_only(&file) => {}
             DebugAction::ToggleBreakpoint(file, line) => {
                 let is_set = self.breakpoints.at(&file, line).is_some();
                 self.breakpoints.set(&file, line, if is_set { None } else { Some(Breakpoint::at(&file, line)) });

@@ -8,12 +8,15 @@ pub mod palette;
 pub mod run_settings;
 pub mod several;
 pub mod target;
+pub mod target_files;
 
 use std::path::PathBuf;
 
 use super::work::Work;
+use crate::config::target::Target;
 use crate::output::export::Format;
 use crate::remote::download::Written;
+use crate::remote::files::Entry;
 
 pub enum Dialog {
     Target(Box<target::TargetForm>),
@@ -39,6 +42,9 @@ pub enum Dialog {
         name: String,
         is_folder: bool,
     },
+    RenameOnTarget(Box<target_files::RenameForm>),
+    DeleteOnTarget(Box<Target>, Entry),
+    Clash(Box<target_files::Clash>),
     Palette(Box<palette::Palette>),
 }
 
@@ -62,6 +68,10 @@ pub enum PathUse {
     OpenPicture,
     /// Where a new project goes.
     NewProjectLocation,
+    /// Where the selected file of the target goes.
+    DownloadFolder,
+    UploadFiles,
+    UploadFolder,
     SaveRun,
     Export(Format),
 }

@@ -43,6 +43,8 @@ pub struct Document {
     /// Its stamp at the last look, so that one change raises one question.
     seen_on_disk: Option<Stamp>,
     has_new_conflict: bool,
+    /// It shows a file of a target, and has no path here.
+    is_read_only: bool,
 }
 
 impl Document {
@@ -69,7 +71,16 @@ impl Document {
             on_disk,
             seen_on_disk: on_disk,
             has_new_conflict: false,
+            is_read_only: false,
         }
+    }
+
+    pub(super) fn read_only(name: &str, text: &str, encoding: Encoding) -> Self {
+        Self { is_read_only: true, ..Self::new(name, PathBuf::new(), text, encoding, None) }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.is_read_only
     }
 
     /// It stays the same through a rename, and is new each time that a file is opened.
@@ -110,11 +121,11 @@ impl Document {
     }
 
     pub fn is_edited(&self) -> bool {
-        self.buffer.revision() != self.saved_revision
+        !self.is_read_only && self.buffer.revision() != self.saved_revision
     }
 
     pub fn is_deleted(&self) -> bool {
-        self.seen_on_disk.is_none()
+        !self.is_read_only && self.seen_on_disk.is_none()
     }
 
     /// Whether saving the file `only`, or else all files, writes this one.

@@ -39,6 +39,10 @@ impl Documents {
         self.open.iter().find(|document| document.name == name)
     }
 
+    pub fn is_read_only(&self, name: &str) -> bool {
+        self.named(name).is_some_and(Document::is_read_only)
+    }
+
     /// Returns the tab so many after the active one, going round at the ends.
     pub fn neighbour(&self, step: isize) -> Option<&Document> {
         let index = (self.active as isize + step).checked_rem_euclid(self.open.len() as isize)?;
@@ -64,6 +68,10 @@ impl Documents {
             self.active = self.open.len() - 1;
         }
         Ok(&mut self.open[self.active])
+    }
+
+    pub(super) fn add(&mut self, document: Document) {
+        self.open.push(document);
     }
 
     pub(super) fn recover(&mut self, folder: &Path, draft: &Draft) {

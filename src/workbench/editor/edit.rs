@@ -46,6 +46,16 @@ pub enum Edit {
 }
 
 impl Edit {
+    /// Whether a read-only file allows it.
+    pub(super) fn leaves_text_alone(&self) -> bool {
+        match self {
+            Self::Find(step) => !matches!(step, FindStep::Replace | FindStep::ReplaceAll),
+            Self::Move(_) | Self::Select(_) | Self::SelectAll | Self::GoToBracket | Self::GoToDefinition => true,
+            Self::AddCursor { .. } | Self::AddNextOccurrence | Self::SelectOccurrences | Self::Escape => true,
+            _ => false,
+        }
+    }
+
     /// Does the edits that need only the text. [`super::Editor::edit`] does the others.
     pub(super) fn apply(&self, file: &str, buffer: &mut Buffer) {
         let language = language_of(file);

@@ -32,6 +32,7 @@ use super::place::Place;
 use super::shared::Shared;
 use super::workers::Workers;
 use crate::cuda::source::Source;
+use crate::encoding::Encoding;
 use crate::finding::Result;
 use crate::output::Site;
 use crate::project::is_compiled;
@@ -168,6 +169,25 @@ impl Editor {
         Ok(())
     }
 
+    /// Shows the text of a target's file, which cannot be edited here.
+    pub(super) fn show_read_only(&mut self, name: &str, text: &str, encoding: Encoding) -> Result<()> {
+        if self.documents.named(name).is_none() {
+            self.documents.add(Document::read_only(name, text, encoding));
+        }
+        self.update_read_only(name, text);
+        self.documents.activate(&self.folder, name)?.wants_reveal = Some(Reveal::Scroll);
+        Ok(())
+    }
+
+    pub(super) fn update_read_only(&mut self, name: &str, text: &str) {
+        if let Some(document) = self.documents.iter_mut().find(|document| document.name == name)
+            && document.is_read_only()
+            && *document.buffer.rope() != text
+        {
+            document.buffer.set_text(text);
+        }
+    }
+
     /// Shows a line that a build, a run or the debugger named.
     pub(super) fn show_site(&mut self, site: &Site, numbering: &Numbering, reveal: Reveal) -> Result<()> {
         self.show(&site.file, reveal)?;
@@ -195,6 +215,7 @@ impl Editor {
 
     pub(super) fn note_program(&mut self) {
         if let Some(document) = self.documents.active()
+            && !document.is_read_only()
             && is_compiled(&document.name)
             && Source::new(document.buffer.rope().to_string().as_bytes()).defines_main()
         {
@@ -233,7 +254,7 @@ impl Editor {
     /// Starts what the edits so far call for, even while the editor is not drawn.
     pub(super) fn follow_up(&mut self, files: &Files, shared: &mut Shared) {
         let survey = files.survey().is_some().then(|| files.surveys_taken());
-        self.changes.refresh(self.documents.active(), survey);
+        self.changes.refresh(self.documents.active().filter(|document| !document.is_read_only()), survey);
         self.recovery.keep_drafts(&self.documents, shared.preferences.writer());
         self.recovery.keep_tabs(&self.documents, &mut shared.preferences);
         self.ask_about_conflict(shared);

@@ -95,6 +95,7 @@ impl Recovery {
 pub fn store_tabs(documents: &Documents, preferences: &mut Preferences) {
     let open_files: Vec<_> = documents
         .iter()
+        .filter(|document| !document.is_read_only())
         .map(|document| OpenFile { file: document.name.clone(), line: document.buffer.cursor_line() as u32 + 1 })
         .collect();
     let active_file = documents.active_name();

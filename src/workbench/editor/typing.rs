@@ -15,6 +15,9 @@ use crate::workbench::shared::{Shared, Tone};
 impl Editor {
     pub(in crate::workbench) fn edit(&mut self, edit: Edit, shared: &mut Shared) {
         let Some(document) = self.documents.active_mut() else { return };
+        if document.is_read_only() && !edit.leaves_text_alone() {
+            return shared.set_status(Tone::Neutral, "A target's file is read-only here. Download it to edit it.");
+        }
         let offered = self.completion.take();
         document.wants_reveal = Some(Reveal::Focus);
         let buffer = &mut document.buffer;

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use crate::encoding::Encoding;
 use crate::finding::{Code, Failure, Result};
 
-const LARGEST_FILE: u64 = 32 << 20;
+pub const LARGEST_FILE: u64 = 32 << 20;
 
 /// When a file was last written, and its length.
 pub type Stamp = (SystemTime, u64);
@@ -20,6 +20,13 @@ pub fn stamp_of(path: &Path) -> Option<Stamp> {
 pub fn name_within(folder: &Path, path: &Path) -> Option<String> {
     let parts = path.strip_prefix(folder).ok()?.iter().map(|part| part.to_str());
     Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
+}
+
+pub fn move_to_bin(path: &Path, name: &str) -> Result<()> {
+    trash::delete(path).map_err(|cause| {
+        let message = format!("{name} could not be moved to the bin: {cause}.");
+        Failure::new(Code::NoBin, message, "Delete it with your file manager.")
+    })
 }
 
 pub fn read(path: &Path) -> Result<(String, Encoding)> {

@@ -9,12 +9,15 @@ use super::watcher::Interest;
 use crate::cancel::Cancel;
 use crate::finding::Result;
 use crate::project::scripts::is_made_by_python;
-use crate::project::{Project, is_code};
+use crate::project::{MOST_FILES, Project, is_code};
+use crate::remote::download::FETCHED;
 
 const MOST_FOLDERS: usize = 50_000;
 
 pub struct Listing {
     pub files: Vec<String>,
+    /// What came from a target. It is shown with the project, but is no part of it.
+    pub fetched: Vec<String>,
     pub entries: Vec<Entry>,
     pub survey: Option<Survey>,
     /// Those of the source files. They come without names, so that a rename does not count as a save.
@@ -33,13 +36,25 @@ fn folders_of(project: &Project) -> Vec<String> {
     below_top.take(MOST_FOLDERS).filter_map(|entry| name_within(&project.folder, entry.path())).collect()
 }
 
+/// Leaves out any that are among the project's `files`, which are sorted.
+fn fetched_files(project: &Project, files: &[String]) -> Vec<String> {
+    let mut walk = ignore::WalkBuilder::new(project.folder.join(FETCHED));
+    let found = walk.standard_filters(false).hidden(true).build().flatten().take(MOST_FILES);
+    let plain = found.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    let names = plain.filter_map(|entry| name_within(&project.folder, entry.path()));
+    let mut fetched: Vec<_> = names.filter(|name| files.binary_search(name).is_err()).collect();
+    fetched.sort();
+    fetched
+}
+
 /// Fills in as much of `interest` as it can, even where it fails.
 pub fn list(project: &Project, interest: &mut Interest, cancel: &Cancel) -> Result<Listing> {
     let targets: Vec<_> = interest.chosen.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect();
     interest.chosen.extend(targets);
     interest.folders = BTreeSet::from([project.folder.clone()]);
     let files = project.listed_files(cancel)?;
-    let entries = tree::entries(&files, folders_of(project));
+    let fetched = fetched_files(project, &files);
+    let entries = tree::entries(&[&files[..], &fetched].concat(), folders_of(project));
     let survey = repository::survey(&project.folder, &files);
 
     let inside = entries.iter().filter(|entry| entry.is_folder && !entry.is_outside());
@@ -53,5 +68,5 @@ pub fn list(project: &Project, interest: &mut Interest, cancel: &Cancel) -> Resu
 
     let sources = files.iter().filter(|name| is_code(name));
     let stamps = sources.filter_map(|name| stamp_of(&project.folder.join(name))).collect();
-    Ok(Listing { files, entries, survey, stamps })
+    Ok(Listing { files, fetched, entries, survey, stamps })
 }

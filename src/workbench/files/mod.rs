@@ -25,6 +25,7 @@ pub struct Files {
     /// `None` while nothing is open.
     project: Option<Project>,
     names: Vec<String>,
+    fetched: Vec<String>,
     tree: Tree,
     survey: Option<Survey>,
     /// Counts the looks at the repository, after any of which there may be a new commit.
@@ -69,6 +70,10 @@ impl Files {
 
     pub(super) fn names(&self) -> &Vec<String> {
         &self.names
+    }
+
+    pub(super) fn fetched(&self) -> &[String] {
+        &self.fetched
     }
 
     pub fn tree(&self) -> &Tree {
@@ -160,11 +165,12 @@ impl Files {
         let earlier_stamps = self.stamps.as_ref().unwrap_or(&listing.stamps);
         let news = ListingNews {
             is_first: self.stamps.is_none(),
-            has_other_names: listing.files != self.names,
+            has_other_names: listing.files != self.names || listing.fetched != self.fetched,
             has_other_sources: listing.stamps != *earlier_stamps,
             new_stamps: listing.stamps.difference(earlier_stamps).copied().collect(),
         };
         self.names = listing.files;
+        self.fetched = listing.fetched;
         self.stamps = Some(listing.stamps);
         self.tree.set_entries(listing.entries);
         self.survey = listing.survey;

@@ -34,7 +34,6 @@ pub enum PictureAction {
     /// Opens a file on this computer. One with no known header is taken for raw bytes.
     OpenHere(PathBuf),
     /// Opens a file on the target of this name, by its whole path.
-    #[allow(dead_code, reason = "for the sidebar of the target's files")]
     OpenOnTarget {
         target: String,
         path: RemotePath,
@@ -131,7 +130,7 @@ impl Pictures {
             }
             PictureAction::OpenOnTarget { target, path } => {
                 let target = Box::new(shared.targets.named(&target)?);
-                self.bring_up(path.to_string(), Source::OnTarget(target, path), shared);
+                self.bring_up(path.readable(), Source::OnTarget(target, path), shared);
             }
             PictureAction::OpenWritten(written) => self.bring_up(written.name, written.source, shared),
             PictureAction::Show(id) => self.shown = id,

@@ -10,6 +10,7 @@ use crate::project::{can_stand_alone, extension};
 use crate::workbench::dialogs::Dialog;
 use crate::workbench::dialogs::name::{NameForm, Naming};
 use crate::workbench::editor::document::Reveal;
+use crate::workbench::files::disk::move_to_bin;
 use crate::workbench::files::tree::{is_within, renamed, split};
 use crate::workbench::shared::{Shared, Tone};
 use crate::workbench::workers::take_all_finished;
@@ -85,13 +86,8 @@ impl OpenProject {
             FileAction::MoveToBin(name) => {
                 shared.close_dialog();
                 let path = self.files.folder().join(&name);
-                self.binning.push(shared.workers.start("move to bin", move |_| match trash::delete(path) {
-                    Ok(()) => Ok(name),
-                    Err(cause) => {
-                        let message = format!("{name} could not be moved to the bin: {cause}.");
-                        Err(Failure::new(Code::NoBin, message, "Delete it with your file manager."))
-                    }
-                }));
+                self.binning
+                    .push(shared.workers.start("move to bin", move |_| move_to_bin(&path, &name).map(|()| name)));
             }
         }
     }

@@ -17,6 +17,7 @@ const MOST_SYMBOLS: usize = 200_000;
 pub fn start(files: &Files, documents: &Documents, workers: &Workers) -> Finder {
     let mut texts = Texts::new(files, documents);
     let open: Vec<_> = documents.active().into_iter().chain(documents.iter()).map(|open| open.name.clone()).collect();
+    let fetched: Vec<_> = files.fetched().iter().filter(|name| !open.contains(name)).cloned().collect();
     let cancel = Cancel::default();
     let own_cancel = cancel.clone();
     let mut symbols = None;
@@ -28,7 +29,7 @@ pub fn start(files: &Files, documents: &Documents, workers: &Workers) -> Finder 
                 let symbols = symbols.get_or_insert_with(|| symbols_of(&texts, &own_cancel));
                 rank(name, symbols, |symbol| &symbol.title).into_iter().cloned().collect()
             }
-            None => find_files(&typed, &texts.files),
+            None => find_files(&typed, &texts.files.iter().chain(&fetched).collect::<Vec<_>>()),
         };
         (typed, found)
     });
@@ -36,12 +37,12 @@ pub fn start(files: &Files, documents: &Documents, workers: &Workers) -> Finder 
 }
 
 /// `typed` may end in a colon and a line.
-fn find_files(typed: &str, files: &[String]) -> Vec<Found> {
+fn find_files(typed: &str, files: &[&String]) -> Vec<Found> {
     let (name, line) = typed.split_once(LINE).unwrap_or((typed, ""));
-    let found = |file: &String| {
+    let found = |file: &&String| {
         let (folder, title) = split(file);
         let line = Place::from_typed(file, line).map(|place| place.line);
-        Found { title: title.into(), detail: folder.into(), file: file.clone(), line }
+        Found { title: title.into(), detail: folder.into(), file: file.to_string(), line }
     };
     rank(name, files, |file| file).into_iter().map(found).collect()
 }

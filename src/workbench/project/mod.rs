@@ -28,6 +28,7 @@ use super::runs::options::OptionsAction;
 use super::runs::studies::StudyAction;
 use super::runs::{RunAction, Runs, Surroundings};
 use super::shared::{Shared, Tone};
+use super::target_files::{TargetFiles, TargetFilesAction};
 use super::terminals::{TerminalAction, Terminals};
 use super::workers::{Pending, Workers};
 use crate::finding::{Code, Finding, Result, Severity};
@@ -57,6 +58,7 @@ pub enum ProjectAction {
 
     Edit(Edit),
     File(FileAction),
+    TargetFiles(TargetFilesAction),
     Search(SearchAction),
     Options(OptionsAction),
     Run(RunAction),
@@ -70,6 +72,7 @@ pub enum ProjectAction {
 
 pub(super) struct OpenProject {
     pub files: Files,
+    pub target_files: TargetFiles,
     pub editor: Editor,
     pub search: Search,
     pub runs: Runs,
@@ -102,6 +105,7 @@ impl OpenProject {
         Self {
             editor: Editor::new(files.folder(), workers),
             files,
+            target_files: TargetFiles::default(),
             search: Search::default(),
             runs: Runs::new(workers),
             debugger,
@@ -142,6 +146,13 @@ impl OpenProject {
 
             ProjectAction::Edit(edit) => self.editor.edit(edit, shared),
             ProjectAction::File(action) => self.manage_files(action, shared),
+            ProjectAction::TargetFiles(action) => {
+                // The search takes the whole sidebar.
+                if matches!(action, TargetFilesAction::Show) {
+                    self.search.hide();
+                }
+                self.target_files.act(action, &self.files, shared)?;
+            }
             ProjectAction::Search(action) => self.search.act(action, &self.files, &mut self.editor, &shared.workers),
             ProjectAction::Options(action) => {
                 self.runs.ahead.note_change();
@@ -165,6 +176,7 @@ impl OpenProject {
         self.with_runs(shared, Runs::catch_up);
         self.transfers.catch_up(&mut self.runs.history, self.editor.documents(), shared);
         self.pictures.catch_up(shared);
+        self.target_files.catch_up(&mut self.files, &mut self.editor, shared);
         self.search.catch_up(shared);
         self.terminals.catch_up(shared);
         self.take_binned(shared);
@@ -185,7 +197,9 @@ impl OpenProject {
         self.terminals.follow_up(&self.files, &self.runs, shared);
         self.editor.follow_up(&self.files, shared);
         self.follow_editor(shared);
-        let open_paths = self.editor.documents().iter().map(|document| document.path().to_owned());
+        self.target_files.follow_up(self.runs.is_busy(), &self.files, &self.editor, shared);
+        let own_documents = self.editor.documents().iter().filter(|document| !document.is_read_only());
+        let open_paths = own_documents.map(|document| document.path().to_owned());
         self.files.list_if_stale(open_paths.chain(self.pictures.paths_here()), &shared.workers);
         if let Some(Dialog::Palette(palette)) = &mut shared.dialog
             && palette.refresh(|| finder::start(&self.files, self.editor.documents(), &shared.workers))
@@ -254,6 +268,9 @@ impl OpenProject {
     }
 
     fn show(&mut self, file: &str, shared: &mut Shared) -> Result<()> {
+        if self.editor.documents().is_read_only(file) {
+            return self.editor.show(file, Reveal::Focus);
+        }
         let path = self.files.require_project()?.folder.join(file);
         if is_saved_run(&path) {
             self.files.tree_mut().select(file);

@@ -102,7 +102,12 @@ impl Runs {
             }
             Event::Ended(ending) => shared.set_status(tone_of(ending), ending.describe()),
             // The run's record or the task's handle has taken these.
-            Event::State(_) | Event::Output(_) | Event::Stage(_) | Event::Ask(..) | Event::Connected(_) => {}
+            Event::State(_)
+            | Event::Output(_)
+            | Event::Stage(_)
+            | Event::Ask(..)
+            | Event::Connected(_)
+            | Event::Progress(_) => {}
         }
     }
 

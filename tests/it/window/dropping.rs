@@ -19,7 +19,7 @@ impl egui::DroppedFile for Dropped {
     }
 }
 
-fn drop_on(screen: &mut Screen, path: PathBuf) {
+pub fn drop_on(screen: &mut Screen, path: PathBuf) {
     screen.0.input_mut().hovered_files.clear();
     screen.0.input_mut().dropped_files.push(Arc::new(Dropped(path)));
     screen.0.run_steps(2);

@@ -17,5 +17,6 @@ mod python;
 mod recovery;
 mod running;
 mod studies;
+mod target_files;
 mod targets;
 mod terminal;
