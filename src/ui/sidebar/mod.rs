@@ -19,11 +19,16 @@ use search::SearchPanel;
 use target_files::TargetFilesPanel;
 use tree::FileTree;
 
+/// Of the room under the targets, while the target's files are shown too.
+const TREE_SHARE: f32 = 0.38;
+
 #[derive(Default)]
 pub struct Sidebar {
     tree: FileTree,
     target_files: TargetFilesPanel,
     search: SearchPanel,
+    /// Once the user has dragged the line under the tree.
+    tree_share: Option<f32>,
 }
 
 impl Sidebar {
@@ -55,11 +60,27 @@ impl Sidebar {
         }
 
         ui.add_space(8.0);
-        let (files, of_transfers) = split_off(ui.available_rect_before_wrap(), transfers::height(workbench));
-        let (of_tree, of_target) = split_off(files, height_of_target_files(files.height(), workbench));
+        let room = ui.available_rect_before_wrap();
+        let (files, of_transfers) = split_off(room, transfers::height(workbench));
+        let is_unfolded = workbench.preferences().workspace().shows_target_files;
+        // The line between the two stays where it is as files and transfers come, so no row moves under the pointer.
+        let tree_height = self.tree_share.unwrap_or(TREE_SHARE) * room.height();
+        let height = if is_unfolded { files.height() - tree_height } else { 0.0 };
+        let (of_tree, of_target) = split_off(files, height.max(target_files::HEADING_HEIGHT));
         self.tree.show(&mut part(ui, "tree", of_tree), workbench, actions);
         self.target_files.show(&mut part(ui, "target's files", of_target), workbench, actions);
         transfers::show(&mut part(ui, "transfers", of_transfers), workbench, actions);
+        if is_unfolded {
+            self.drag_divider(ui, room, of_target.top());
+        }
+    }
+
+    fn drag_divider(&mut self, ui: &Ui, room: Rect, y: f32) {
+        let grip = Rect::from_x_y_ranges(room.x_range(), y - 3.0..=y + 3.0);
+        let response = ui.interact(grip, ui.scope_id().with("divider"), Sense::DRAG);
+        if let Some(pointer) = response.on_hover_cursor(egui::CursorIcon::ResizeVertical).interact_pointer_pos() {
+            self.tree_share = Some(((pointer.y - room.top()) / room.height()).clamp(0.1, 0.8));
+        }
     }
 }
 
@@ -72,15 +93,6 @@ fn part(ui: &mut Ui, name: &str, room: Rect) -> Ui {
     let mut part = ui.new_child(egui::UiBuilder::new().id_salt(name).max_rect(room));
     part.shrink_clip_rect(room);
     part
-}
-
-/// The project's tree keeps what it needs of the room, up to a share.
-fn height_of_target_files(room: f32, workbench: &Workbench) -> f32 {
-    if !workbench.preferences().workspace().shows_target_files {
-        return target_files::HEADING_HEIGHT;
-    }
-    let tree_rows = workbench.files().tree().row_count().max(3) + 2;
-    room - (tree_rows as f32 * theme::ROW_HEIGHT).min(room * 0.45)
 }
 
 fn target_row(ui: &mut Ui, workbench: &Workbench, target: Target, actions: &mut Vec<Action>) {

@@ -41,6 +41,11 @@ impl TargetFilesPanel {
         let files = workbench.target_files();
         let target = workbench.targets().current();
         let is_connected = target.is_preview() || workbench.is_connected(&target);
+        if !files.is_busy() && files.folder().is_none() {
+            // A list that comes much later must not take the keyboard from whoever is typing then.
+            self.focus_requests_seen = files.focus_requests();
+            self.list.wants_focus = false;
+        }
         if !is_connected && !matches!(files.view(), View::Folder(_)) {
             if workbench.tasks().is_any_on(&target.name) {
                 return remark(ui, "Connecting…");
@@ -122,7 +127,7 @@ impl TargetFilesPanel {
         if folder.entry_count() > MOST_UNFILTERED || !files.filter().is_empty() {
             let mut typed = files.filter().to_owned();
             let hint = format!("Filter {} names", grouped(folder.entry_count() as u64));
-            let field = widgets::field(&mut typed, &hint).margin(Margin::symmetric(8, 4)).font(theme::small());
+            let field = widgets::field(&mut typed, &hint).margin(Margin::symmetric(8, 4));
             let field = padded(ui, |ui| widgets::add_field(ui, "Filter the target's files", field));
             if field.changed() {
                 actions.push(TargetFilesAction::Filter(typed).into());
@@ -221,7 +226,7 @@ fn heading(ui: &mut Ui, is_open: bool, workbench: &Workbench, actions: &mut Vec<
         }
         ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
-            widgets::heading(ui, &format!("On {name}"));
+            widgets::heading(ui, &format!("Files on {name}"));
         });
     });
 }

@@ -54,12 +54,13 @@ pub fn show(ui: &Ui, response: &Response, row: &Row, is_selected: bool, workbenc
     let title = if entry.is_folder() { format!("{name}/") } else { name };
     text_in(ui, Rect::from_x_y_ranges(rect.left() + INDENT..=end - 6.0, rect.y_range()), &title, theme::body(), colour);
 
-    if response.clicked() {
+    // The second half of a double click would open whatever has come under the pointer.
+    if response.clicked() && !response.double_clicked() {
         actions.push(open(entry, workbench));
     } else if response.secondary_clicked() {
         actions.push(TargetFilesAction::Select(entry.path.clone()).into());
     }
-    let response = response.clone().on_hover_ui(|ui| _ = ui.label(description(row)));
+    let response = response.clone().on_hover_ui(|ui| _ = ui.label(description(row, workbench)));
     response.context_menu(|ui| widgets::menu_body(ui, |ui| menu(ui, entry, workbench, &mut actions)));
     actions
 }
@@ -79,9 +80,11 @@ fn download_button(ui: &Ui, row: &Response, room: Rect, name: &str) -> Response 
     widgets::named(button, &format!("Download {name}")).on_hover_text("Download into fetched/")
 }
 
-fn description(row: &Row) -> String {
+fn description(row: &Row, workbench: &Workbench) -> String {
     let entry = &row.entry;
-    let mut lines = vec![entry.path.readable()];
+    // Only what a run wrote beside its program lies outside the folder that is shown.
+    let name = workbench.target_files().folder().and_then(|folder| entry.path.within(&folder.path));
+    let mut lines = vec![readable_name(name.unwrap_or(entry.path.as_str()))];
     if entry.kind == Kind::File {
         lines.push(counted(entry.bytes, "byte"));
     }

@@ -124,6 +124,7 @@ impl OpenProject {
             self.editor.close_all(shared);
         }
         self.runs.ahead.stop(shared);
+        self.target_files.close(shared);
         // The drafts have to be gone before this folder is opened again, or the program ends.
         shared.preferences.writer().finish();
     }

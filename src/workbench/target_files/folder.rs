@@ -74,7 +74,10 @@ impl Folder {
             entry,
         };
         let mut rows: Vec<_> = entries.into_iter().map(row).collect();
-        rows.sort_by_cached_key(|row| (!row.is_written, !row.entry.is_folder(), with_padded_numbers(&row.searched)));
+        rows.sort_by_cached_key(|row| {
+            let is_hidden = row.searched.starts_with('.');
+            (!row.is_written, is_hidden, !row.entry.is_folder(), with_padded_numbers(&row.searched))
+        });
         Self { path, written_count, shown: (0..rows.len()).collect(), rows }
     }
 

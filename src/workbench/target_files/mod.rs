@@ -6,6 +6,7 @@ pub mod folder;
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use browser::Browser;
 use errands::{IfTaken, Outcome, Text};
@@ -26,6 +27,8 @@ use crate::host::{RemotePath, readable_name};
 use crate::remote::download;
 use crate::remote::files::{Entry, Kind, Storage};
 use crate::remote::local_names::to_local;
+
+const CLOSING_LIMIT: Duration = Duration::from_secs(1);
 
 pub enum TargetFilesAction {
     /// Unfolds the section, gives it the keyboard, and connects if need be.
@@ -129,6 +132,17 @@ impl TargetFiles {
             }
         }
         Ok(())
+    }
+
+    /// Cancels the transfers, and gives them a moment to remove what they have half written before the program ends.
+    pub(super) fn close(&mut self, shared: &mut Shared) {
+        let started = Instant::now();
+        for task in std::mem::take(&mut self.errands) {
+            shared.tasks.cancel(task.id());
+            while task.outcome(shared).is_none() && started.elapsed() < CLOSING_LIMIT {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+        }
     }
 
     /// Takes in what other threads have sent.
