@@ -18,7 +18,6 @@ use crate::words::{file_name, grouped};
 
 pub const LARGEST_FILE: u64 = 256 << 20;
 const MOST_PIXELS: u64 = 100_000_000;
-const MOST_CHANNELS: usize = 4096;
 /// These files say in a header what they hold.
 pub const EXTENSIONS: [&str; 10] = ["png", "jpg", "jpeg", "bmp", "pgm", "ppm", "pbm", "pnm", "pam", "npy"];
 const RAW_EXTENSIONS: [&str; 5] = ["raw", "bin", "gray", "rgb", "rgba"];
@@ -142,7 +141,7 @@ impl Picture {
         if has_extension(name, &EXTENSIONS) || formats::is_unmistakable(bytes) {
             return formats::decode(bytes);
         }
-        raw::decode(name, bytes, reading.raw)
+        Ok(raw::decode(name, bytes, reading.raw))
     }
 
     /// Wraps the values into rows. There must be at least one.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use npyz::{DType, Endianness, NpyHeader, TypeChar, TypeStr};
 
 use super::sample::Sample;
-use super::{Format, MOST_CHANNELS, Picture, Reading, Storage, check_size, damaged, square_width, too_large};
+use super::{Format, Picture, Reading, Storage, check_size, damaged, square_width};
 use crate::finding::{Code, Failure, Result};
 use crate::threads::catch_panic;
 use crate::words::grouped;
@@ -13,6 +13,7 @@ use crate::words::grouped;
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// An axis that is no longer than this is taken for the channels.
 const MOST_COLOUR_CHANNELS: usize = 4;
+const MOST_CHANNELS: usize = 1024;
 /// NumPy itself refuses a longer one.
 const LONGEST_HEADER: usize = 10_000;
 
@@ -84,8 +85,9 @@ pub(super) fn decode(bytes: &Arc<Vec<u8>>, reading: Reading) -> Result<Picture> 
         channel = axes.remove(axes.len() - if is_first { 3 } else { 1 });
         channels_first = Some(is_first);
     }
+    // So long an axis is a stack of pictures, such as a data set.
     if channel.length > MOST_CHANNELS {
-        return Err(too_large(format!("it has {} channels", grouped(channel.length as u64))));
+        axes.insert(axes.len() - 2, std::mem::replace(&mut channel, ABSENT));
     }
 
     let mut x = axes.pop().unwrap_or(Axis { length: 1, stride: kind.size_field() as usize });

@@ -5,9 +5,8 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::sample::Sample;
-use super::{Format, Picture, Storage, check_size, has_extension, square_width};
+use super::{Format, Picture, Storage, has_extension, square_width};
 use crate::cuda::diagnostics::pattern;
-use crate::finding::Result;
 use crate::words::file_name;
 
 pub const MOST_RAW_CHANNELS: usize = 4;
@@ -40,7 +39,7 @@ fn channels_in_name(name: &str) -> usize {
 }
 
 /// Any layout gives a picture, so that the controls that correct it stay on the screen.
-pub(super) fn decode(name: &str, bytes: &Arc<Vec<u8>>, mut layout: RawLayout) -> Result<Picture> {
+pub(super) fn decode(name: &str, bytes: &Arc<Vec<u8>>, mut layout: RawLayout) -> Picture {
     if layout.channels == 0 {
         layout.channels = channels_in_name(name);
     }
@@ -51,11 +50,10 @@ pub(super) fn decode(name: &str, bytes: &Arc<Vec<u8>>, mut layout: RawLayout) ->
     }
     let width = layout.width.min(pixels);
     let size = [width, pixels.div_ceil(width)];
-    check_size(size)?;
     let storage = Storage {
         offset: layout.offset,
         is_big_endian: layout.is_big_endian,
         ..Storage::interleaved(size, layout.channels, layout.sample)
     };
-    Ok(Picture::new(Format::Raw(layout), bytes.clone(), storage))
+    Picture::new(Format::Raw(layout), bytes.clone(), storage)
 }

@@ -85,6 +85,8 @@ fn the_user_says_what_a_file_leaves_open() {
     let batch = npy("|u1", false, "2, 2, 2, 2", &counting);
     let reading = Reading { channels_first: Some(true), layer: 1, ..Reading::default() };
     assert_eq!(spelled(&decode_as("a.npy", &batch, reading).unwrap()), "8,12 9,13 / 10,14 11,15");
+    let stack = npy("|u1", false, "1500, 2, 2", &counting.repeat(250));
+    assert_eq!(spelled(&decode_as("a.npy", &stack, reading).unwrap()), "4 5 / 6 7");
 }
 
 #[test]

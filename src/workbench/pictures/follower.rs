@@ -16,6 +16,7 @@ use crate::workbench::workers::{Busy, Workers};
 
 /// Between two looks at a file that is watched.
 const PAUSE: Duration = Duration::from_millis(100);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 /// A file that cannot be decoded is taken for half written until it has been left alone for this long.
 const SETTLING: Duration = Duration::from_secs(2);
 
@@ -110,12 +111,14 @@ fn follow(mut reader: Reader, orders: &Receiver<(Order, Busy)>, tell: impl Fn(Ve
         if !looks_again {
             reader.hang_up();
         }
+        let has_failed = file.versions.failure.is_some() && !is_settling;
+        let pause = if has_failed { PAUSE_AFTER_FAILURE } else { PAUSE };
         let (mut next, next_busy) = select! {
             recv(orders) -> next => match next {
                 Ok(next) => next,
                 Err(_) => return,
             },
-            recv(if looks_again { after(PAUSE) } else { never() }) -> _ => continue,
+            recv(if looks_again { after(pause) } else { never() }) -> _ => continue,
         };
         busy = Some(next_busy);
         // Only the last order matters, but a change still belongs to the run that has just ended.

@@ -9,18 +9,18 @@ use crate::support::{Computer, NEW_CUDA, OLD_CUDA, Outcome, fixture, in_repo, to
 pub fn edit_the_blur_and_see_the_difference(screen: &mut Screen) {
     screen.click("Run");
     screen.wait_for("Written by run 1");
-    screen.wait_for("480 × 270 × 3 · uint8 · PPM");
+    screen.wait_for("480 × 240 × 3 · uint8 · PPM");
     screen.wait_for("Finished, exit code 0");
     assert!(!screen.shows("Difference"));
 
     let sample = std::fs::read_to_string(in_repo("kernels/blur.cu")).unwrap();
     screen.retype("blur.cu", &sample.replace("RADIUS = 1", "RADIUS = 4"));
     screen.click("Run");
-    screen.wait_for("78,944 of 129,600 pixels differ from run 1");
+    screen.wait_for("40,564 of 115,200 pixels differ from run 1");
     screen.wait_for("Written by run 2");
     screen.node("Picture of the difference");
-    screen.click("Largest error 106");
-    screen.wait_for("x 281, y 56: 156 138 183   run 1: 240 244 250");
+    screen.click("Largest error 117");
+    screen.wait_for("x 281, y 41: 123 147 188   run 1: 240 244 250");
 
     screen.click("Run");
     screen.wait_for("Every pixel is the same as in run 2");

@@ -1,65 +1,29 @@
 //! The viewer of pictures and the debugger's arrays. The grid map shares its camera, shading and raster.
 
 pub mod camera;
+mod paint;
 mod pixels;
 pub mod raster;
 pub mod shading;
 
 use std::sync::Arc;
 
-use egui::{
-    Align2, Color32, DragValue, FontId, Painter, Rect, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo, vec2,
-};
+use egui::{DragValue, FontId, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2};
 
-use crate::output::layout::Point;
 use crate::picture::compare::Difference;
 use crate::picture::{Format, Picture, Pixel};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{self, choice};
 use crate::workbench::workers::Workers;
-use camera::{Camera, Extent, LARGEST_SCALE, arrow_pressed};
+use camera::{Camera, arrow_pressed};
+use paint::{Sheet, draw_layer, outline, point_of};
 use pixels::{Channels, Layer, Request};
 use raster::Raster;
 use shading::{Colours, Scale, Shading};
 
 /// The room under a canvas for its legend.
 pub const LEGEND_HEIGHT: f32 = 28.0;
-/// From this scale on, each pixel has its value written in it.
-const LABELLED_SCALE: f64 = 30.0;
-/// With no more marks than this, each gets a ring.
-const FEW_MARKS: usize = 30;
 const MOST_LISTED_CHANNELS: usize = 8;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-struct Sheet {
-    size: [usize; 2],
-    fitted_scale: f64,
-}
-
-impl Sheet {
-    fn new(size: [usize; 2], room: egui::Vec2, pixels_per_point: f64) -> Self {
-        let fitting = (f64::from(room.x) / size[0] as f64).min(f64::from(room.y) / size[1] as f64).min(LARGEST_SCALE);
-        // Pixels of equal size are worth a margin.
-        let even = (fitting * pixels_per_point).floor() / pixels_per_point;
-        Self { size, fitted_scale: if even > fitting * 0.8 { even } else { fitting } }
-    }
-}
-
-impl Extent for Sheet {
-    const IS_CENTRED: bool = true;
-
-    fn size(&self) -> Point {
-        point_of(self.size)
-    }
-
-    fn fitted_scale(&self) -> f64 {
-        self.fitted_scale
-    }
-}
-
-fn point_of(pixel: Pixel) -> Point {
-    pixel.map(|side| side as f64)
-}
 
 /// What a canvas shows.
 #[derive(Clone, Copy)]
@@ -163,7 +127,7 @@ impl Viewer {
         let is_first = matches!(subject, Subject::Picture(_));
         draw_layer(ui, &mut self.rasters[usize::from(!is_first)], &camera, &layer);
         if let Some(pixel) = self.selected {
-            outline(&painter, camera.square(point_of(pixel)), Color32::WHITE);
+            outline(&painter, camera.square(point_of(pixel)));
         }
         camera.zoom_buttons(ui, self.selected.map(point_of));
         // The other canvas may have been drawn already.
@@ -268,73 +232,6 @@ fn channel_name(channels: Channels, picture: &Picture) -> String {
         (Channels::One(channel), 3 | 4) if is_image => ["Red", "Green", "Blue", "Alpha"][channel].into(),
         (Channels::One(channel), _) => format!("Channel {channel}"),
     }
-}
-
-/// The first pixel in view, and the one just beyond the last.
-fn in_view(camera: &Camera<Sheet>) -> [Pixel; 2] {
-    let size = camera.layout.size;
-    let end = camera.point_at(camera.rect.max);
-    let start = [0, 1].map(|axis| (camera.corner[axis] as usize).min(size[axis] - 1));
-    [start, [0, 1].map(|axis| (end[axis].ceil() as usize).clamp(start[axis] + 1, size[axis]))]
-}
-
-fn draw_layer(ui: &Ui, raster: &mut Raster<Request>, camera: &Camera<Sheet>, layer: &Layer) {
-    use egui::emath::GuiRounding;
-    let place = |start, end| {
-        let exact = Rect::from_min_max(camera.on_screen(point_of(start)), camera.on_screen(point_of(end)));
-        // A picture that is far wider than high must not vanish.
-        Rect::from_min_size(exact.min, exact.size().max(vec2(2.0, 2.0))).round_to_pixels(ui.pixels_per_point())
-    };
-    let painter = ui.painter_at(camera.rect.intersect(place([0, 0], camera.layout.size)));
-    let screen_scale = camera.scale * f64::from(ui.pixels_per_point());
-    let request = Request::new(layer.clone(), in_view(camera), screen_scale, ui.input(|input| input.max_texture_side));
-    raster.draw(&painter, request, |drawn| {
-        let is_same_size = drawn.layer.picture.size() == camera.layout.size;
-        is_same_size.then(|| place(drawn.start, drawn.end()))
-    });
-    if camera.scale >= LABELLED_SCALE {
-        label_pixels(&painter, camera, layer);
-    }
-    let marks: Vec<_> = layer.marks().take(FEW_MARKS + 1).collect();
-    if camera.scale < 4.0 && marks.len() <= FEW_MARKS {
-        for pixel in marks {
-            let centre = camera.square(point_of(pixel)).center();
-            ui.painter_at(camera.rect).circle(centre, 3.5, layer.colour(pixel), (1.0, Color32::WHITE));
-        }
-    }
-}
-
-fn label_pixels(painter: &Painter, camera: &Camera<Sheet>, layer: &Layer) {
-    let [start, end] = in_view(camera);
-    let side = camera.scale as f32;
-    for pixel in (start[1]..end[1]).flat_map(|y| (start[0]..end[0]).map(move |x| [x, y])) {
-        let square = camera.square(point_of(pixel));
-        painter.rect_stroke(square, 0.0, (1.0, Color32::from_black_alpha(28)), StrokeKind::Middle);
-        let shown = layer.channels.range(&layer.picture);
-        let lines: Vec<_> = shown.filter_map(|channel| layer.picture.text(pixel, channel)).map(brief).collect();
-        let longest = lines.iter().map(String::len).max().unwrap_or(0).max(3);
-        let size = (side * 1.45 / longest as f32).min(side * 0.68 / lines.len() as f32).min(13.0).floor();
-        if size >= 7.0 {
-            let ink = shading::ink_on(layer.colour(pixel));
-            painter.text(square.center(), Align2::CENTER_CENTER, lines.join("\n"), FontId::monospace(size), ink);
-        }
-    }
-}
-
-/// Rounds a long number to what fits in a pixel. The readout has all its digits.
-fn brief(text: String) -> String {
-    match text.parse::<f64>() {
-        Ok(number) if text.len() > 7 && (0.01..1000.0).contains(&number.abs()) => format!("{number:.3}"),
-        Ok(number) if text.len() > 7 => format!("{number:.2e}"),
-        _ => text,
-    }
-}
-
-/// It has a dark edge, so that it shows on any colour.
-fn outline(painter: &Painter, square: Rect, colour: Color32) {
-    let rect = Rect::from_center_size(square.center(), square.size().max(vec2(7.0, 7.0)));
-    painter.rect_stroke(rect, 0.0, (4.0, Color32::BLACK), StrokeKind::Middle);
-    painter.rect_stroke(rect, 0.0, (2.0, colour), StrokeKind::Middle);
 }
 
 fn legend(ui: &mut Ui, shading: &mut Shading, layer: &Layer) {
