@@ -18,6 +18,10 @@ pub(super) fn is_unmistakable(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn decode(bytes: &Arc<Vec<u8>>) -> Result<Picture> {
+    // PowerShell's `>` saves a printed PPM as UTF-16.
+    if encoding_rs::Encoding::for_bom(bytes).is_some() {
+        return decode_netpbm(&Arc::new(encoding_rs::UTF_8.decode(bytes).0.into_owned().into_bytes()));
+    }
     match image::guess_format(bytes) {
         Ok(ImageFormat::Png) => unpack(bytes, ImageFormat::Png, "PNG"),
         Ok(ImageFormat::Bmp) => unpack(bytes, ImageFormat::Bmp, "BMP"),

@@ -159,7 +159,7 @@ fn stale_note(ui: &mut Ui, failure: &Failure) {
 fn caption_of(shown: &OpenPicture, version: &Version) -> String {
     match version.run {
         Some(run) => format!("Written by run {run} {}", shown.source.place()),
-        None => format!("The file {}", shown.source.place()),
+        None => format!("Stored {}", shown.source.place()),
     }
 }
 

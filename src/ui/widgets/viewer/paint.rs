@@ -12,6 +12,7 @@ use crate::picture::Pixel;
 
 /// From this scale on, each pixel has its value written in it.
 const LABELLED_SCALE: f64 = 30.0;
+const SMALLEST_LABEL: f32 = 8.0;
 /// With no more marks than this, each gets a ring.
 const FEW_MARKS: usize = 30;
 
@@ -81,17 +82,22 @@ pub fn draw_layer(ui: &Ui, raster: &mut Raster<Request>, camera: &Camera<Sheet>,
 
 fn label_pixels(painter: &Painter, camera: &Camera<Sheet>, layer: &Layer) {
     let [start, end] = in_view(camera);
-    let side = camera.scale as f32;
+    let shown = layer.channels.range(&layer.picture);
+    let mut labels = Vec::new();
     for pixel in (start[1]..end[1]).flat_map(|y| (start[0]..end[0]).map(move |x| [x, y])) {
+        let lines: Vec<_> = shown.clone().filter_map(|channel| layer.picture.text(pixel, channel)).map(brief).collect();
+        labels.push((pixel, lines.join("\n")));
+    }
+    // All have the size at which the longest fits.
+    let longest = labels.iter().flat_map(|(_, text)| text.lines()).map(str::len).max().unwrap_or(0).max(3);
+    let side = camera.scale as f32;
+    let size = (side * 1.4 / longest as f32).min(side * 0.62 / shown.len() as f32).min(13.0).floor();
+    for (pixel, text) in labels {
         let square = camera.square(point_of(pixel));
         painter.rect_stroke(square, 0.0, (1.0, Color32::from_black_alpha(28)), StrokeKind::Middle);
-        let shown = layer.channels.range(&layer.picture);
-        let lines: Vec<_> = shown.filter_map(|channel| layer.picture.text(pixel, channel)).map(brief).collect();
-        let longest = lines.iter().map(String::len).max().unwrap_or(0).max(3);
-        let size = (side * 1.45 / longest as f32).min(side * 0.68 / lines.len() as f32).min(13.0).floor();
-        if size >= 7.0 {
+        if size >= SMALLEST_LABEL {
             let ink = shading::ink_on(layer.colour(pixel));
-            painter.text(square.center(), Align2::CENTER_CENTER, lines.join("\n"), FontId::monospace(size), ink);
+            painter.text(square.center(), Align2::CENTER_CENTER, text, FontId::monospace(size), ink);
         }
     }
 }
@@ -99,8 +105,8 @@ fn label_pixels(painter: &Painter, camera: &Camera<Sheet>, layer: &Layer) {
 /// Rounds a long number to what fits in a pixel. The readout has all its digits.
 fn brief(text: String) -> String {
     match text.parse::<f64>() {
-        Ok(number) if text.len() > 7 && (0.01..1000.0).contains(&number.abs()) => format!("{number:.3}"),
-        Ok(number) if text.len() > 7 => format!("{number:.2e}"),
+        Ok(number) if text.len() > 7 && (0.001..1000.0).contains(&number.abs()) => format!("{number:.3}"),
+        Ok(number) if text.len() > 7 => format!("{number:.1e}"),
         _ => text,
     }
 }

@@ -116,7 +116,11 @@ impl Shading {
         ui.selectable_value(&mut self.range, Range::OfValues, "Lowest to highest value");
         let (mut low, mut high) = scale.range;
         let speed = if low < high { (high - low) / 200.0 } else { 0.01 };
+        ui.add_space(4.0);
+        ui.spacing_mut().interact_size.y = 28.0;
         ui.horizontal(|ui| {
+            // A menu would draw the fields as plain text.
+            ui.visuals_mut().widgets.inactive.weak_bg_fill = palette(ui).button;
             ui.add_space(10.0);
             for (name, end) in [("From", &mut low), ("to", &mut high)] {
                 let label = widgets::muted(ui, name).id;
