@@ -5,7 +5,7 @@
 #   open N         start shell N on the bootstrap
 #   input N SIZE   that many bytes follow, for its stdin; "taken" answers once they are in its pipe
 #   close N        end its stdin
-#   more N         it may send one more piece of output
+#   more N [SIZE]  it may send one more piece of output; with a size, the piece after that waits until it is so long
 #   forget N       its output has all been read
 #   quit           end every shell
 # Each answer is its data, if it has any, and then the line "MARK KIND N".
@@ -55,10 +55,12 @@ feed() {
 relay() {
   trap 'kill 0' PIPE
   piece=$folder/$1.$2
+  whole=
   while :; do
-    dd bs=65536 count=1 of="$piece" 2>/dev/null || give_up "cannot write in $folder"
+    dd bs="${whole:-65536}" count=1 ${whole:+iflag=fullblock} of="$piece" 2>/dev/null || give_up "cannot write in $folder"
     [ -s "$piece" ] || return 0
-    read -r _ <&7
+    read -r whole <&7
+    [ "$2" = stdout ] || whole=
     answer "$2" "$1" "$piece"
   done
 }
@@ -91,7 +93,7 @@ multiplex() {
       open) open_shell "$number" ;;
       input) { echo "$size" && copy_exactly "$size"; } 1<>"$folder/$number.input" ;;
       close) echo 0 1<>"$folder/$number.input" && rm "$folder/$number.input" ;;
-      more) echo 1<>"$folder/$number.more" ;;
+      more) echo "$size" 1<>"$folder/$number.more" ;;
       forget) rm -f "$folder/$number.more" "$folder/$number.stdout" "$folder/$number.stderr" ;;
       quit) exit ;;
     esac

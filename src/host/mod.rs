@@ -11,6 +11,9 @@ mod shell;
 pub mod ssh;
 pub mod wsl;
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 pub use liveness::{lost_link, unless_suspended};
@@ -33,12 +36,15 @@ pub trait Host: Send + Sync {
 pub struct Pipes {
     pub input: Input,
     pub output: Receiver<Chunk>,
+    /// Set where the output is long and only its whole matters, so that it may be gathered into large pieces.
+    is_bulk: Arc<AtomicBool>,
 }
 
 /// The other ends of [`Pipes`], which whatever reaches the process holds.
 struct FarEnds {
     input: Receiver<Vec<u8>>,
     output: Sender<Chunk>,
+    is_bulk: Arc<AtomicBool>,
 }
 
 impl Pipes {
@@ -46,8 +52,9 @@ impl Pipes {
     fn new(wake: impl Fn() + Send + Sync + 'static) -> (Self, FarEnds) {
         let (queue, input) = bounded(QUEUE_LENGTH);
         let (chunks, output) = bounded(QUEUE_LENGTH);
-        let pipes = Self { input: Input { queue: Some(queue), wake: Box::new(wake) }, output };
-        (pipes, FarEnds { input, output: chunks })
+        let ends = FarEnds { input, output: chunks, is_bulk: Arc::default() };
+        let input = Input { queue: Some(queue), wake: Box::new(wake) };
+        (Self { input, output, is_bulk: ends.is_bulk.clone() }, ends)
     }
 }
 

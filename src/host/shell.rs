@@ -1,5 +1,6 @@
 use std::io::Read;
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, at, bounded, never, select_biased};
@@ -29,6 +30,13 @@ pub struct Shell {
 impl Shell {
     pub fn start(host: &dyn Host, script: &Script, cancel: &Cancel) -> Result<Self> {
         Self::over(host.open()?, script, cancel)
+    }
+
+    /// For a script that prints much, without a pause, and then ends. Its output may come late and in large pieces.
+    pub fn start_bulk(host: &dyn Host, script: &Script, cancel: &Cancel) -> Result<Self> {
+        let pipes = host.open()?;
+        pipes.is_bulk.store(true, Ordering::Relaxed);
+        Self::over(pipes, script, cancel)
     }
 
     /// Runs a script in a shell that is open already.

@@ -50,7 +50,7 @@ pub fn receive(
     staging: &mut Staging,
     meter: &mut Meter,
 ) -> Result<Vec<Copied>> {
-    let shell = Shell::start(host, script, &meter.job.cancel)?;
+    let shell = Shell::start_bulk(host, script, &meter.job.cancel)?;
     let mut output = Output { shell, piece: Cursor::default(), has_ended: false };
     let copied = match unpack(&mut output, expected, staging, meter) {
         Err(failure) if failure.code == Code::Garbled => return Err(complaint(&output.shell).unwrap_or(failure)),

@@ -6,7 +6,7 @@ mod answers;
 mod tests;
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use crossbeam_channel::{Receiver, Sender, select_biased, tick, unbounded};
 
 use super::liveness::{HEARTBEAT, Silence, Watch};
 use super::script::BOOTSTRAP;
-use super::{Chunk, FarEnds, Host, Input, Pipes, Script, Shell};
+use super::{CHUNK_BYTES, Chunk, FarEnds, Host, Input, Pipes, Script, Shell};
 use crate::cancel::{Cancel, locked};
 use crate::finding::Result;
 use crate::threads;
@@ -25,6 +25,10 @@ const PIPE_ROOM: usize = 32 << 10;
 const LARGEST_PIECE: usize = 1 << 20;
 /// Pieces of input grow while they are taken this quickly, and shrink otherwise, so that a slow link stays responsive.
 const QUICK: Duration = Duration::from_millis(400);
+
+/// How long a piece of a download should take on the link.
+const BULK_PIECE_TIME: Duration = Duration::from_millis(100);
+const LARGEST_BULK_PIECE: usize = 4 << 20;
 
 /// The shells end when the carrier's streams do.
 #[derive(Clone)]
@@ -81,7 +85,7 @@ impl Multiplexer {
         let sender = self.0.clone();
         threads::spawn("shell input", move || sender.send_input(number, &ends.input, &receipts));
         let receiver = self.0.clone();
-        threads::spawn("shell output", move || receiver.deliver_output(number, &arrived, &ends.output));
+        threads::spawn("shell output", move || receiver.deliver_output(number, &arrived, &ends.output, &ends.is_bulk));
     }
 
     pub fn quit(&self) {
@@ -172,14 +176,28 @@ impl Shared {
         self.request(format!("close {number}"), &[]);
     }
 
-    fn deliver_output(&self, number: u64, arrived: &Receiver<Chunk>, output: &Sender<Chunk>) {
+    fn deliver_output(&self, number: u64, arrived: &Receiver<Chunk>, output: &Sender<Chunk>, is_bulk: &AtomicBool) {
+        let mut last_arrival = Instant::now();
         for chunk in arrived {
-            let request = if matches!(chunk, Chunk::Ended) { "forget" } else { "more" };
+            let request = match &chunk {
+                Chunk::Ended => format!("forget {number}"),
+                Chunk::Stdout(piece) if is_bulk.load(Ordering::Relaxed) => {
+                    format!("more {number} {}", next_bulk_size(piece.len(), last_arrival.elapsed()))
+                }
+                _ => format!("more {number}"),
+            };
+            last_arrival = Instant::now();
             // Output that nobody waits for any more is dropped, so that the shell still reaches its end.
             output.send(chunk).ok();
-            self.request(format!("{request} {number}"), &[]);
+            self.request(request, &[]);
         }
     }
+}
+
+/// Each piece costs the target two processes, so large ones are faster. But other shells wait while one is sent.
+fn next_bulk_size(last_size: usize, time_taken: Duration) -> usize {
+    let growth = BULK_PIECE_TIME.div_duration_f64(time_taken).min(4.0);
+    ((last_size as f64 * growth) as usize).clamp(CHUNK_BYTES, LARGEST_BULK_PIECE)
 }
 
 /// Keeps one shell's input within what the target can hold for it.

@@ -57,3 +57,15 @@ fn a_script_that_ends_its_process_group_ends_only_itself() {
     assert_eq!(descriptors, ["3"], "a script inherits none of the multiplexer's pipes");
     assert!(host.is_alive());
 }
+
+#[test]
+fn bulk_output_comes_whole_and_in_pieces_that_suit_the_link() {
+    let host = multiplexer();
+    let script = Script::new("seq 1500000");
+    let mut shell = Shell::start_bulk(&host, &script, &Cancel::default()).unwrap();
+    let expected: String = (1..=1_500_000).map(|number| format!("{number}\n")).collect();
+    assert!(all_output(&mut shell) == expected.as_bytes());
+
+    let next = |size, milliseconds| next_bulk_size(size, Duration::from_millis(milliseconds));
+    assert_eq!([next(1 << 20, 0), next(1 << 20, 200), next(1 << 20, 10_000)], [4 << 20, 512 << 10, 64 << 10]);
+}

@@ -6,6 +6,7 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -116,7 +117,7 @@ impl Pump {
                 stream.output.try_send(Chunk::Stderr("error: sshd allows this account no session".into())).ok();
                 stream.output.try_send(Chunk::Ended).ok();
             } else if let Some(input) = stream.input {
-                self.multiplexer.attach(FarEnds { input, output: stream.output });
+                self.multiplexer.attach(FarEnds { input, output: stream.output, is_bulk: stream.is_bulk });
             }
         }
     }
@@ -190,6 +191,8 @@ struct Stream {
     unsent: Vec<u8>,
     output: Sender<Chunk>,
     undelivered: Option<Chunk>,
+    /// Only the multiplexer heeds it.
+    is_bulk: Arc<AtomicBool>,
 }
 
 impl Stream {
@@ -201,6 +204,7 @@ impl Stream {
             unsent: Vec::new(),
             output: ends.output,
             undelivered: None,
+            is_bulk: ends.is_bulk,
         }
     }
 

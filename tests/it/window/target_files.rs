@@ -185,10 +185,10 @@ fn a_folder_of_a_hundred_thousand_entries_is_walked_and_filtered() {
 fn a_picture_opens_in_the_viewer() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     fs::write(sshd.path("home").join(OsStr::from_bytes(b"caf\xe9.pgm")), "P2 2 2 255 1 2 3 4\n").unwrap();
-    fs::write(sshd.path("home/unnamed"), "P2 3 1 255 1 2 3\n").unwrap();
+    fs::write(sshd.path("home/unnamed"), [7; 81]).unwrap();
     let mut screen = at_home(&computer);
     screen.click(r"Target's file caf\xe9.pgm");
     screen.wait_for("2 × 2");
     choose(&mut screen, "Target's file unnamed", "Open as picture");
-    screen.wait_for("3 × 1");
+    screen.wait_for("9 × 9");
 }
