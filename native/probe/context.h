@@ -1,4 +1,4 @@
-// What the probe keeps in one CUDA context: its control block, ring and marker kernel.
+// What the probe keeps in one CUDA context: its tables, ring and marker kernel.
 #include <set>
 #include <string>
 
@@ -29,8 +29,10 @@ private:
 struct Context {
     Handle handle, stream, marker;
     const Cudart *cudart;
-    Control *control;  // in device memory; null where the probe could not start
-    Ring *ring;        // as the host sees it
+    Tables *tables;  // in device memory; null where the probe could not start
+    Ring *ring;      // as the host sees it
+    // The number of the newest grid. Where it is null, markers tie grids to their launches.
+    const volatile unsigned *gridCounter;
     Word allocationId;
     unsigned number;
     bool tagged;
@@ -39,15 +41,15 @@ struct Context {
     // Launches that no device-wide wait has covered yet.
     bool busy;
     unsigned firstUnwaited, lastUnwaited;
-    bool unflushed, faulted;
+    bool unflushed, faulted, usedGraphs;
     Timeline timeline;
 
     // A reset keeps the context's handle but frees what was allocated in it.
     bool survives() const
     {
         Word id = 0;
-        return !control || faulted ||
-               (!Driver::get()->pointerAttribute(&id, Driver::BufferId, control) && id == allocationId);
+        return !tables || faulted ||
+               (!Driver::get()->pointerAttribute(&id, Driver::BufferId, tables) && id == allocationId);
     }
 
     // Copies go through a stream of the probe's own, so that no kernel of the program is waited for.
@@ -60,7 +62,7 @@ struct Context {
     void start(RunnerLink &link, bool echoes)
     {
         const Driver &driver = *Driver::get();
-        const size_t bytes = sizeof(Control) + MarkCount * sizeof(Mark);
+        const size_t bytes = sizeof(Tables);
         Control initial = Control();
         void *memory = 0;
         if (driver.createStream(&stream, Driver::NonBlockingStream) || driver.allocate(&memory, bytes) ||
@@ -73,13 +75,14 @@ struct Context {
         if (echoes && !initial.ring) return;
         tagged = !initial.ring;
         if (tagged) widenPrintfBuffer();
-        if (upload(memory, &initial, sizeof initial)) control = (Control *)memory;
+        if (upload(memory, &initial, sizeof initial)) tables = (Tables *)memory;
 
         const std::string library = getenv("KERNELPAD_PROBE");
         const std::string path = library.substr(0, library.rfind('/')) + "/marker.fatbin";
         Handle module;
         if (driver.loadModule(&module, path.c_str()) || driver.function(&marker, module, "kernelpad_marker"))
             marker = 0;
+        if (tables && marker && !getenv("KERNELPAD_MARKERS")) gridCounter = findGridCounter();
     }
 
     // Frees the ring of a context that is gone, so that a program that resets the device in a loop leaks none.
@@ -97,28 +100,56 @@ struct Context {
         if (!linkedModules.insert(symbol).second) return;
         KeepLastError keep(moduleCudart);
         void *address;
-        if (moduleCudart->symbolAddress(&address, symbol) == cudaSuccess) upload(address, &control, sizeof control);
+        if (moduleCudart->symbolAddress(&address, symbol) == cudaSuccess) upload(address, &tables, sizeof tables);
     }
 
-    void mark(const Launch &launch, Handle launchStream) const
+    // See marker.cu for `count`. Returns whether the marker was launched.
+    bool mark(Mark mark, unsigned count, Handle onStream) const
     {
-        if (!control || !marker) return;
-        Mark mark = {0, launch.number, launch.grid.x, KERNELPAD_PACK_XYZ(launch.block)};
-        void *marks = control + 1;
-        void *arguments[] = {&marks, &mark};
-        Driver::get()->launch(marker, 1, 1, 1, 1, 1, 1, 0, launchStream, arguments, 0);
+        Tables *address = tables;
+        void *arguments[] = {&address, &mark, &count};
+        const unsigned threads = count ? 32 : 1;
+        return tables && marker && !Driver::get()->launch(marker, 1, 1, 1, threads, 1, 1, 0, onStream, arguments, 0);
     }
 
     // Only the GPU knows how many calls there were when the newest are the ones that went missing.
+    // Even beside a ring, code for a GPU before Volta makes tagged calls.
     void reportTaggedCalls(RunnerLink &link) const
     {
         Control now;
-        if (control && tagged && !Driver::get()->download(&now, control, sizeof now, stream) &&
-            !Driver::get()->waitForStream(stream))
-            link.report("#calls %u %u", number, now.tickets);
+        if (tables && downloadControl(now, stream) && now.taggedCalls)
+            link.report("#calls %u %u", number, now.taggedCalls);
     }
 
 private:
+    bool downloadControl(Control &control, Handle onStream) const
+    {
+        return !Driver::get()->download(&control, tables, sizeof control, onStream) &&
+               !Driver::get()->waitForStream(onStream);
+    }
+
+    const volatile unsigned *findGridCounter() const
+    {
+        const Driver &driver = *Driver::get();
+        Control control;
+        Handle other;
+        if (!mark(Mark(), 0, stream)) return 0;
+        CounterSearch search(handle);
+        if (!downloadControl(control, stream) || driver.createStream(&other, Driver::NonBlockingStream)) return 0;
+        search.keep(control.newestMarker);
+        // Two streams rule out a stream's own count. The driver fills odd bytes with a kernel of its own, which
+        // rules out a count of the program's launches.
+        for (int round = 0; round < 3; round++) {
+            const Handle onStream = round % 2 ? stream : other;
+            driver.fill((char *)tables->names + 1, 0, 999, onStream);
+            const bool hasLaunched = mark(Mark(), 0, onStream);
+            search.look();
+            search.keep(hasLaunched && downloadControl(control, onStream) ? control.newestMarker : ~0u);
+        }
+        driver.destroyStream(other);
+        return search.only();
+    }
+
     Ring *openRing(RunnerLink &link)
     {
         const Driver &driver = *Driver::get();

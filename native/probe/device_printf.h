@@ -3,9 +3,38 @@
 #include <stdio.h>
 #include <cstdio>
 
+namespace kernelpad {
+
+static __device__ __forceinline__ Control *controlOfModule() { return kernelpad_control; }
+static __device__ __forceinline__ bool mayUseRing() { return __CUDA_ARCH__ >= 700; }
+
+static __device__ __forceinline__ void nap()
+{
+#if __CUDA_ARCH__ >= 700
+    asm volatile("nanosleep.u32 200000;");
+#endif
+}
+
+}  // namespace kernelpad
+
 #include "device_record.h"
 
 namespace kernelpad {
+
+static __device__ __noinline__ int sendRecord(const char *file, unsigned line, const char *format,
+                                              const unsigned *arguments, unsigned argumentBytes)
+{
+    if (!format || !kernelpad_control) return printPacked(format, arguments);
+    volatile Record record;
+    record.tag = (size_t)&sendRecord;  // see `send`
+    record.file = file;
+    record.format = format;
+    record.arguments = arguments;
+    record.head.line = line;
+    record.head.kernel = 0;
+    record.head.argumentBytes = argumentBytes;
+    return send(record);
+}
 
 // What a value becomes when it is passed through "...".
 template <class T> struct Promoted { typedef T Type; };

@@ -1,4 +1,5 @@
 // Turns one printf call into a record and sends it, through the ring or CUDA's own printf.
+// Whoever includes this defines controlOfModule, mayUseRing and nap first.
 #include "conversion.h"
 
 namespace kernelpad {
@@ -16,7 +17,8 @@ struct Record {
     Word lastProgress;              // when that last changed
 };
 
-#if __CUDA_ARCH__ >= 700
+static KERNELPAD_INLINE Ring *ringOfModule() { return mayUseRing() ? controlOfModule()->ring : 0; }
+
 static KERNELPAD_INLINE Word nanoseconds()
 {
     Word now;
@@ -24,11 +26,11 @@ static KERNELPAD_INLINE Word nanoseconds()
     return now;
 }
 
-static KERNELPAD_INLINE unsigned drainedNow() { return *(volatile unsigned *)&kernelpad_control->ring->drained; }
+static KERNELPAD_INLINE unsigned drainedNow() { return *(volatile unsigned *)&controlOfModule()->ring->drained; }
 
 static KERNELPAD_INLINE bool claimSlots(unsigned count, unsigned drained)
 {
-    unsigned *claimed = &kernelpad_control->claimed;
+    unsigned *claimed = &controlOfModule()->claimed;
     if ((int)(*(volatile unsigned *)claimed + count - drained) > RingSlots) return false;
     if ((int)(atomicAdd(claimed, count) + count - drained) <= RingSlots) return true;
     atomicSub(claimed, count);
@@ -44,7 +46,7 @@ static KERNELPAD_INLINE bool hasStalled(volatile Record &record)
         record.lastProgress = nanoseconds();
         return false;
     }
-    volatile unsigned &stalledAt = kernelpad_control->stalledAt;
+    volatile unsigned &stalledAt = controlOfModule()->stalledAt;
     if (stalledAt != drained + 1 && nanoseconds() - record.lastProgress <= 2000000000) return false;
     stalledAt = drained + 1;  // spares later threads the same wait
     return true;
@@ -56,12 +58,11 @@ static KERNELPAD_INLINE bool waitForSlots(volatile Record &record)
     record.drained = drainedNow();
     record.lastProgress = nanoseconds();
     while (!claimSlots(record.count, record.drained)) {
-        asm volatile("nanosleep.u32 200000;");
+        nap();
         if (hasStalled(record)) return false;
     }
     return true;
 }
-#endif
 
 #ifdef __LP64__
 #define KERNELPAD_POINTER_BITS "64"
@@ -74,7 +75,9 @@ static KERNELPAD_INLINE bool waitForSlots(volatile Record &record)
 // CUDA's own printf. Called by name, it would first load every value into a register; vprintf reads them in place.
 static KERNELPAD_INLINE int printPacked(const char *format, const volatile void *values)
 {
+#ifdef KERNELPAD_PRINTF_MACRO
     if (!format) return printf(format);  // a call by name is what declares vprintf to ptxas
+#endif
     int result;
     asm volatile("{ .param .b" KERNELPAD_POINTER_BITS " format; .param .b" KERNELPAD_POINTER_BITS " values;\n"
                  ".param .b32 result;\n"
@@ -89,14 +92,14 @@ static KERNELPAD_INLINE void sendSlot(volatile Record &record, unsigned bytes)
 {
     const unsigned index = record.index++;
     if (index >= record.count) return;
-    if (Ring *ring = kernelpad_control->ring) {
+    if (Ring *ring = ringOfModule()) {
         Slot &slot = ring->slot[(record.ticket + index) % RingSlots];
 #pragma unroll 1
         for (unsigned i = 1; i <= (bytes + 7) / 8; i++) slot.word[i] = record.word[i];
         return;
     }
-    record.tag = kernelpad_control->tag;
-    record.context = kernelpad_control->context;
+    record.tag = controlOfModule()->tag;
+    record.context = controlOfModule()->context;
     record.word[0] = record.ticket | (Word)index << 32 | (Word)record.count << 48;
     printPacked("\036%016llx%08llx%016llx%016llx%016llx%016llx%016llx%016llx%016llx%016llx"
                 "%016llx%016llx%016llx%016llx%016llx%016llx%016llx%016llx\n", &record.tag);
@@ -154,7 +157,7 @@ static __device__ __noinline__ void writeParts(volatile Record &record)
     }
 }
 
-static KERNELPAD_INLINE void describeCaller(volatile RecordHead &head, const Control *control)
+static KERNELPAD_INLINE void describeCaller(volatile RecordHead &head, const Tables *tables)
 {
     asm("mov.u32 %0, %%gridid;" : "=r"(head.gridId));
     head.gridX = gridDim.x;
@@ -163,55 +166,52 @@ static KERNELPAD_INLINE void describeCaller(volatile RecordHead &head, const Con
     head.blockX = blockIdx.x;
     head.blockYZ = KERNELPAD_PACK_YZ(blockIdx);
     head.thread = KERNELPAD_PACK_XYZ(threadIdx);
-    const volatile Mark &mark = ((const Mark *)(control + 1))[head.gridId % MarkCount];
-    const bool marked = mark.gridId == head.gridId && mark.gridX == head.gridX && mark.blockSize == head.blockSize;
-    head.launch = marked ? mark.launch : 0;
+    head.context = tables->control.context;
+    const volatile Mark &mark = tables->marks[head.gridId % MarkCount];
+    const bool hasShape = mark.launch & ReplayBit || (mark.gridX == head.gridX && mark.blockSize == head.blockSize);
+    head.launch = mark.gridId == head.gridId && hasShape ? mark.launch : 0;
+    const Word name = *(const volatile Word *)&tables->names[head.gridId % NameCount];
+    if (!head.kernel && (unsigned)name == head.gridId) head.kernel = name >> 32;
 }
 
 // Between measuring and writing: finds the record its place, or counts it as lost.
 static KERNELPAD_INLINE bool reserve(volatile Record &record)
 {
-    Control *control = kernelpad_control;
+    Control *control = controlOfModule();
     const unsigned count = record.count = record.index;
-    if (!control->ring) {
-        record.ticket = atomicAdd(&control->tickets, 1);  // the runner counts the gaps
+    if (!ringOfModule()) {
+        record.ticket = atomicAdd(&control->taggedCalls, 1);  // the runner counts the gaps
         return count <= MostRecordSlots;
     }
-#if __CUDA_ARCH__ >= 700
     if (count <= MostRecordSlots && waitForSlots(record)) {
         record.ticket = atomicAdd(&control->tickets, count);
         return true;
     }
-#endif
     atomicAdd(&control->ring->dropped, 1);
     return false;
 }
 
-// Returns what printf returns: the number of arguments that the format asks for.
-static __device__ __noinline__ int sendRecord(const char *file, unsigned line, const char *format,
-                                              const unsigned *arguments, unsigned argumentBytes)
+// Takes a record with the call's own values filled in. Returns what printf returns: the number of arguments that the
+// format asks for.
+//
+// The caller stores its own address somewhere. ptxas calls a function whose address is taken as it calls vprintf: the
+// function saves the caller's registers and uses them again. Otherwise its registers would come on top of the kernel's.
+static __device__ __forceinline__ int send(volatile Record &record)
 {
-    if (!format || !kernelpad_control) return printPacked(format, arguments);
-    volatile Record record;
-    // ptxas calls a function whose address is taken as it calls vprintf: the function saves the caller's registers
-    // and uses them again. Otherwise its registers would come on top of the kernel's.
-    record.tag = (size_t)&sendRecord;
-    record.file = file;
-    record.format = format;
-    record.arguments = arguments;
-    record.head.line = line;
-    record.head.argumentBytes = argumentBytes;
     record.count = 0;
-    if (kernelpad_control->echoes) printPacked(format, arguments);
-    describeCaller(record.head, kernelpad_control);
+    if (controlOfModule()->echoes) {
+        record.asked = printPacked(record.format, record.arguments);
+        if (!ringOfModule()) return record.asked;  // tagged lines would spoil the program's output
+    }
+    describeCaller(record.head, (const Tables *)controlOfModule());
 #pragma unroll 1
     for (;;) {
         writeParts(record);
         if (record.count) break;
         if (!reserve(record)) return record.asked;
     }
-    if (Ring *ring = kernelpad_control->ring) {
-        __threadfence_system();
+    if (Ring *ring = ringOfModule()) {
+        asm volatile("membar.sys;" : : : "memory");
         *(volatile Word *)ring->slot[record.ticket % RingSlots].word = record.ticket | (Word)record.count << 48;
     }
     return record.asked;

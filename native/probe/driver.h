@@ -3,12 +3,11 @@
 
 namespace kernelpad {
 
-typedef void *Handle;
-
 struct Driver {
     int (*version)(int *);
     int (*currentContext)(Handle *);
     int (*setContext)(Handle);
+    int (*waitForContext)();
     int (*contextDevice)(int *);
     int (*deviceAttribute)(int *, int, int);
     int (*getLimit)(size_t *, int);
@@ -18,15 +17,21 @@ struct Driver {
     int (*registerHost)(void *, size_t, unsigned);
     int (*devicePointer)(void **, void *, unsigned);
     int (*createStream)(Handle *, unsigned);
+    int (*destroyStream)(Handle);
     int (*waitForStream)(Handle);
     int (*fill)(void *, unsigned char, size_t, Handle);
     int (*upload)(void *, const void *, size_t, Handle);
     int (*download)(void *, void *, size_t, Handle);
     int (*loadModule)(Handle *, const char *);
     int (*function)(Handle *, Handle, const char *);
+    int (*functionAttribute)(int *, int, const void *);
+    int (*moduleGlobal)(void **, size_t *, Handle, const char *);
+    int (*libraryGlobal)(void **, size_t *, Handle, const char *);  // null before CUDA 12
     int (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,
                   void **, void **);
     int (*createEvent)(Handle *, unsigned);
+    int (*destroyEvent)(Handle);
+    int (*waitForEvent)(Handle, Handle, unsigned);
     int (*recordEvent)(Handle, Handle);
     int (*queryEvent)(Handle);
     int (*eventDistance)(float *, Handle, Handle);
@@ -37,7 +42,8 @@ struct Driver {
     enum {
         MaxThreadsPerBlock = 1, MaxBlockX = 2, MaxGridX = 5, MaxSharedPerBlock = 8, MaxRegistersPerBlock = 12,
         ComputeMajor = 75, ComputeMinor = 76, MaxSharedOptIn = 97,
-        PrintfFifoLimit = 1, BufferId = 7, PortableAndMapped = 3, NonBlockingStream = 1, RelaxedCapture = 2
+        PrintfFifoLimit = 1, BufferId = 7, PortableAndMapped = 3, NonBlockingStream = 1, RelaxedCapture = 2,
+        UntimedEvent = 2, FunctionThreads = 0, FunctionSharedBytes = 1, FunctionLocalBytes = 3, FunctionRegisters = 4
     };
 
     template <class Function> static void bind(void *library, Function &function, const char *name)
@@ -64,10 +70,13 @@ private:
     {
         void *library = dlopen("libcuda.so.1", RTLD_LAZY);
         if (!library) return 0;
+        // The runtime's own calls go past the stand-in.
+        if (void *real = dlopen(RealDriverName, RTLD_LAZY | RTLD_NOLOAD)) library = real;
         Driver *d = new Driver;
         bind(library, d->version, "cuDriverGetVersion");
         bind(library, d->currentContext, "cuCtxGetCurrent");
         bind(library, d->setContext, "cuCtxSetCurrent");
+        bind(library, d->waitForContext, "cuCtxSynchronize");
         bind(library, d->contextDevice, "cuCtxGetDevice");
         bind(library, d->deviceAttribute, "cuDeviceGetAttribute");
         bind(library, d->getLimit, "cuCtxGetLimit");
@@ -77,8 +86,11 @@ private:
         bind(library, d->registerHost, "cuMemHostRegister_v2");
         bind(library, d->devicePointer, "cuMemHostGetDevicePointer_v2");
         bind(library, d->createStream, "cuStreamCreate");
+        bind(library, d->destroyStream, "cuStreamDestroy_v2");
         bind(library, d->waitForStream, "cuStreamSynchronize");
         bind(library, d->createEvent, "cuEventCreate");
+        bind(library, d->destroyEvent, "cuEventDestroy_v2");
+        bind(library, d->waitForEvent, "cuStreamWaitEvent");
         bind(library, d->recordEvent, "cuEventRecord");
         bind(library, d->queryEvent, "cuEventQuery");
         bind(library, d->eventDistance, "cuEventElapsedTime");
@@ -87,6 +99,9 @@ private:
         bind(library, d->download, "cuMemcpyDtoHAsync_v2");
         bind(library, d->loadModule, "cuModuleLoad");
         bind(library, d->function, "cuModuleGetFunction");
+        bind(library, d->functionAttribute, "cuFuncGetAttribute");
+        bind(library, d->moduleGlobal, "cuModuleGetGlobal_v2");
+        bind(library, d->libraryGlobal, "cuLibraryGetGlobal");
         bind(library, d->launch, "cuLaunchKernel");
         bind(library, d->isCapturing, "cuStreamIsCapturing");
         bind(library, d->exchangeCaptureMode, "cuThreadExchangeStreamCaptureMode");

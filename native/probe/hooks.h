@@ -63,9 +63,10 @@ KERNELPAD_SHARED __attribute__((noinline)) cudaError_t kernelpad_note(Call call,
 }
 
 KERNELPAD_SHARED __attribute__((noinline)) void kernelpad_begin(
-    Launch *launch, const void *kernel, dim3 grid, dim3 block, size_t sharedBytes, cudaStream_t stream, bool perThread)
+    Launch *launch, const void *kernel, dim3 grid, dim3 block, size_t sharedBytes, cudaStream_t stream, bool perThread,
+    bool mayStartEarly = false)
 {
-    const Launch given = {kernel, grid, block, sharedBytes, stream, perThread, 0, false, 0};
+    const Launch given = {kernel, grid, block, sharedBytes, stream, perThread, mayStartEarly, 0, 0, 0, false, 0};
     *launch = given;
     if (const Runtime *runtime = kernelpad_runtime()) runtime->beginLaunch(&cudart, launch);
 }
@@ -241,9 +242,12 @@ KERNELPAD_HOOK(cudaError_t, cudaGraphLaunch, (cudaGraphExec_t g, cudaStream_t s)
 #if KERNELPAD_CUDA >= 11080
 KERNELPAD_HOOK(cudaError_t, cudaLaunchKernelExC, (const cudaLaunchConfig_t *c, const void *k, void **a),
                if (!c) return real(c, k, a);
+               bool mayStartEarly = false;
+               for (unsigned i = 0; c->attrs && i < c->numAttrs; i++)
+                   mayStartEarly |= c->attrs[i].id == cudaLaunchAttributeProgrammaticStreamSerialization;
                kernelpad::Launch launch;
                kernelpad::kernelpad_begin(&launch, k, c->gridDim, c->blockDim, c->dynamicSmemBytes, c->stream,
-                                          KERNELPAD_PER_THREAD);
+                                          KERNELPAD_PER_THREAD, mayStartEarly);
                return kernelpad::kernelpad_end(&launch, real(c, k, a)))
 #endif
 

@@ -20,8 +20,10 @@ struct Launch {
     size_t sharedBytes;
     cudaStream_t stream;
     bool perThreadStream;
+    bool mayStartEarly;  // while the kernel before it in its stream still runs
     // Set by beginLaunch for endLaunch.
     unsigned number;
+    unsigned context, nextGrid;  // 0 where the numbers of grids are not known
     bool holdsOrder;
     void *span;
 };

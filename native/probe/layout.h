@@ -12,7 +12,8 @@ enum {
     RingSlots = 1 << 16,
     MostRecordSlots = RingSlots / 4,
     MarkCount = 1 << 16,
-    QueueBytes = 1 << 18
+    NameCount = 1 << 14,
+    QueueBytes = 1 << 20
 };
 
 // A record fills one or more slots. Word 0 of a slot is ticket | index << 32 | slot count << 48.
@@ -27,6 +28,8 @@ struct RecordHead {
     unsigned gridX, gridYZ, blockSize;
     unsigned blockX, blockYZ, thread;
     unsigned argumentBytes;
+    unsigned context;
+    unsigned kernel;  // the hash of its name, or 0
 };
 
 // Host memory that the GPU fills and the runner drains; one for each CUDA context.
@@ -44,15 +47,26 @@ struct Control {
     Ring *ring;  // null: slots travel through CUDA's own printf, behind `tag`
     Word tag;
     unsigned context;
-    unsigned tickets;
+    unsigned tickets;  // of the ring's slots
+    unsigned taggedCalls;
     unsigned claimed;
     unsigned stalledAt;
+    unsigned newestMarker;  // the number of its grid
     unsigned echoes;  // each call also goes to CUDA's own printf, for whoever reads the program's stdout
 };
 
-// MarkCount of these follow the Control. The marker kernel writes one for the grid after its own.
+// What the marker kernel tells a grid. The grids of a graph get the number of its replay, with ReplayBit set.
 struct Mark {
     unsigned gridId, launch, gridX, blockSize;
+};
+
+const unsigned ReplayBit = 1u << 31;
+
+// All that the probe keeps in a context's device memory. Both tables are indexed by the number of a grid.
+struct Tables {
+    Control control;
+    Mark marks[MarkCount];
+    Word names[NameCount];  // a grid's number, and above it the hash of its kernel's name
 };
 
 // Lines of JSON from one process to the runner. Shared memory, so that a crash loses none.

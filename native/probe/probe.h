@@ -7,11 +7,12 @@
 #ifdef __CUDACC__
 #include "layout.h"
 // Null until the runtime sets it, so a program started by hand prints as it always did.
-static __device__ kernelpad::Control *kernelpad_control;
+static __device__ __attribute__((used)) kernelpad::Control *kernelpad_control;
 #endif
 
 #ifdef __CUDA_ARCH__
-#ifndef KERNELPAD_QUIET  // Check and Profile leave the kernels as they are
+// The macro serves where the PTX cannot be rewritten. Check and Profile leave the kernels as they are.
+#if defined(KERNELPAD_PRINTF_MACRO) && !defined(KERNELPAD_QUIET)
 #include "device_printf.h"
 #endif
 #else

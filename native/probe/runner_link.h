@@ -9,6 +9,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace kernelpad {
 
 // Callers hold the runtime's lock.
@@ -54,8 +56,17 @@ public:
         va_end(values);
         if (length < 0 || length >= (int)sizeof line) return;
         line[length++] = '\n';
-        if (!waitForRoom(length)) return;
-        for (int i = 0; i < length; i++) queue_->text[(queue_->written + i) % QueueBytes] = line[i];
+        send(line, length);
+    }
+
+    // Takes whole lines.
+    void send(const char *lines, size_t length)
+    {
+        if (!queue() || !waitForRoom(length)) return;
+        const size_t start = queue_->written % QueueBytes;
+        const size_t beforeWrap = std::min<size_t>(length, QueueBytes - start);
+        memcpy(queue_->text + start, lines, beforeWrap);
+        memcpy(queue_->text, lines + beforeWrap, length - beforeWrap);
         __atomic_store_n(&queue_->written, queue_->written + length, __ATOMIC_RELEASE);
     }
 

@@ -1,26 +1,23 @@
 // The probe's host side: a library that the hooks load, built once for each target and toolkit.
 // Its events are read by src/output/wire.rs. C++98.
-#include <cuda_runtime_api.h>
 #include <errno.h>
 #include <pthread.h>
 #include <time.h>
 
 #include <map>
 
+#include "../driver/services.h"
+#include "../ptx/rewriter.h"
 #include "driver.h"
-#include "interface.h"
+#include "kernel.h"
 #include "layout.h"
 #include "runner_link.h"
+#include "grid_counter.h"
 #include "timing.h"
 #include "context.h"
 
 namespace kernelpad {
 namespace {
-
-struct Kernel {
-    std::string name;
-    bool inspected, mayPrint;
-};
 
 struct State {
     RunnerLink link;
@@ -28,15 +25,17 @@ struct State {
     std::map<const void *, Kernel> kernels;
     std::map<const void *, const void *> stubs;
     std::map<Handle, Context> contexts;
-    unsigned moduleChanges, contextCount, launchCount;
+    unsigned moduleChanges, contextCount, launchCount, replayCount;
+    std::string event;  // kept, so that a launch allocates nothing
     bool waitsAtExit;
     bool reportedRefusal;  // since the last launch
 };
 
 pthread_mutex_t stateLock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-// Held from a marker to the end of its launch, so that no other launch comes between.
+// Held during a launch, so that no other takes the number that its grid is expected to get.
 pthread_mutex_t launchOrder = PTHREAD_MUTEX_INITIALIZER;
 __thread const void *stubJustAsked;
+__thread unsigned launchDepth;
 
 // Never destroyed: the program's own destructors may still launch kernels.
 State &state = *new State();
@@ -126,6 +125,15 @@ void finishAtExit()
     }
 }
 
+bool carriesOutput()
+{
+    const char *transport = getenv("KERNELPAD_TRANSPORT");
+    return !transport || strcmp(transport, "none");
+}
+
+// The driver's stand-in has a Cudart of its own. It may be called from inside a real one, and so never calls that.
+bool isStandIn(const Cudart *cudart) { return !cudart->symbolAddress; }
+
 // Makes the current context, if there is one, ready to carry output. It never creates one.
 Context *prepareContext(const Cudart *cudart)
 {
@@ -137,13 +145,12 @@ Context *prepareContext(const Cudart *cudart)
         context.retire();
         context.handle = handle;
         context.number = ++state.contextCount;
-        const char *transport = getenv("KERNELPAD_TRANSPORT");
-        if (!transport || strcmp(transport, "none")) {
+        if (carriesOutput()) {
             // Output that the program has sent to a file of its own must still go there.
             const bool redirected = !isatty(STDOUT_FILENO);
             if (!redirected || getenv("KERNELPAD_ECHO")) context.start(state.link, redirected);
             state.link.report("{\"event\":\"transport\",\"kind\":\"%s\"}",
-                              !context.control ? (redirected ? "redirected" : "failed")
+                              !context.tables  ? (redirected ? "redirected" : "failed")
                               : context.tagged ? "tagged"
                                                : "ring");
         }
@@ -151,7 +158,7 @@ Context *prepareContext(const Cudart *cudart)
         if (!state.waitsAtExit) state.waitsAtExit = !atexit(finishAtExit);
     }
     context.cudart = cudart;
-    if (context.control && context.moduleChangesSeen != state.moduleChanges) {
+    if (context.tables && !isStandIn(cudart) && context.moduleChangesSeen != state.moduleChanges) {
         OutsideCapture outside;
         context.moduleChangesSeen = state.moduleChanges;
         for (std::map<const void *, const Cudart *>::iterator it = state.modules.begin();
@@ -183,8 +190,7 @@ void removeModule(const void *symbol)
 void addKernel(const void *stub, const char *name)
 {
     Locked locked;
-    const Kernel kernel = {std::string(name).substr(0, 8000), false, true};
-    state.kernels[stub] = kernel;
+    const Kernel &kernel = state.kernels[stub] = Kernel(name);
     state.link.report("{\"event\":\"kernel\",\"name\":\"%s\"}", kernel.name.c_str());
 }
 
@@ -220,14 +226,17 @@ void announce(Launch &launch)
 {
     launch.number = ++state.launchCount;
     state.reportedRefusal = false;
-    state.link.report(
-        "{\"event\":\"launch\",\"id\":%u,\"name\":\"%s\",\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u],\"shared\":%lu}",
-        launch.number, state.kernels[launch.kernel].name.c_str(), launch.grid.x, launch.grid.y, launch.grid.z,
-        launch.block.x, launch.block.y, launch.block.z, (unsigned long)launch.sharedBytes);
+    state.event.clear();
+    appendNumber(state.event, "{\"event\":\"launch\",\"id\":", launch.number);
+    state.event += state.kernels[launch.kernel].describe(launch);
+    if (launch.context) {
+        appendNumber(state.event, ",\"next\":[", launch.context);
+        appendNumber(state.event, ",", launch.nextGrid);
+        state.event += ']';
+    }
+    state.event += "}\n";
+    state.link.send(state.event.data(), state.event.size());
 }
-
-// The driver's handle for a stream. 2 is CU_STREAM_PER_THREAD.
-Handle streamOf(cudaStream_t stream, bool perThread) { return !stream && perThread ? (Handle)2 : (Handle)stream; }
 
 void *beginSpan(const Cudart *cudart, cudaStream_t stream, bool perThread)
 {
@@ -249,11 +258,18 @@ void endSpan(void *begun, int kind, size_t bytes, cudaError_t result)
     if (context.timeline.isFull()) context.timeline.report(state.link);
 }
 
+// The wait is timed, for a launch that blocks until another thread's launch has gone through.
+bool takeLaunchOrder()
+{
+    if (!pthread_mutex_trylock(&launchOrder)) return true;
+    const timespec deadline = secondsFromNow(1);
+    return !pthread_mutex_timedlock(&launchOrder, &deadline);
+}
+
 void beginLaunch(const Cudart *cudart, Launch *launch)
 {
-    // Timed, for a launch that blocks until another thread's launch has gone through.
-    const timespec deadline = secondsFromNow(1);
-    launch->holdsOrder = !pthread_mutex_timedlock(&launchOrder, &deadline);
+    launchDepth++;
+    launch->holdsOrder = takeLaunchOrder();
     const Handle stream = streamOf(launch->stream, launch->perThreadStream);
     Context *marked = 0;
     {
@@ -268,12 +284,38 @@ void beginLaunch(const Cudart *cudart, Launch *launch)
             kernel.mayPrint = attributes.localSizeBytes > 0;  // a record is put together in local memory
         }
         if (isFirst || context->moduleChangesSeen != state.moduleChanges) context = prepareContext(cudart);
+        if (context && kernel.mayPrint && launch->holdsOrder) {
+            if (context->gridCounter) {
+                launch->context = context->number;
+                launch->nextGrid = *context->gridCounter + 1;
+            } else if (!launch->mayStartEarly) {  // a marker before it would keep it from that
+                marked = context;
+            }
+        }
         announce(*launch);
-        if (kernel.mayPrint && launch->holdsOrder) marked = context;
     }
-    if (marked) marked->mark(*launch, stream);
+    const Mark mark = {0, launch->number, launch->grid.x, KERNELPAD_PACK_XYZ(launch->block)};
+    if (marked) marked->mark(mark, 0, stream);
     if ((launch->span = beginSpan(cudart, launch->stream, launch->perThreadStream)))
         ((Span *)launch->span)->launch = launch->number;
+}
+
+// More than one where the driver has launched kernels of its own meanwhile. 0 where it is not known which grid is
+// the launch's, as when it blocked for so long that another went past it.
+unsigned gridsTaken(const Launch &launch, const Context *context)
+{
+    if (!context || context->number != launch.context) return 0;
+    const unsigned grids = *context->gridCounter + 1 - launch.nextGrid;
+    return grids == 1 || launch.number == state.launchCount ? grids : 0;
+}
+
+void reportStart(const Launch &launch, unsigned grids)
+{
+    state.event.clear();
+    appendNumber(state.event, "{\"event\":\"started\",\"id\":", launch.number);
+    if (launch.context && grids != 1) appendNumber(state.event, ",\"grids\":", grids);
+    state.event += "}\n";
+    state.link.send(state.event.data(), state.event.size());
 }
 
 void reportFailure(const Cudart *cudart, const Launch &launch, cudaError_t error)
@@ -302,21 +344,24 @@ void reportFailure(const Cudart *cudart, const Launch &launch, cudaError_t error
 void endLaunch(const Cudart *cudart, Launch *launch, cudaError_t result)
 {
     if (launch->span) endSpan(launch->span, 0, 0, result);
-    if (launch->holdsOrder) pthread_mutex_unlock(&launchOrder);
+    launchDepth--;
     Locked locked;
-    if (!launch->number && result == cudaSuccess) return;  // captured: it runs with its graph
     Context *context = knownContext();
+    const unsigned grids = gridsTaken(*launch, context);
+    if (launch->holdsOrder) pthread_mutex_unlock(&launchOrder);
+    if (!launch->number && result == cudaSuccess) return;  // captured: it runs with its graph
     if (context) context->cudart = cudart;
     const bool ran = result == cudaSuccess || (context && isKernelFault(result) && !context->faulted && !context->busy);
     if (context && ran) {
         context->busy = true;
-        context->unflushed = state.kernels[launch->kernel].mayPrint;
+        // The stand-in does not see every call that flushes.
+        context->unflushed = state.kernels[launch->kernel].mayPrint && !isStandIn(cudart);
         context->lastUnwaited = launch->number;
         if (!context->firstUnwaited) context->firstUnwaited = launch->number;
     }
     if (context) noteFault(*context, result);
     if (!launch->number) announce(*launch);
-    if (ran) state.link.report("{\"event\":\"started\",\"id\":%u}", launch->number);
+    if (ran) reportStart(*launch, grids);
     else reportFailure(cudart, *launch, result);
 }
 
@@ -374,3 +419,5 @@ const Runtime kernelpad_runtime_table = {addModule,    removeModule, addKernel, 
 }
 
 }  // namespace kernelpad
+
+#include "driver_services.h"

@@ -26,6 +26,7 @@ enum Kind {
     DebuggerOutput = 'M',
     ProbeEvent = 'P',  // a process's number, and JSON
     Origin = 'S',      // what the next records have in common
+    GridOrigin = 'G',  // the same, after the context's number and the hash of the kernel's name
     Record = 'K',      // one printf call of a kernel
     NotStarted = 'N',  // why the program could not be started
     Exit = 'X'
@@ -38,10 +39,11 @@ enum Kind {
     Argument = 'A',  // the first is the program
     Variable = 'V',
     LibraryFolder = 'L',
+    Preload = 'B',  // only the runner adds it
     WorkingFolder = 'D',
     TerminalInput = 'T',
     PipedOutput = 'O',
-    Probe = 'P',
+    Probe = 'P',  // the support folder
     DebuggerArgument = 'G',  // the first is the debugger
     RunnerVariable = 'W',
     DetachedMegabytes = 'U'

@@ -29,7 +29,7 @@ public:
 
     int socketToWatch() const { return socket_; }
 
-    // Returns whether there was anything to do.
+    // Returns whether there were records.
     bool drain(bool sweepNow)
     {
         acceptProcesses();

@@ -16,12 +16,12 @@ public:
     void send(unsigned process, const RecordText &record)
     {
         const kernelpad::RecordHead &head = record.head;
-        const unsigned origin[] = {
-            process, head.launch, head.gridId, head.gridX, head.gridYZ, head.blockSize, head.line, record.beyondCuda};
+        const unsigned origin[] = {head.context, head.kernel, process,        head.launch, head.gridId,
+                                   head.gridX,   head.gridYZ, head.blockSize, head.line,   record.beyondCuda};
         if (memcmp(origin, origin_, sizeof origin) || record.file != file_) {
             memcpy(origin_, origin, sizeof origin);
             file_ = record.file;
-            spool_.add(FromRunner::Origin, origin, sizeof origin, file_);
+            spool_.add(FromRunner::GridOrigin, origin, sizeof origin, file_);
         }
         const unsigned place[] = {head.blockX, head.blockYZ, head.thread};
         spool_.add(FromRunner::Record, place, sizeof place, record.text);
@@ -31,7 +31,7 @@ public:
 private:
     Spool &spool_;
     kernelpad::Word calls_;
-    unsigned origin_[8];
+    unsigned origin_[10];
     std::string file_;
 };
 
@@ -41,17 +41,19 @@ public:
     int socket;  // -1 once the process has gone
 
     ProbedProcess(int socket, unsigned number, Spool &spool, RecordSender &sender)
-        : socket(socket), number_(number), spool_(spool), sender_(sender), queue_(0), tag_(0), announced_(0) {}
+        : socket(socket), number_(number), spool_(spool), sender_(sender), queue_(0), tag_(0), lastGrid_(0) {}
 
     kernelpad::Word tag() const { return queue_ ? queue_->tag : tag_; }
     bool readTagged(const char *line) { return tags_.read(line, *this); }
     kernelpad::Word lostTags() const { return tags_.lost(); }
 
-    // Returns whether there was anything to do.
+    // Returns whether there were records. Events do not count: they can wait a few milliseconds, and a runner that
+    // kept looking for them would take the queue's cache lines from the program at each launch.
     bool drain(bool sweepNow)
     {
         while (socket >= 0 && receiveMemory()) {}
-        bool busy = forwardEvents();
+        forwardEvents();
+        bool busy = false;
         for (std::list<RingReader>::iterator ring = rings_.begin(); ring != rings_.end() && !spool_.full();) {
             if (__atomic_load_n(&ring->ring()->retired, __ATOMIC_ACQUIRE)) {
                 ring = releaseRing(ring);
@@ -78,10 +80,8 @@ public:
     void record(const std::string &bytes)
     {
         if (!text_.read(bytes)) return sender_.countLost(1);
-        if (text_.head.launch > announced_) {  // its launch goes first
-            forwardEvents();
-            announced_ = text_.head.launch;
-        }
+        if (text_.head.gridId != lastGrid_) forwardEvents();  // its launch goes first
+        lastGrid_ = text_.head.gridId;
         sender_.send(number_, text_);
     }
 
@@ -91,7 +91,7 @@ private:
     RecordSender &sender_;
     kernelpad::Queue *queue_;
     kernelpad::Word tag_;
-    unsigned announced_;
+    unsigned lastGrid_;
     std::list<RingReader> rings_;
     TagReader tags_;
     RecordText text_;
@@ -104,11 +104,11 @@ private:
         return rings_.erase(reader);
     }
 
-    bool forwardEvents()
+    void forwardEvents()
     {
-        if (!queue_) return false;
+        if (!queue_) return;
         const unsigned written = __atomic_load_n(&queue_->written, __ATOMIC_ACQUIRE);
-        if (written == queue_->read || written - queue_->read > kernelpad::QueueBytes) return false;
+        if (written == queue_->read || written - queue_->read > kernelpad::QueueBytes) return;
         std::string line;
         for (unsigned at = queue_->read; at != written; at++) {
             const char byte = queue_->text[at % kernelpad::QueueBytes];
@@ -124,7 +124,6 @@ private:
             line.clear();
         }
         __atomic_store_n(&queue_->read, written, __ATOMIC_RELEASE);
-        return true;
     }
 
     // Maps the next file that the probe has passed over the socket: its queue of events ('Q'), or a ring.

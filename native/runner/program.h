@@ -33,6 +33,25 @@ static void execute(const std::vector<std::string> &arguments)
     orDie(-1, pointers[0]);
 }
 
+static void putFirst(const char *variable, const std::vector<std::string> &entries)
+{
+    for (int i = (int)entries.size() - 1; i >= 0; i--) {
+        const char *others = getenv(variable);
+        setenv(variable, (others && *others ? entries[i] + ":" + others : entries[i]).c_str(), 1);
+    }
+}
+
+static void enterEnvironment(const std::string &recipe)
+{
+    const std::vector<std::string> folders = entriesOf(recipe, Entry::WorkingFolder);
+    for (size_t i = 0; i < folders.size(); i++)
+        orDie(chdir(folders[i].c_str()), ("the working folder " + folders[i]).c_str());
+    if (char *folder = getcwd(0, 0)) setenv("PWD", folder, 1);
+    setVariables(entriesOf(recipe, Entry::Variable));
+    putFirst("LD_LIBRARY_PATH", entriesOf(recipe, Entry::LibraryFolder));
+    putFirst("LD_PRELOAD", entriesOf(recipe, Entry::Preload));
+}
+
 // Until the last moment stderr is not the program's, so a failure here is not mistaken for its output.
 static void becomeProgram()
 {
@@ -41,17 +60,7 @@ static void becomeProgram()
     ssize_t count;
     while ((count = pread(ProgramRecipe, bytes, sizeof bytes, recipe.size())) > 0) recipe.append(bytes, count);
     const std::vector<std::string> arguments = entriesOf(recipe, Entry::Argument);
-    const std::vector<std::string> folders = entriesOf(recipe, Entry::WorkingFolder);
-    for (size_t i = 0; i < folders.size(); i++)
-        orDie(chdir(folders[i].c_str()), ("the working folder " + folders[i]).c_str());
-    if (char *folder = getcwd(0, 0)) setenv("PWD", folder, 1);
-    setVariables(entriesOf(recipe, Entry::Variable));
-    // Each goes in front of the path, so the last goes first.
-    const std::vector<std::string> libraries = entriesOf(recipe, Entry::LibraryFolder);
-    for (int i = (int)libraries.size() - 1; i >= 0; i--) {
-        const char *others = getenv("LD_LIBRARY_PATH");
-        setenv("LD_LIBRARY_PATH", (others && *others ? libraries[i] + ":" + others : libraries[i]).c_str(), 1);
-    }
+    enterEnvironment(recipe);
     orDie(access(arguments[0].c_str(), X_OK), arguments[0].c_str());
     for (int stream = 0; stream < 3; stream++) dup2(ProgramStdin + stream, stream);
     for (int file = ProgramStdin; file <= ProgramRecipe; file++) close(file);

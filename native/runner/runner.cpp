@@ -11,6 +11,7 @@
 #include "probed_process.h"
 #include "probe_listener.h"
 #include "program.h"
+#include "stand_in.h"
 #include "descendants.h"
 
 // In seconds: how long Kernelpad may say nothing, and how long after Stop a program, a debugger and the output have.
@@ -240,9 +241,14 @@ private:
         const std::vector<std::string> megabytes = entriesOf(recipe, Entry::DetachedMegabytes);
         detached_ = !megabytes.empty();
         if (detached_) spool_.allow(atof(megabytes[0].c_str()) * (1 << 20));
-        const bool hasProbe = !entriesOf(recipe, Entry::Probe).empty();
-        if (hasProbe) addEntry(recipe, Entry::Variable, "KERNELPAD_RUNNER=" + probes_.name());
         const std::vector<std::string> debugger = entriesOf(recipe, Entry::DebuggerArgument);
+        const std::vector<std::string> support = entriesOf(recipe, Entry::Probe);
+        if (!support.empty()) {
+            addEntry(recipe, Entry::Variable, "KERNELPAD_RUNNER=" + probes_.name());
+            // The debugger reads a stopped kernel's launch from what the marker wrote.
+            if (!debugger.empty()) addEntry(recipe, Entry::Variable, "KERNELPAD_MARKERS=1");
+            addStandIn(recipe, support[0]);
+        }
         const char *saving = "writing to the project's folder";
         const int recipeFile = orDie(scratchFile(), saving);
         if (write(recipeFile, recipe.data(), recipe.size()) != (ssize_t)recipe.size()) orDie(-1, saving);
@@ -279,8 +285,9 @@ private:
     }
 };
 
-int main(int argumentCount, char **)
+int main(int argumentCount, char **arguments)
 {
+    if (argumentCount > 1 && !strcmp(arguments[1], FindDriverArgument)) return printDriver();
     if (argumentCount > 1) becomeProgram();  // as gdb's exec-wrapper
     forkGuard();
     signal(SIGPIPE, SIG_IGN);

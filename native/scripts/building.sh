@@ -11,7 +11,10 @@ use_nvcc() {
 enter_sources() {
   build=$project/build contents=$2 keys=''
   cd "$copy/$1" || exit
-  echo "folder $(pwd -P)"
+  # The PTX rewriter names the project's files from here.
+  KERNELPAD_SOURCES=$(pwd -P)
+  export KERNELPAD_SOURCES
+  echo "folder $KERNELPAD_SOURCES"
 }
 
 # These take a hash of a build that the probe has broken, so that it is not tried again.

@@ -64,7 +64,8 @@ is_replaced() {
   esac
 }
 
-input='' links=yes probed=yes lines=-lineinfo architectures='' drops_value='' previous='' optimises=$KERNELPAD_OPTIMISES
+input='' links=yes probed=yes has_host_code=yes lines=-lineinfo architectures='' drops_value='' previous=''
+optimises=$KERNELPAD_OPTIMISES
 for word; do
   shift
   if [ -n "$drops_value" ]; then
@@ -85,7 +86,8 @@ for word; do
     *.c) input=${input#object} input=${input:-c} probed= ;;
     *.o | *.a | *.obj) input=${input:-object} ;;
     -c | -dc | -dw | -dlink | -lib | -E | -S | -M | -MM | --compile | --device-c | --device-link | --lib) links= ;;
-    -ptx | -cubin | -fatbin | -optix-ir | --ptx | --cubin | --fatbin | --optix-ir) links='' probed='' ;;
+    -ptx | -optix-ir | --ptx | --optix-ir) links='' probed='' ;;
+    -cubin | -fatbin | --cubin | --fatbin) links='' has_host_code='' ;;
     -G | --device-debug) lines= ;;
     -O[1-9s] | -Ofast | -X*=-O[1-9]) [ -z "$KERNELPAD_DEBUG" ] || word=${word%-O*}-O0 ;;
   esac
@@ -104,7 +106,8 @@ done
 set -- "$@" $lines $KERNELPAD_NVCC_FLAGS
 [ -n "$architectures" ] || set -- "$@" $KERNELPAD_ARCH
 if [ -n "$probed" ] && [ "$input" != object ] && [ -z "${KERNELPAD_CONFIGURING:-}" ]; then
-  set -- "$@" $KERNELPAD_PROBE_FLAGS
+  # A module that the program loads itself gets the PTX step, but has no place for the header's hooks.
+  [ -z "$has_host_code" ] || set -- "$@" $KERNELPAD_PROBE_FLAGS
   [ -z "$architectures" ] || echo "$architectures" >>"$KERNELPAD_BUILD/architectures"
   # Code for a GPU before Volta cannot use the ring, whichever GPU runs it.
   is_old=

@@ -1,14 +1,10 @@
-#!/bin/sh
-# Stands in for ptxas and fatbinary under probed_nvcc.sh. A block has a fixed number of registers, so each one that
-# the probe adds to a kernel may cost it threads. Where that happens, this limits the kernel to the most registers
-# that still allow as large a block as its plain build does.
-PATH=$KERNELPAD_TOOLKIT_PATH
-export LC_ALL=C
+# A block has a fixed number of registers, so each one that the probe adds to a kernel may cost it threads. Where that
+# happens, `fit` limits the kernel to the most registers that still allow as large a block as its plain build does.
+# These functions are part of ptx_step.sh, which sets the variables that they read.
+# shellcheck disable=SC2154
 
 # No board and no __launch_bounds__ leaves a thread fewer registers than this.
 always_allowed=32
-
-has_printf() { grep -qs kernelpad10sendRecord "$1"; }
 
 # A TK1, TX1, Nano and TX2 have half as many as other GPUs.
 registers_of_a_block() {
@@ -30,7 +26,7 @@ find_ceiling() {
 assemble() {
   result=$work/$1
   shift
-  ptxas "$@" -v -o "$result.cubin" >"$result.log" 2>&1
+  "$ptxas" "$@" -v -o "$result.cubin" >"$result.log" 2>&1
 }
 
 # Takes the name of results and their PTX file. Prints each kernel's name, registers and bound on threads.
@@ -52,7 +48,8 @@ list_functions() {
     /function: .*register count: / && !($4 in is_kernel) { print $4, $NF }' "$work/$1.log" -
 }
 
-# Runs the plain build's steps as far as PTX, once for the whole nvcc command, which may have several threads.
+# The printf macro leaves no plain PTX. This runs the plain build's steps that far, once for the whole nvcc command,
+# which may have several threads.
 make_plain_ptx() (
   exec 9>>"$KERNELPAD_FITTING/plain-lock"
   flock 9 2>/dev/null
@@ -65,11 +62,13 @@ make_plain_ptx() (
 # then counts as one that allows a full block.
 assemble_plain() {
   [ ! -e "$work/plain.log" ] || return 0
-  make_plain_ptx
-  # nvcc names its files tmpxft_PROCESS_0-STEP_SOURCE.ptx, or SOURCE.ptx where it keeps them.
-  name=${ptx##*/}
-  case $name in tmpxft_*) name=-${name#*-} ;; *) name=_$name ;; esac
-  for plain_ptx in "$KERNELPAD_FITTING"/*"$name"; do break; done
+  if [ -z "$plain_ptx" ]; then
+    make_plain_ptx
+    # nvcc names its files tmpxft_PROCESS_0-STEP_SOURCE.ptx, or SOURCE.ptx where it keeps them.
+    name=${ptx##*/}
+    case $name in tmpxft_*) name=-${name#*-} ;; *) name=_$name ;; esac
+    for plain_ptx in "$KERNELPAD_FITTING"/*"$name"; do break; done
+  fi
   assemble plain "$plain_ptx" "$@"
 }
 
@@ -145,7 +144,7 @@ fit() {
   block_registers=$(registers_of_a_block)
   lowest_function_limit=--device-function-maxrregcount=$always_allowed function_limit=
   if assemble probed "$ptx" "$@"; then
-    [ -z "$is_relocatable" ] || function_limit=$(find_function_limit "$@")
+    if [ -n "$is_relocatable" ] && has_printf "$ptx"; then function_limit=$(find_function_limit "$@"); fi
   else
     # A kernel's __launch_bounds__ may leave too little for the probe's functions.
     [ -n "$is_relocatable" ] && assemble probed "$ptx" "$@" "$lowest_function_limit" || return
@@ -159,108 +158,3 @@ fit() {
     assemble probed "$work/limited.ptx" "$@" "$lowest_function_limit" || return
   [ -z "$is_relocatable" ] || hide_limits_from_nvlink "$work/probed.cubin"
 }
-
-# Takes ptxas's options, each of which may have its value after = or in the next word.
-read_options() {
-  is_relocatable='' is_verbose='' user_limit=255 previous=''
-  for word; do
-    case $previous in -arch | --gpu-name | -maxrregcount | --maxrregcount) word=$previous=$word ;; esac
-    case $word in
-      -c | --compile-only) is_relocatable=yes ;;
-      -v | --verbose) is_verbose=yes ;;
-      -arch=* | --gpu-name=*) architecture=$(echo "$word" | tr -cd 0-9) ;;
-      -maxrregcount=[0-9]* | --maxrregcount=[0-9]*) user_limit=${word#*=} ;;
-    esac
-    previous=$word
-  done
-}
-
-as_ptxas() {
-  ptx='' output='' previous=''
-  for word; do
-    case $word in *.ptx) ptx=$word ;; esac
-    [ "$previous" != -o ] || output=$word
-    previous=$word
-  done
-  if [ -z "$output" ] || ! has_printf "$ptx"; then exec ptxas "$@"; fi
-  read_options "$@"
-  for word; do
-    shift
-    case $word in "$ptx" | -o | "$output" | -v | --verbose) ;; *) set -- "$@" "$word" ;; esac
-  done
-
-  work=$(mktemp -d "$KERNELPAD_FITTING/XXXXXX") || exit
-  fit "$@" && cat "$work/probed.cubin" >"$output"
-  status=$?
-  if [ -n "$is_verbose" ]; then
-    cat "$work/probed.log"
-  else
-    grep -vE '^ptxas info|bytes stack frame' "$work/probed.log"
-  fi >&2
-  exit "$status"
-}
-
-# Takes fatbinary's arguments. Whether the GPU will run one of their cubins, and so leave the PTX alone.
-has_cubin_for_gpu() {
-  for word; do
-    case $word in *kind=elf,sm=* | *profile=sm_*) ;; *) continue ;; esac
-    number=${word#*sm?}
-    number=${number%%[!0-9]*}
-    [ -n "$KERNELPAD_GPU" ] || return 0
-    [ $((number / 10)) = $((KERNELPAD_GPU / 10)) ] && [ "$number" -le "$KERNELPAD_GPU" ] && return 0
-  done
-  return 1
-}
-
-# Takes a limit. Prints the kernels that may reach a printf, but not those with a bound or a lower limit of their own.
-list_printing_kernels() {
-  awk -v limit="$1" '
-    function prints(caller,    callees, count, at) {
-      if (caller ~ /kernelpad10sendRecord/ || caller in calls_pointer) return 1
-      if (seen[caller] == kernel) return 0
-      seen[caller] = kernel
-      count = split(calls[caller], callees, " ")
-      for (at = 1; at <= count; at++) if (prints(callees[at])) return 1
-      return 0
-    }
-    /^(\.[a-z]+[ \t]+)?\.(entry|func)/ {
-      name = $NF
-      sub(/\(.*/, "", name)
-      if (/\.entry/) kernels[name] = 1
-    }
-    /^\.(maxntid|reqntid)/ || (/^\.maxnreg/ && $2 <= limit) { delete kernels[name] }
-    /\.callprototype/ { calls_pointer[name] = 1 }
-    # A call names its function on a line of its own.
-    /^[ \t]*[A-Za-z_$][A-Za-z0-9_$]*,[ \t]*$/ { calls[name] = calls[name] " " substr($1, 1, length($1) - 1) }
-    END { for (kernel in kernels) if (prints(kernel)) print kernel }' "$ptx"
-}
-
-# The driver compiles PTX with a ptxas of its own, whose counts may be far from the toolkit's and cannot be had here.
-# So each kernel that may print is limited to what a full block allows.
-limit_ptx() {
-  architecture=${KERNELPAD_GPU:-$(sed -n 's/^\.target sm_\([0-9]*\).*/\1/p' "$ptx")}
-  limit=$(($(registers_of_a_block) / 1024))
-  [ "$limit" -lt "$user_limit" ] || return 0
-  work=$(mktemp -d "$KERNELPAD_FITTING/XXXXXX") || exit
-  list_printing_kernels "$limit" | sed "s/\$/ $limit/" >"$work/limits"
-  add_limits >"$work/limited.ptx" && cat "$work/limited.ptx" >"$ptx" || exit
-}
-
-as_fatbinary() {
-  has_cubin_for_gpu "$@" && exec fatbinary "$@"
-  options=
-  for word; do
-    case $word in --cmdline=*) options=${word#*=} ;; esac
-  done
-  # shellcheck disable=SC2086
-  read_options $options
-  # A limit would keep relocatable PTX from linking with a heavier function.
-  [ -z "$is_relocatable" ] || exec fatbinary "$@"
-  for word; do
-    case $word in *,file=*.ptx) ptx=${word#*,file=} ;; *) continue ;; esac
-    ! has_printf "$ptx" || limit_ptx
-  done
-  exec fatbinary "$@"
-}
-
-if [ "${0##*/}" = ptxas ]; then as_ptxas "$@"; else as_fatbinary "$@"; fi

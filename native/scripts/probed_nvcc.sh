@@ -1,7 +1,8 @@
-# Runs an nvcc command that includes the probe, with fit_registers.sh in the place of ptxas and fatbinary.
+# Runs an nvcc command with ptx_step.sh in the place of ptxas and fatbinary.
 #   sh probed_nvcc.sh GPU NVCC ARGUMENTS…      GPU is an architecture such as 87, or empty where it is not known
 export KERNELPAD_GPU="$1"
-nvcc=$2
+# nvcc looks for its own folder on PATH, which is changed below.
+nvcc=$(command -v "$2") || nvcc=$2
 shift 2
 
 # Prints the steps that nvcc would take without the probe. It runs none of them.
@@ -27,17 +28,55 @@ plan_plain_build() {
 # Several compilers may get here at once, so no link is ever replaced.
 link_stand_ins() {
   [ ! -x "$stand_ins/fatbinary" ] || return 0
-  mkdir -p "$stand_ins" && chmod +x "$stand_ins/../fit_registers.sh" || return
-  for tool in ptxas fatbinary; do ln -s ../fit_registers.sh "$stand_ins/$tool" 2>/dev/null; done
+  mkdir -p "$stand_ins" && chmod +x "$stand_ins/../ptx_step.sh" || return
+  for tool in ptxas fatbinary; do ln -s ../ptx_step.sh "$stand_ins/$tool" 2>/dev/null; done
 }
 
-stand_ins=$(CDPATH='' cd "${0%/*}" && pwd)/stand-ins
+# Takes nvcc's arguments. A target's first build comes before the rest of the support folder is built.
+provide_rewriter() (
+  [ ! -x "$KERNELPAD_SUPPORT/kernelpad-ptx" ] || exit 0
+  previous=
+  for word; do
+    shift
+    case $previous in -ccbin | --compiler-bindir) set -- "$@" "-ccbin=$word" ;; esac
+    case $word in -ccbin=* | --compiler-bindir=* | *-allow-unsupported-compiler) set -- "$@" "$word" ;; esac
+    previous=$word
+  done
+  # This is no part of the user's build, so the recorder stays out of it.
+  unset KERNELPAD_TRACE
+  # shellcheck source=native/scripts/support.sh
+  . "$KERNELPAD_SUPPORT/scripts/support.sh"
+  build_rewriter "$KERNELPAD_SUPPORT" "$nvcc" "$@"
+) >/dev/null 2>&1 </dev/null
+
+has_lines='' has_header='' KERNELPAD_USES_MACRO=''
+for word; do
+  case $word in
+    -DKERNELPAD_QUIET) exec "$nvcc" "$@" ;;
+    -DKERNELPAD_PRINTF_MACRO) KERNELPAD_USES_MACRO=yes ;;
+    */probe/probe.h) has_header=yes ;;
+    -G | --device-debug | -lineinfo | --generate-line-info) has_lines=yes ;;
+  esac
+done
+[ -n "$has_lines" ] || set -- "$@" -lineinfo
+
+KERNELPAD_SUPPORT=$(CDPATH='' cd "${0%/*}/.." && pwd)
+export KERNELPAD_SUPPORT KERNELPAD_USES_MACRO
+stand_ins=$KERNELPAD_SUPPORT/scripts/stand-ins
 KERNELPAD_FITTING=$(mktemp -d 2>/dev/null) || exec "$nvcc" "$@"
 export KERNELPAD_FITTING
 trap 'rm -rf "$KERNELPAD_FITTING"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
 link_stand_ins
 plan_plain_build "$@" >"$KERNELPAD_FITTING/plain-steps"
+
+# With -dlto the linker makes the code, and there is no PTX on the way.
+if ! provide_rewriter "$@" || grep -qE 'cicc.* -(o|gen-)?lto' "$KERNELPAD_FITTING/plain-steps"; then
+  if [ -n "$has_header" ] && [ -z "$KERNELPAD_USES_MACRO" ]; then
+    KERNELPAD_USES_MACRO=yes
+    set -- "$@" -DKERNELPAD_PRINTF_MACRO
+  fi
+fi
 
 # nvcc.profile puts the toolkit first on PATH. So its variables are set here, and nvcc is told not to read it.
 if grep '^[A-Z][A-Z0-9_]*=' "$KERNELPAD_FITTING/plain-steps" >"$KERNELPAD_FITTING/profile"; then

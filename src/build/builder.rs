@@ -20,6 +20,7 @@ use crate::project::snapshot::{Edits, Snapshot};
 use crate::project::{Locator, folder_of, relative};
 use crate::remote::Session;
 use crate::remote::copies::RemoteCopy;
+use crate::remote::support::PTX_SAFE;
 use crate::remote::sync::{self, Destination};
 use crate::remote::upload::{self, Contents, Upload};
 
@@ -119,6 +120,7 @@ impl<'a> Builder<'a> {
                 configuration: request.configuration,
                 support: &session.support.name,
                 probed,
+                uses_printf_macro: session.machine.is_jetson && !session.support.has(PTX_SAFE),
             };
             let attempt = match self.prepare(inputs) {
                 Err(failure) if failure.code == Code::UnsafeName => {

@@ -5,6 +5,9 @@ use crate::cuda::Configuration;
 use crate::cuda::machine::{Machine, architecture_number};
 use crate::project::snapshot::Snapshot;
 
+/// Has `probe.h` catch printf with a macro, where the PTX is not rewritten.
+pub const PRINTF_MACRO_FLAG: &str = "-DKERNELPAD_PRINTF_MACRO";
+
 pub struct Inputs<'a> {
     pub snapshot: &'a Snapshot,
     /// With those of the configuration folded in.
@@ -14,6 +17,8 @@ pub struct Inputs<'a> {
     /// The support folder's name.
     pub support: &'a str,
     pub probed: bool,
+    /// A Jetson does, until it has passed a self-test of the PTX step.
+    pub uses_printf_macro: bool,
 }
 
 /// The flags that let nvcc use the host compiler. Kernelpad's own code needs them too.
@@ -67,11 +72,6 @@ impl Inputs<'_> {
         (self.machine.has_threads_option && is_open).then(|| "--threads=2".into())
     }
 
-    /// The architecture of the target's GPU, as in `87`. Empty where it is not known.
-    pub fn gpu_number(&self) -> String {
-        self.machine.gpu_architecture.map(|number| number.to_string()).unwrap_or_default()
-    }
-
     pub fn defines(&self) -> impl Iterator<Item = String> {
         self.settings.defines.iter().map(|define| format!("-D{define}"))
     }
@@ -88,6 +88,13 @@ impl Inputs<'_> {
     /// `root` leads to the folder that holds the support folder, and ends in `/`.
     pub fn probe_flags(&self, root: &str) -> Vec<String> {
         let header = format!("{root}{}/probe/probe.h", self.support);
-        if self.probed { vec![probe_version_flag(self.machine), "-include".into(), header] } else { Vec::new() }
+        let mut flags = Vec::new();
+        if self.probed {
+            flags.extend([probe_version_flag(self.machine), "-include".into(), header]);
+            if self.uses_printf_macro {
+                flags.push(PRINTF_MACRO_FLAG.into());
+            }
+        }
+        flags
     }
 }

@@ -222,7 +222,10 @@ pub fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Opti
 /// Says why the probe is off in a build that asked for it, if it is.
 fn probe_warning(session: &Session, built: &Built, is_bypassed: bool) -> Option<Finding> {
     let (why, fix) = if !built.probed {
-        ("the program does not compile with it", "A function of your own named printf is the usual cause.")
+        (
+            "the program does not compile with it",
+            "The usual cause is a name of your own that the probe has too, such as kernelpad.",
+        )
     } else if !session.support.has(PROBED) {
         ("its runtime does not compile with this toolkit", "The build log says why.")
     } else if is_bypassed {

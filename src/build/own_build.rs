@@ -73,7 +73,7 @@ impl Inputs<'_> {
             ("OPTIMISES", flag(self.configuration == Configuration::Release && self.snapshot.system == System::Cmake)),
             ("ARCH", self.architecture_flags()),
             ("FORCES_ARCH", flag(!self.settings.architectures.is_empty())),
-            ("GPU", vec![self.gpu_number()]),
+            ("GPU", vec![self.machine.gpu_number()]),
             ("HOST_COMPILER", vec![self.settings.host_compiler.clone()]),
             ("DEFINES", self.defines().collect()),
             ("LIBRARIES", self.libraries().collect()),

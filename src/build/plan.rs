@@ -156,7 +156,7 @@ impl Inputs<'_> {
         let is_cuda = extension(source) == "cu";
         let mut words = vec![RUN_NVCC.into()];
         if self.probed && is_cuda {
-            words = vec!["run_probed_nvcc".into(), self.gpu_number()];
+            words = vec!["run_probed_nvcc".into(), self.machine.gpu_number()];
         }
         words.extend_from_slice(common);
         if is_cuda {

@@ -21,9 +21,8 @@ pub fn ensure_built(session: &Session, compiler_flags: &[String], job: &Job) -> 
     let mut script = script();
     script.call(
         "build_support",
-        [support.folder.to_string(), machine.nvcc.clone()]
+        [support.folder.to_string(), arch_flag.unwrap_or_default(), machine.nvcc.clone()]
             .into_iter()
-            .chain(arch_flag)
             .chain(compiler_flags.iter().cloned()),
     );
     let mut shell = Shell::start(&*session.host, &script, &job.cancel)?;

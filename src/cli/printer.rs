@@ -15,6 +15,7 @@ use crate::cuda::machine::{Machine, version_text};
 use crate::finding::{Failure, Finding};
 use crate::job::Event;
 use crate::output::export::labelled;
+use crate::output::folded::Folded;
 use crate::output::json::{Json, write_line};
 use crate::output::record::{HostLines, Record};
 use crate::output::{Ending, Item, Launch, Stream};
@@ -36,6 +37,7 @@ struct State {
     /// For a terminal, which gets text rather than bytes.
     decoders: [Option<encoding_rs::Decoder>; 2],
     stdout_is_mid_line: bool,
+    folded: Folded,
     recording: Option<Record>,
 }
 
@@ -96,6 +98,12 @@ impl Printer {
         self.event(Event::Finding(finding.clone())).ok();
     }
 
+    pub fn folded(&self, folded: &Folded) -> io::Result<()> {
+        let Some(summary) = folded.summary() else { return Ok(()) };
+        let object = json!({"event": "library_launches", "launches": folded.launches(), "kernels": folded});
+        self.aside(&object, &format!("Not listed: {summary}."))
+    }
+
     pub fn event(&self, event: Event) -> io::Result<()> {
         event.log();
         let mut state = locked(&self.state);
@@ -119,6 +127,7 @@ impl Printer {
             }
             Event::Ended(ending) => {
                 self.end_host_lines(&mut state)?;
+                self.folded(&std::mem::take(&mut state.folded))?;
                 self.aside(&Json::Exit(ending), &Ending::describe(ending))
             }
             event => side_note(&event).map_or(Ok(()), |(object, text)| self.aside(&object, &text)),
@@ -140,6 +149,7 @@ impl Printer {
         for item in items {
             match item {
                 Item::Unfinished(_) => {}
+                Item::Folded(kernel, launches) => state.folded.add(kernel, *launches),
                 Item::Launch(launch) if self.json => write_line(&mut out, &Json::Launch(Cow::Borrowed(launch)))?,
                 Item::Line(line) if self.json => write_line(&mut out, &Json::from(line))?,
                 Item::Host(stream, bytes) if self.json => {

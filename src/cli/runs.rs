@@ -33,6 +33,7 @@ pub fn show(arguments: &Show, printer: &Printer) -> Result<u8> {
     for finding in &record.findings {
         printer.finding(finding);
     }
+    printer.folded(&record.folded).ok();
     if let Some(ending) = record.ending {
         printer.event(Event::Ended(ending)).ok();
     }

@@ -127,6 +127,11 @@ impl Machine {
         self.nvcc.rsplit_once('/').map_or(".", |(folder, _)| folder)
     }
 
+    /// The architecture of the GPU, as in `87`. Empty where it is not known.
+    pub fn gpu_number(&self) -> String {
+        self.gpu_architecture.map(|number| number.to_string()).unwrap_or_default()
+    }
+
     pub fn arch_flag(&self) -> Option<String> {
         self.arch.as_ref().map(|arch| format!("-arch={arch}"))
     }

@@ -28,7 +28,8 @@ pub fn is_probe_frame(frame: &Value) -> bool {
 }
 
 pub fn is_probe_runtime_frame(frame: &Value) -> bool {
-    frame.text("from").contains("/kernelpad-support-")
+    let library = frame.text("from");
+    library.contains("/kernelpad-support-") && library.ends_with("/runtime.so")
 }
 
 pub fn switch_to(block: Dim, thread: Dim) -> String {

@@ -152,6 +152,7 @@ pub enum Code {
     HostSignal,
     UnsupportedFormat,
     LinesLost,
+    UntiedOutput,
     OutputDropped,
     HostOutputDropped,
     PythonException,

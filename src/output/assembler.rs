@@ -1,20 +1,18 @@
 //! Turns frames into launches and whole lines, and keeps what will explain the run.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::launches::{Announced, Launches, Outcome};
 use super::timing::Timings;
 use super::wire::{Frame, Origin, ProbeEvent, Transport};
 use super::{Dim, Item, KernelLine, Launch, Shape, Site, Stream};
 use crate::cuda::explain::{Assertion, FailedLaunch, Limits};
-use crate::cuda::kernel_name;
 
 /// Past these, begun lines are handed on as they are rather than kept.
 const MOST_UNFINISHED: usize = 4 << 20;
 const MOST_UNFINISHED_BYTES: usize = 256 << 20;
 const LONGEST_LINE: usize = 8 << 20;
-/// An endless loop of launches must not fill memory; a kernel outlived by this many others is shown untied.
-const REMEMBERED_LAUNCHES: usize = 1 << 17;
 /// How many failures, faults and doubtful printfs a run keeps for its findings.
 const MOST_EXPLAINED: usize = 20;
 /// The messages that are looked for on stderr are shorter than this.
@@ -40,6 +38,8 @@ pub struct Observations {
     /// Each kernel in the program, and whether it was launched.
     pub kernels: BTreeMap<Arc<str>, bool>,
     pub used_graphs: bool,
+    /// The kernels that came with no PTX, from code that has a printf.
+    pub plain_text_kernels: BTreeSet<Arc<str>>,
     pub transports: HashSet<Transport>,
     /// The program ended without waiting; whether its kernels then finished in time.
     pub unsynchronised: Option<bool>,
@@ -65,28 +65,6 @@ pub struct Fault {
     pub suspects: Option<(Launch, Launch)>,
 }
 
-/// How the probe names a launch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
-    Launched {
-        process: u32,
-        id: u32,
-    },
-    /// A grid that printed, but whose launch was not seen.
-    Untied {
-        process: u32,
-        grid_id: u32,
-    },
-}
-
-/// A launch that the program has asked for, and that may yet fail to start.
-struct Announced {
-    key: Key,
-    symbol: String,
-    shape: Shape,
-    dynamic_shared: u64,
-}
-
 /// Gives a path's name within the project, or `None` for one outside it.
 pub type Locate = Box<dyn Fn(&str) -> Option<String> + Send>;
 
@@ -94,12 +72,7 @@ pub struct Assembler {
     pub items: Vec<Item>,
     pub seen: Observations,
     in_project: Locate,
-    /// Launches whose outcome is not known yet.
-    announced: Vec<Announced>,
-    /// The newer and the older half of the launches that are remembered.
-    launches: [HashMap<Key, Launch>; 2],
-    launch_count: u32,
-    names: HashMap<String, Arc<str>>,
+    launches: Launches,
     files: HashMap<Vec<u8>, Arc<str>>,
     /// The launch's number and shape, and the printf, of the records that come next.
     origin: Option<(u32, Shape, Site)>,
@@ -116,10 +89,7 @@ impl Assembler {
             items: Vec::new(),
             seen: Observations::default(),
             in_project,
-            announced: Vec::new(),
-            launches: Default::default(),
-            launch_count: 0,
-            names: HashMap::new(),
+            launches: Launches::default(),
             files: HashMap::new(),
             origin: None,
             unfinished: HashMap::new(),
@@ -153,9 +123,8 @@ impl Assembler {
     }
 
     pub fn finish(&mut self) {
-        while let Some(first) = self.announced.first() {
-            self.settle(first.key, None);
-        }
+        self.launches.settle_all();
+        self.report_launches();
         self.end_unfinished();
     }
 
@@ -165,69 +134,48 @@ impl Assembler {
         self.unfinished_bytes = 0;
     }
 
-    fn source_name(&mut self, symbol: &str) -> Arc<str> {
-        if !self.names.contains_key(symbol) {
-            let name = if symbol.is_empty() { "(unnamed kernel)".into() } else { kernel_name(symbol) };
-            self.names.insert(symbol.into(), name.into());
+    fn report_launches(&mut self) {
+        for launch in self.launches.fresh.drain(..) {
+            if let Some(kernel) = &launch.kernel {
+                self.seen.kernels.insert(kernel.clone(), true);
+                if launch.plain_text {
+                    self.seen.plain_text_kernels.insert(kernel.clone());
+                }
+            }
+            self.seen.last_launch = Some(launch.clone());
+            self.seen.failed_call = None;
+            self.items.push(Item::Launch(launch));
         }
-        self.names[symbol].clone()
-    }
-
-    fn launch(&self, key: Key) -> Option<&Launch> {
-        self.launches.iter().find_map(|half| half.get(&key))
-    }
-
-    fn add_launch(&mut self, key: Key, kernel: Option<Arc<str>>, shape: Shape, error: Option<String>) -> u32 {
-        self.launch_count += 1;
-        let launch = Launch { number: self.launch_count, kernel, shape, error };
-        if self.launches[0].len() == REMEMBERED_LAUNCHES {
-            self.launches.swap(0, 1);
-            self.launches[0].clear();
-        }
-        self.launches[0].insert(key, launch.clone());
-        self.seen.last_launch = Some(launch.clone());
-        self.seen.failed_call = None;
-        self.items.push(Item::Launch(launch));
-        self.launch_count
-    }
-
-    /// Reports an announced launch, once it is known whether it started.
-    fn settle(&mut self, key: Key, error: Option<String>) -> Option<Announced> {
-        let index = self.announced.iter().position(|announced| announced.key == key)?;
-        let announced = self.announced.remove(index);
-        let kernel = self.source_name(&announced.symbol);
-        self.seen.kernels.insert(kernel.clone(), true);
-        self.add_launch(key, Some(kernel), announced.shape, error);
-        Some(announced)
     }
 
     fn note_event(&mut self, process: u32, event: ProbeEvent) {
-        let key = |id| Key::Launched { process, id };
         match event {
             ProbeEvent::Kernel { name } => {
-                let name = self.source_name(&name);
+                let name = self.launches.name(&name);
                 self.seen.kernels.entry(name).or_default();
             }
-            ProbeEvent::Launch { id, name, grid, block, shared } => {
-                self.announced.push(Announced {
-                    key: key(id),
-                    symbol: name,
-                    shape: Shape { grid, block },
-                    dynamic_shared: shared,
-                });
+            ProbeEvent::Name { name } => {
+                self.launches.name(&name);
             }
-            ProbeEvent::Started { id } => {
-                self.settle(key(id), None);
+            ProbeEvent::Folded { name, count } => self.items.push(Item::Folded(self.launches.name(&name), count)),
+            ProbeEvent::Launch { id, name, grid, block, shared, plain_text, next } => {
+                let shape = Shape { grid, block };
+                let launch = Announced { process, id, symbol: name, shape, dynamic_shared: shared, plain_text, next };
+                self.launches.announce(launch);
+            }
+            ProbeEvent::Started { id, grids } => {
+                self.launches.settle(process, id, Outcome::Started(grids.unwrap_or(1)));
             }
             ProbeEvent::Failed { id, error, limits } => {
-                if let Some(launch) = self.settle(key(id), Some(error.clone())) {
+                if let Some(launch) = self.launches.settle(process, id, Outcome::Failed(error.clone())) {
                     self.note_failure(process, launch, error, limits);
                 }
             }
             ProbeEvent::Fault { error, first, last } => {
-                self.settle(key(last), None);
+                self.launches.settle_as_started(process, last);
                 self.seen.unread_errors.insert((process, error.clone()));
-                let suspects = self.launch(key(first)).cloned().zip(self.launch(key(last)).cloned());
+                let suspects =
+                    self.launches.get(process, first).cloned().zip(self.launches.get(process, last).cloned());
                 if self.seen.faults.len() < MOST_EXPLAINED {
                     self.seen.faults.push(Fault { error, suspects });
                 }
@@ -243,9 +191,8 @@ impl Assembler {
                 self.seen.unread_errors.remove(&(process, error));
             }
             ProbeEvent::Timed(timed) => {
-                self.settle(key(timed.id), None);
-                let launch = self.launch(key(timed.id)).cloned();
-                self.seen.timings.add(process, &timed, launch.as_ref());
+                self.launches.settle_as_started(process, timed.id);
+                self.seen.timings.add(process, &timed, self.launches.get(process, timed.id));
             }
             ProbeEvent::Graph => self.seen.used_graphs = true,
             ProbeEvent::Transport { kind } => {
@@ -253,6 +200,7 @@ impl Assembler {
             }
             ProbeEvent::Unsynchronised { finished } => self.seen.unsynchronised = Some(finished),
         }
+        self.report_launches();
     }
 
     /// `launch` is the latest one that was reported.
@@ -270,8 +218,8 @@ impl Assembler {
         }
         if self.seen.failures.len() < MOST_EXPLAINED {
             let failure = FailedLaunch {
-                number: self.launch_count,
-                kernel: self.source_name(&launch.symbol).to_string(),
+                number: self.launches.count(),
+                kernel: self.launches.name(&launch.symbol).to_string(),
                 symbol: launch.symbol,
                 grid: launch.shape.grid.0,
                 block: launch.shape.block.0,
@@ -283,24 +231,9 @@ impl Assembler {
         }
     }
 
-    /// The number of the launch that records come from. One that was not seen is added, with no name.
-    fn launch_number(&mut self, origin: &Origin) -> u32 {
-        let launched = Key::Launched { process: origin.process, id: origin.launch };
-        let untied = Key::Untied { process: origin.process, grid_id: origin.grid_id };
-        self.settle(launched, None);
-        for key in [launched, untied] {
-            if let Some(launch) = self.launch(key)
-                && launch.shape == origin.shape
-                && launch.error.is_none()
-            {
-                return launch.number;
-            }
-        }
-        self.add_launch(untied, None, origin.shape, None)
-    }
-
     fn set_origin(&mut self, origin: &Origin) {
-        let number = self.launch_number(origin);
+        let number = self.launches.tie(origin);
+        self.report_launches();
         if !self.files.contains_key(origin.file) {
             let path = String::from_utf8_lossy(origin.file);
             let name = (self.in_project)(&path).unwrap_or_else(|| path.into());
@@ -395,7 +328,15 @@ mod tests {
         let mut assembler = Assembler::new(Box::new(|path| Some(path.into())));
         assembler.note_event(
             0,
-            ProbeEvent::Launch { id: 1, name: "_Z1kv".into(), grid: SHAPE.grid, block: SHAPE.block, shared: 0 },
+            ProbeEvent::Launch {
+                id: 1,
+                name: "_Z1kv".into(),
+                grid: SHAPE.grid,
+                block: SHAPE.block,
+                shared: 0,
+                plain_text: false,
+                next: None,
+            },
         );
         assembler
     }
@@ -403,6 +344,8 @@ mod tests {
     fn print(assembler: &mut Assembler, launch: u32, thread: u32, text: &str) {
         assembler.take(Frame::Origin(Origin {
             process: 0,
+            context: 0,
+            kernel: 0,
             launch,
             grid_id: 9,
             shape: SHAPE,
@@ -418,7 +361,7 @@ mod tests {
         let mut assembler = launched();
         print(&mut assembler, 1, 0, "a\n");
         print(&mut assembler, 0, 0, "b\n");
-        assembler.note_event(0, ProbeEvent::Started { id: 1 });
+        assembler.note_event(0, ProbeEvent::Started { id: 1, grids: None });
         let summary = assembler.items.iter().map(|item| match item {
             Item::Launch(launch) => format!("{} {}", launch.number, launch.name()),
             Item::Line(line) => format!("{}: {}", line.launch, line.text.escape_ascii()),

@@ -6,7 +6,9 @@ pub mod cells;
 pub mod compare;
 pub mod export;
 pub mod filter;
+pub mod folded;
 pub mod json;
+mod launches;
 #[cfg(feature = "gui")]
 pub mod layout;
 pub mod record;
@@ -135,11 +137,14 @@ pub struct Launch {
     /// Counts from 1, without gaps.
     #[serde(rename = "launch")]
     pub number: u32,
-    /// `None` for a grid that printed but whose launch was not seen, such as one in a graph.
+    /// `None` for a grid that printed, but that neither its launch nor its code has named.
     pub kernel: Option<Arc<str>>,
     #[serde(flatten)]
     pub shape: Shape,
     pub error: Option<String>,
+    /// The kernel came with no PTX, so whatever it prints is among the host's lines.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub plain_text: bool,
 }
 
 impl Launch {
@@ -177,6 +182,8 @@ pub enum Stream {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Item {
     Launch(Launch),
+    /// This many more launches of a library's own kernel.
+    Folded(Arc<str>, u64),
     Line(KernelLine),
     /// Every line that threads have begun and not ended. It replaces the last such list.
     Unfinished(Vec<KernelLine>),

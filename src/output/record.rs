@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use super::folded::Folded;
 use super::store::{MOST_LAUNCHES, MOST_LINES, Store};
 use super::{Ending, Item, KernelLine, Stream};
 use crate::cuda::state::State;
@@ -62,6 +63,7 @@ pub struct Record {
     /// The board's, as the program began.
     pub state: Option<State>,
     pub store: Store,
+    pub folded: Folded,
     pub unfinished: Vec<KernelLine>,
     /// The newest of the host's lines.
     pub host: VecDeque<(Stream, String)>,
@@ -81,6 +83,7 @@ impl Record {
     pub fn add(&mut self, item: &Item) {
         match item {
             Item::Launch(launch) => self.store.add_launch(launch.clone()),
+            Item::Folded(kernel, launches) => self.folded.add(kernel, *launches),
             Item::Line(line) => {
                 // One of them may be this line; the next pause lists them again.
                 self.unfinished.clear();
@@ -102,7 +105,9 @@ impl Record {
 
     /// Whether the program's kernels may have printed more than this holds.
     pub fn lacks_kernel_lines(&self) -> bool {
-        let is_gap = |finding: &Finding| matches!(finding.code, Code::LinesLost | Code::OutputDropped | Code::ProbeOff);
+        let is_gap = |finding: &Finding| {
+            matches!(finding.code, Code::LinesLost | Code::OutputDropped | Code::ProbeOff | Code::UntiedOutput)
+        };
         self.ending.is_none_or(|ending| ending.stopped) || self.findings.iter().chain(&self.overflow()).any(is_gap)
     }
 

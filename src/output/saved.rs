@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
+use super::folded::Folded;
 use super::json::{Json, write_line};
 use super::record::{About, Record};
 use super::{Item, Shape};
@@ -32,6 +33,8 @@ struct Header {
     about: About,
     #[serde(skip_serializing_if = "Option::is_none")]
     state: Option<State>,
+    #[serde(default, skip_serializing_if = "Folded::is_empty")]
+    library_launches: Folded,
 }
 
 pub fn write(out: &mut dyn Write, record: &Record) -> io::Result<()> {
@@ -53,6 +56,7 @@ pub fn write(out: &mut dyn Write, record: &Record) -> io::Result<()> {
         events: store.launch_count() + store.len() + last_events.len(),
         about: record.about.clone(),
         state: record.state.clone(),
+        library_launches: record.folded.clone(),
     };
     write_line(out, &header)?;
     for stored in store.launches() {
@@ -105,6 +109,7 @@ pub fn read(input: impl BufRead) -> Result<Record, String> {
     let mut record = Record::default();
     record.about = header.about;
     record.state = header.state;
+    record.folded = header.library_launches;
     let mut events = 0;
     while let Some(text) = lines.read()? {
         let added = serde_json::from_str(&text).ok().and_then(|event| add(&mut record, event));

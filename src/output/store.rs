@@ -220,6 +220,7 @@ pub mod tests {
             kernel: Some("k".into()),
             shape: Shape { grid: Dim([2, 1, 1]), block: Dim([64, 1, 1]) },
             error: None,
+            plain_text: false,
         });
         for &(block, thread, line, text) in lines {
             let site = Site { file: "a.cu".into(), line };

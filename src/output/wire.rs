@@ -49,7 +49,7 @@ pub enum Entry {
     TerminalInput = b'T',
     /// Makes stdout a pipe rather than a terminal. It has no text.
     PipedOutput = b'O',
-    /// Tells the probe where the runner listens. It has no text.
+    /// The support folder. The runner tells the probe where it listens, and puts the driver's stand-in in place.
     Probe = b'P',
     /// The first is the debugger.
     DebuggerArgument = b'G',
@@ -67,6 +67,7 @@ mod from_runner {
     pub const DEBUGGER_OUTPUT: u8 = b'M';
     pub const PROBE_EVENT: u8 = b'P';
     pub const ORIGIN: u8 = b'S';
+    pub const GRID_ORIGIN: u8 = b'G';
     pub const RECORD: u8 = b'K';
     pub const NOT_STARTED: u8 = b'N';
     pub const EXIT: u8 = b'X';
@@ -79,7 +80,11 @@ pub const PACKET_OF_FRAMES: u8 = b'F';
 #[derive(Debug, PartialEq, Eq)]
 pub struct Origin<'a> {
     pub process: u32,
-    /// The process's own number for the launch; 0 where the thread could not learn it.
+    /// The process's own number for the CUDA context, within which `grid_id` counts.
+    pub context: u32,
+    /// The hash of the kernel's name, or 0.
+    pub kernel: u32,
+    /// What a marker has told the thread: the process's own number for the launch or for a graph's replay. Else 0.
     pub launch: u32,
     pub grid_id: u32,
     pub shape: Shape,
@@ -95,15 +100,30 @@ pub enum ProbeEvent {
     Kernel {
         name: String,
     },
+    /// Of a kernel that is not the program's own, which may print without having been launched from the host.
+    Name {
+        name: String,
+    },
+    /// This many more launches of a library's own kernel.
+    Folded {
+        name: String,
+        count: u64,
+    },
     Launch {
         id: u32,
         name: String,
         grid: Dim,
         block: Dim,
         shared: u64,
+        #[serde(default)]
+        plain_text: bool,
+        /// The context, and the number that the next grid there gets.
+        next: Option<(u32, u32)>,
     },
     Started {
         id: u32,
+        /// How many grids were numbered meanwhile, if not one.
+        grids: Option<u32>,
     },
     Failed {
         id: u32,
@@ -221,6 +241,12 @@ fn in_block(xyz: u32) -> Dim {
     Dim([xyz & 0x7ff, xyz >> 11 & 0x7ff, xyz >> 22])
 }
 
+fn origin(context: u32, kernel: u32, body: &[u8]) -> Option<Origin<'_>> {
+    let ([process, launch, grid_id, grid_x, grid_yz, block, line, beyond_cuda], file) = numbers(body)?;
+    let shape = Shape { grid: in_grid(grid_x, grid_yz), block: in_block(block) };
+    Some(Origin { process, context, kernel, launch, grid_id, shape, line, beyond_cuda: beyond_cuda != 0, file })
+}
+
 fn decode(kind: u8, body: &[u8]) -> Option<Frame<'_>> {
     Some(match kind {
         from_runner::STDOUT => Frame::Host(Stream::Stdout, body),
@@ -235,10 +261,10 @@ fn decode(kind: u8, body: &[u8]) -> Option<Frame<'_>> {
             let ([process], json) = numbers(body)?;
             Frame::Probe { process, event: serde_json::from_slice(json).ok()? }
         }
-        from_runner::ORIGIN => {
-            let ([process, launch, grid_id, grid_x, grid_yz, block, line, beyond_cuda], file) = numbers(body)?;
-            let shape = Shape { grid: in_grid(grid_x, grid_yz), block: in_block(block) };
-            Frame::Origin(Origin { process, launch, grid_id, shape, line, beyond_cuda: beyond_cuda != 0, file })
+        from_runner::ORIGIN => Frame::Origin(origin(0, 0, body)?),
+        from_runner::GRID_ORIGIN => {
+            let ([context, kernel], rest) = numbers(body)?;
+            Frame::Origin(origin(context, kernel, rest)?)
         }
         from_runner::RECORD => {
             let ([block_x, block_yz, thread], text) = numbers(body)?;
@@ -293,6 +319,7 @@ mod tests {
             ("DebuggerOutput", from_runner::DEBUGGER_OUTPUT),
             ("ProbeEvent", from_runner::PROBE_EVENT),
             ("Origin", from_runner::ORIGIN),
+            ("GridOrigin", from_runner::GRID_ORIGIN),
             ("Record", from_runner::RECORD),
             ("NotStarted", from_runner::NOT_STARTED),
             ("Exit", from_runner::EXIT),
@@ -343,7 +370,7 @@ mod tests {
         }
 
         #[test]
-        fn a_frame_is_decoded_or_refused(kind in "[OEMAPSKXz]", body in any::<Vec<u8>>()) {
+        fn a_frame_is_decoded_or_refused(kind in "[OEMAPSGKXz]", body in any::<Vec<u8>>()) {
             let mut frames = 0;
             let result = Decoder::default().feed(&encode(kind.as_bytes()[0], &body), |_| frames += 1);
             prop_assert_eq!(frames, usize::from(result.is_ok()));

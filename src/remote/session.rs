@@ -39,6 +39,13 @@ pub struct Session {
     pub is_outdated: AtomicBool,
 }
 
+impl Session {
+    /// Whether the driver's stand-in has to pass a self-test here. WSL's libcuda is itself a stand-in.
+    pub fn needs_ptx_test(&self) -> bool {
+        self.machine.is_jetson || self.target.is_wsl()
+    }
+}
+
 pub struct Sessions {
     pub folders: Folders,
     secrets: Arc<Secrets>,

@@ -17,22 +17,43 @@ macro_rules! native_files {
 pub(crate) use native_files;
 
 pub const SOURCES: &[(&str, &str)] = native_files![
+    "driver/exports.map",
+    "driver/functions.h",
+    "driver/graphs.h",
+    "driver/hook.h",
+    "driver/images.h",
+    "driver/loading.h",
+    "driver/nvrtc.cpp",
+    "driver/services.h",
+    "driver/stand_in.cpp",
     "probe/context.h",
     "probe/conversion.h",
     "probe/device_printf.h",
     "probe/device_printf_98.h",
     "probe/device_record.h",
     "probe/driver.h",
+    "probe/driver_services.h",
+    "probe/grid_counter.h",
     "probe/hooks.h",
     "probe/hooks_generated_code.h",
     "probe/interface.h",
+    "probe/kernel.h",
     "probe/layout.h",
     "probe/marker.cu",
     "probe/probe.h",
+    "probe/ptx_test.cu",
     "probe/ring_test.cu",
     "probe/runner_link.h",
     "probe/runtime.cpp",
     "probe/timing.h",
+    "ptx/edits.h",
+    "ptx/main.cpp",
+    "ptx/module.h",
+    "ptx/print.cu",
+    "ptx/rewriter.cpp",
+    "ptx/rewriter.h",
+    "ptx/sites.h",
+    "ptx/tokens.h",
     "python/kernelpad_startup/__init__.py",
     "python/kernelpad_startup/build.py",
     "python/kernelpad_startup/for_cupy.py",
@@ -54,23 +75,27 @@ pub const SOURCES: &[(&str, &str)] = native_files![
     "runner/ring_reader.h",
     "runner/runner.cpp",
     "runner/spool.h",
+    "runner/stand_in.h",
     "runner/system.h",
     "runner/tag_reader.h",
     "scripts/building.sh",
     "scripts/compiler.sh",
     "scripts/find_python.sh",
+    "scripts/fit_registers.sh",
+    "scripts/launch.sh",
     "scripts/make.sh",
     "scripts/makeable.sh",
     "scripts/no-recipes.mk",
     "scripts/own_build.sh",
     "scripts/ownership.sh",
+    "scripts/probed_nvcc.sh",
+    "scripts/probed_ptxas.sh",
     "scripts/project.sh",
+    "scripts/ptx_step.sh",
     "scripts/python.sh",
     "scripts/record.sh",
     "scripts/steps.sh",
-    "scripts/fit_registers.sh",
-    "scripts/launch.sh",
-    "scripts/probed_nvcc.sh",
+    "scripts/support.sh",
 ];
 
 /// A fact about the support folder, kept there as a file of this name.
@@ -79,6 +104,8 @@ pub const BUILT: Mark = "is-built";
 pub const PROBED: Mark = "is-probed";
 pub const RING_SAFE: Mark = "is-ring-safe";
 pub const RING_UNSAFE: Mark = "is-ring-unsafe";
+pub const PTX_SAFE: Mark = "is-ptx-safe";
+pub const PTX_UNSAFE: Mark = "is-ptx-unsafe";
 
 pub struct Support {
     /// Changes with the sources, the toolkit and its surroundings, so that a stale one is never used.

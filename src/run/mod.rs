@@ -3,9 +3,9 @@
 mod board_state;
 pub mod command;
 pub mod detached;
-mod ring_test;
 pub mod runner;
 pub mod saved_runs;
+mod self_tests;
 pub mod verdict;
 
 use crossbeam_channel::Receiver;
@@ -111,8 +111,8 @@ fn recipe_for(session: &Session, request: &Request, built: &Built, program: &Rem
     if built.probed {
         let may_use_ring = !request.tagged && !built.is_before_volta;
         let compiler_flags = host_compiler_flags(&built.snapshot.manifest);
-        let use_ring = may_use_ring && ring_test::ring_is_safe(session, &compiler_flags, job)?;
-        recipe.load_probe(session, use_ring);
+        let probe = self_tests::choose_probe(session, may_use_ring, &compiler_flags, job)?;
+        recipe.load_probe(session, probe, &built.locator.folder);
     }
     Ok(recipe)
 }

@@ -49,6 +49,7 @@ impl Verdict<'_> {
         findings.extend(self.unsynchronised());
         findings.extend(self.lost_lines());
         findings.extend(self.transport());
+        findings.extend(self.plain_text());
         if findings.is_empty() {
             findings.extend(self.never_launched());
         }
@@ -164,6 +165,19 @@ impl Verdict<'_> {
             return None;
         };
         Some(Finding::new(Severity::Warning, Code::ProbeOff, message, fix))
+    }
+
+    fn plain_text(&self) -> Option<Finding> {
+        let names: Vec<_> = self.seen.plain_text_kernels.iter().take(6).map(|name| &**name).collect();
+        if names.is_empty() {
+            return None;
+        }
+        let message = format!(
+            "{} came as machine code with no PTX, so any text from there is among the host's and not tied to threads.",
+            names.join(", ")
+        );
+        let fix = "Build that code as part of the project, or load its PTX, to see its lines by thread.";
+        Some(Finding::new(Severity::Note, Code::UntiedOutput, message, fix))
     }
 
     fn never_launched(&self) -> Option<Finding> {

@@ -23,7 +23,7 @@ use crate::output::wire::{Entry, Exit};
 use crate::output::{Item, Stream};
 use crate::remote::Session;
 use crate::run;
-use crate::run::runner::{Invocation, Recipe, Runner};
+use crate::run::runner::{Invocation, Probe, Recipe, Runner};
 use help::Help;
 
 const SEARCH_LIMIT: Duration = Duration::from_secs(30);
@@ -96,7 +96,7 @@ impl Pass<'_> {
         let mut recipe = Recipe::new(program, run::starting_folder(built, &invocation), &invocation);
         recipe.purpose = self.purpose;
         if built.probed {
-            recipe.load_probe(session, false);
+            recipe.load_probe(session, Probe::for_studies(session), &built.locator.folder);
         }
         recipe
             .add(Entry::LibraryFolder, built.library_folders())
@@ -115,7 +115,7 @@ impl Pass<'_> {
                     Item::Host(stream, bytes) => {
                         lines.push(stream, &bytes, |line| on_output(Output::Line(stream, line)))
                     }
-                    Item::Line(_) | Item::Unfinished(_) => {}
+                    Item::Line(_) | Item::Unfinished(_) | Item::Folded(..) => {}
                 }
             }
         });

@@ -22,6 +22,7 @@ mod presets;
 mod preview;
 mod probe;
 mod projects;
+mod ptx_step;
 mod python;
 mod reaching;
 mod registers;

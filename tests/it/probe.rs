@@ -88,17 +88,12 @@ fn a_failed_call_that_keeps_the_kernels_from_starting_is_named() {
 #[test]
 fn a_program_that_the_probe_would_break_is_built_without_it() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
-    for source in [
-        "struct Log { int printf(const char *) { return 7; } };\nint main() { return Log().printf(\"\"); }",
-        "int kernelpad = 7;\nint main() { return kernelpad; }",
-    ] {
-        let path = computer.write("a.cu", source);
-        computer.json(&["run", &path, "--plain"]).expect(7);
-        let probed = computer.json(&["run", &path]).expect(7);
-        probed.finding("probe-off", "does not compile with it");
-        assert!(probed.events("diagnostic").is_empty());
-        assert_eq!(computer.json(&["build", &path]).event("built")["compiled"], 0);
-    }
+    let path = computer.write("a.cu", "int kernelpad = 7;\nint main() { return kernelpad; }");
+    computer.json(&["run", &path, "--plain"]).expect(7);
+    let probed = computer.json(&["run", &path]).expect(7);
+    probed.finding("probe-off", "does not compile with it");
+    assert!(probed.events("diagnostic").is_empty());
+    assert_eq!(computer.json(&["build", &path]).event("built")["compiled"], 0);
 }
 
 #[test]
@@ -155,13 +150,21 @@ fn what_old_boards_compile_is_cpp98() {
         )
         .expect(0)
     };
-    for source in ["runner/runner.cpp", "probe/runtime.cpp"] {
+    for source in [
+        "runner/runner.cpp",
+        "probe/runtime.cpp",
+        "ptx/rewriter.cpp",
+        "ptx/main.cpp",
+        "driver/stand_in.cpp",
+        "driver/nvrtc.cpp",
+    ] {
         compile(&["-Xcompiler=-Wall,-Wextra,-Werror", &in_repo(&format!("native/{source}"))]);
     }
     // As a TK1's and a Nano's toolkits select the hooks.
     for version in ["6050", "10020"] {
         let log = compile(&[
             &format!("-DKERNELPAD_CUDA={version}"),
+            "-DKERNELPAD_PRINTF_MACRO",
             "-include",
             &in_repo("native/probe/probe.h"),
             "-Xptxas=-v",
@@ -171,7 +174,13 @@ fn what_old_boards_compile_is_cpp98() {
         let registers: u32 = log.split("Used ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
         assert!(registers <= 32, "a Nano's block of 1,024 threads has 32 registers for each, not {registers}");
     }
-    compile(&["-DKERNELPAD_CUDA=10020", "-include", &in_repo("native/probe/probe.h"), &fixture("formats.cu")]);
+    compile(&[
+        "-DKERNELPAD_CUDA=10020",
+        "-DKERNELPAD_PRINTF_MACRO",
+        "-include",
+        &in_repo("native/probe/probe.h"),
+        &fixture("formats.cu"),
+    ]);
 }
 
 #[test]

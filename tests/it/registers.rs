@@ -131,6 +131,12 @@ fn every_board_keeps_its_blocks_with_cuda_11_2_and_cpp98() {
     check_one_file(OLDEST_CUDA, &BOARDS[..3], &["-std=c++03"]);
 }
 
+/// As on a Jetson that has not passed its self-test.
+#[test]
+fn the_printf_macro_keeps_every_boards_blocks() {
+    check_one_file(OLDEST_CUDA, &BOARDS[..3], &["-std=c++03", "-DKERNELPAD_PRINTF_MACRO"]);
+}
+
 #[test]
 fn every_board_keeps_its_blocks_with_cuda_12_0() {
     check_one_file(OLD_CUDA, &BOARDS, &[]);
@@ -167,7 +173,8 @@ fn the_probes_header_alone_costs_a_kernel_threads() {
     write_blocks(&computer);
     for (_, flags) in CONFIGURATIONS {
         let arguments = format!("-arch=sm_53 {flags} -c blocks.cu");
-        let header = format!("-DKERNELPAD_CUDA=11020 -include {}", in_repo("native/probe/probe.h"));
+        let header =
+            format!("-DKERNELPAD_CUDA=11020 -DKERNELPAD_PRINTF_MACRO -include {}", in_repo("native/probe/probe.h"));
         let plain = built_by_hand(&computer, OLDEST_CUDA, &arguments);
         let probed = built_by_hand(&computer, OLDEST_CUDA, &format!("{arguments} {header}"));
         assert!(!kernels_that_lose_threads(&plain, &probed).is_empty(), "{flags}");
@@ -296,16 +303,20 @@ fn write_watched_compiler(computer: &Computer) -> String {
 }
 
 #[test]
-fn only_a_kernel_near_the_limit_is_compiled_twice() {
+fn only_the_printf_macro_compiles_twice_and_only_near_the_limit() {
     let (computer, _sshd) = Computer::with_target(OLD_CUDA);
     let compiler = write_watched_compiler(&computer);
-    computer
-        .write("p/kernelpad.toml", format!("host_compiler = {compiler:?}\narchitectures = [\"sm_53\", \"sm_87\"]\n"));
-    for (source, configuration, compiles) in [
-        (in_repo("kernels/hello.cu"), "release", 1),
-        (in_repo("kernels/hello.cu"), "debug", 1),
-        (fixture("blocks.cu"), "release", 2),
+    let with_macro = ["KERNELPAD_PRINTF_MACRO"];
+    for (source, configuration, defines, compiles) in [
+        (in_repo("kernels/hello.cu"), "release", &with_macro[..], 1),
+        (in_repo("kernels/hello.cu"), "debug", &with_macro, 1),
+        (fixture("blocks.cu"), "release", &with_macro, 2),
+        (fixture("blocks.cu"), "release", &[], 1),
     ] {
+        computer.write(
+            "p/kernelpad.toml",
+            format!("host_compiler = {compiler:?}\narchitectures = [\"sm_53\", \"sm_87\"]\ndefines = {defines:?}\n"),
+        );
         computer.write("preprocessed", "");
         computer.write("p/watched.cu", fs::read(&source).unwrap());
         computer.json(&["build", "p", "--config", configuration]).unremarkable();

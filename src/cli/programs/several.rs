@@ -145,7 +145,7 @@ impl Lane {
 
     fn output(&mut self, item: &Item) -> io::Result<()> {
         match item {
-            Item::Unfinished(_) => {}
+            Item::Unfinished(_) | Item::Folded(..) => {}
             Item::Launch(launch) => self.aside(Json::Launch(Cow::Borrowed(launch)), "")?,
             Item::Line(line) => self.result(Json::from(line), &labelled(line))?,
             Item::Host(stream, bytes) => {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, never, select_biased, unbounded};
 
 use launch::{Admission, Channel, Launch};
-pub use recipe::{Invocation, Recipe};
+pub use recipe::{Invocation, Probe, Recipe};
 
 use crate::build::Built;
 use crate::cancel::Cancel;

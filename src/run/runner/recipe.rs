@@ -4,6 +4,7 @@ use crate::config::target::Privileged;
 use crate::host::RemotePath;
 use crate::output::wire::{Entry, ToRunner};
 use crate::remote::Session;
+use crate::remote::support::PTX_SAFE;
 
 /// How the user wants a program started.
 #[derive(Debug, Clone, Default)]
@@ -15,6 +16,21 @@ pub struct Invocation {
     pub folder: Option<String>,
     /// A person types the input, so the program's stdin is a terminal.
     pub interactive: bool,
+}
+
+/// How the probe works in one run.
+#[derive(Clone, Copy)]
+pub struct Probe {
+    pub uses_ring: bool,
+    /// It does without the driver's stand-in, and ties grids to launches with the marker kernel.
+    pub is_cautious: bool,
+}
+
+impl Probe {
+    /// Check and Profile carry no kernel output, and do not wait for a self-test.
+    pub fn for_studies(session: &Session) -> Self {
+        Self { uses_ring: false, is_cautious: session.needs_ptx_test() && !session.support.has(PTX_SAFE) }
+    }
 }
 
 /// What the runner is to start. It travels on stdin, so none of it shows in a command line.
@@ -36,13 +52,19 @@ impl Recipe {
         recipe
     }
 
-    pub fn load_probe(&mut self, session: &Session, use_ring: bool) {
-        let transport = if use_ring { "ring" } else { "tagged" };
+    /// `sources` is the project's folder on the target.
+    pub fn load_probe(&mut self, session: &Session, probe: Probe, sources: &str) {
+        let support = &session.support.folder;
+        let transport = if probe.uses_ring { "ring" } else { "tagged" };
         let variables = [
-            format!("KERNELPAD_PROBE={}", session.support.folder.join("runtime.so")),
+            format!("KERNELPAD_PROBE={}", support.join("runtime.so")),
             format!("KERNELPAD_TRANSPORT={transport}"),
+            format!("KERNELPAD_SOURCES={sources}"),
         ];
-        self.add(Entry::Probe, [""]).add(Entry::Variable, variables);
+        self.add(Entry::Probe, [support.as_str()]).add(Entry::Variable, variables);
+        if probe.is_cautious {
+            self.add(Entry::Variable, ["KERNELPAD_MARKERS=1", "KERNELPAD_NO_STAND_IN=1"]);
+        }
     }
 
     /// `variables` are for the runner and all that it starts.

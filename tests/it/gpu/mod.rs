@@ -3,6 +3,7 @@
 mod blocks;
 mod commands;
 mod debugging;
+mod every_launch;
 mod explanations;
 mod health;
 mod old_toolkit;

@@ -185,10 +185,12 @@ fn host_threads_and_streams_keep_their_launches() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_graphs_lines_are_shown_under_their_grid() {
+fn a_graphs_lines_are_shown_under_their_replay() {
     for_each_way("graph", |run| {
         assert_eq!(run.texts("kernel_line"), ["7"; 6]);
-        assert_eq!((&run.event("launch")["kernel"], &run.event("launch")["block"]), (&json!(null), &json!([2, 1, 1])));
+        let launches = run.events("launch");
+        assert_eq!(launches.len(), 3);
+        assert!(launches.iter().all(|launch| launch["kernel"] == "say<int>" && launch["block"] == json!([2, 1, 1])));
     });
 }
 

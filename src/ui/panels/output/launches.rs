@@ -42,6 +42,7 @@ pub fn show(ui: &mut Ui, list: &mut List, history: &History, record: &Record, ac
             (_, Some(pair)) if pair.differs() => {
                 (format!("differs in {}", counted(pair.differing_threads, "thread")), palette.error)
             }
+            _ if launch.plain_text => ("text is in the Console".into(), palette.warning),
             _ => (counted(stored.lines, "line"), palette.muted),
         };
         let rect = row_background(

@@ -1,5 +1,6 @@
 //! The Kernel output panel: runs, launches, the map and the table.
 
+mod folded;
 mod launches;
 mod table;
 
@@ -59,9 +60,12 @@ impl Panel for OutputPanel {
                 Some(_) => "What the host printed is in the Console.",
                 None => "Launches appear here as the program makes them.",
             };
-            return empty(ui, "No launch was seen", advice);
+            folded::show(ui, &run.record);
+            let has_none = run.record.folded.is_empty();
+            return empty(ui, if has_none { "No launch was seen" } else { "Only libraries launched kernels" }, advice);
         }
         launches::show(ui, &mut self.launches, history, &run.record, actions);
+        folded::show(ui, &run.record);
         let Some(view) = history.view() else { return };
         if let Some(cells) = &view.cells {
             padded(ui, |ui| {

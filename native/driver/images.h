@@ -1,0 +1,65 @@
+// What can be told of the code that a program hands to the driver, and of who hands it over.
+#pragma once
+#include <dlfcn.h>
+#include <elf.h>
+#include <string.h>
+
+#include <algorithm>
+#include <string>
+
+namespace kernelpad {
+
+class Image {
+public:
+    enum Kind { Ptx, Cubin, Fatbin, Wrapper };  // cudart passes a wrapper that points to a fatbin
+
+    explicit Image(const void *bytes) : bytes_((const char *)bytes) {}
+
+    Kind kind() const
+    {
+        if (!strncmp(bytes_, ELFMAG, SELFMAG)) return Cubin;
+        if (!strncmp(bytes_, "\x50\xed\x55\xba", 4)) return Fatbin;
+        return strncmp(bytes_, "\xb1\x43\x62\x46", 4) ? Ptx : Wrapper;
+    }
+
+    size_t size() const
+    {
+        if (kind() == Ptx) return strlen(bytes_);
+        if (kind() == Fatbin) return field<unsigned short>(6) + field<unsigned long long>(8);
+        if (kind() == Wrapper || bytes_[EI_CLASS] != ELFCLASS64) return 0;
+        const Elf64_Ehdr head = field<Elf64_Ehdr>(0);
+        return std::max(head.e_shoff + head.e_shnum * head.e_shentsize, head.e_phoff + head.e_phnum * head.e_phentsize);
+    }
+
+    // It cannot be seen in code that is compressed.
+    bool namesPrintf() const
+    {
+        if (kind() == Wrapper) return field<const char *>(8) && Image(field<const char *>(8)).namesPrintf();
+        return memmem(bytes_, size(), "vprintf", 7);
+    }
+
+private:
+    const char *bytes_;
+
+    template <class Value> Value field(size_t offset) const
+    {
+        Value value;
+        memcpy(&value, bytes_ + offset, sizeof value);
+        return value;
+    }
+};
+
+// Whether an address lies in an installed Python package, in PyTorch or in one of NVIDIA's libraries.
+inline bool isInFramework(const void *address)
+{
+    static const char *const parts[] = {"-packages/", "/libcublas", "/libcudnn", "/libcufft", "/libcurand",
+                                        "/libcusolver", "/libcusparse", "/libcutensor", "/libcufile", "/libnpp",
+                                        "/libnccl", "/libnv", "/libtorch"};
+    Dl_info file;
+    if (!dladdr(address, &file) || !file.dli_fname) return false;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        if (strstr(file.dli_fname, parts[i])) return true;
+    return false;
+}
+
+}  // namespace kernelpad

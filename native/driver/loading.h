@@ -1,0 +1,206 @@
+// Adds the probe to PTX on its way to the driver, and notes what each module is.
+#pragma once
+#include "../ptx/rewriter.h"
+#include "hook.h"
+#include "images.h"
+
+namespace kernelpad {
+
+// A module, or a library of the driver's.
+struct Module {
+    unsigned serial;  // tells apart two that had the same handle; 0 for one that was not seen being loaded
+    bool isLibrary;
+    bool isFromCudart, isFromFramework;
+    bool namesPrintf;
+    std::vector<std::string> unreportedKernels;  // those that only other kernels launch pass through no hook
+};
+
+static std::map<Handle, Module> &modules = *new std::map<Handle, Module>;
+// The PTX that NVRTC made each cubin from, by the cubin's bytes. See nvrtc.cpp.
+static std::map<std::string, std::string> &ptxOfCubins = *new std::map<std::string, std::string>;
+// A library may read its PTX long after it was loaded.
+static std::map<Handle, std::string> &textOfLibraries = *new std::map<Handle, std::string>;
+
+KERNELPAD_REAL(contextDevice, cuCtxGetDevice, (int *))
+KERNELPAD_REAL(deviceAttribute, cuDeviceGetAttribute, (int *, int, int))
+
+// The most that each of 1,024 threads can have.
+inline unsigned registersInFullBlock()
+{
+    const int registersOfABlock = 12;  // CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
+    int device = 0, registers = 65536;
+    contextDevice(&device);
+    deviceAttribute(&registers, registersOfABlock, device);
+    return registers / 1024;
+}
+
+inline std::string readLibrary()
+{
+    const std::string runtime = getenv("KERNELPAD_PROBE") ? getenv("KERNELPAD_PROBE") : "";
+    return ptx::contentsOf(runtime.substr(0, runtime.rfind('/') + 1) + "print.ptx");
+}
+
+// One call that loads code. The hook tries the probed text first, if there is any. If the driver refuses that, the
+// original gives the program the result and the log that it would have had.
+class Load {
+public:
+    // `name` stands for the source file where the PTX names none.
+    Load(const void *image, const void *caller, const char *name = "(PTX)") : module_() { read(image, caller, name); }
+
+    Load(const char *path, const void *caller) : module_()
+    {
+        const std::string contents = path ? ptx::contentsOf(path) : "";
+        // A damaged header must not lead the search for printf past the end.
+        const bool isWhole = contents.size() >= sizeof(Elf64_Ehdr) &&
+                             Image(contents.c_str()).kind() != Image::Wrapper &&
+                             Image(contents.c_str()).size() <= contents.size();
+        read(isWhole ? contents.c_str() : 0, caller, path);
+    }
+
+    const char *probed() const { return probed_.empty() ? 0 : probed_.c_str(); }
+
+    // Takes the driver's result, and returns it.
+    int finish(int result, const Handle *handle, bool isLibrary)
+    {
+        if (result) return result;
+        static unsigned serial;
+        Guard guard;
+        module_.serial = ++serial;
+        module_.isLibrary = isLibrary;
+        modules[*handle] = module_;
+        if (isLibrary && probed()) textOfLibraries[*handle].swap(probed_);
+        return result;
+    }
+
+private:
+    Module module_;
+    std::string probed_;
+
+    void read(const void *bytes, const void *caller, const char *name)
+    {
+        if (!bytes) return;
+        const Image image(bytes);
+        module_.isFromCudart = image.kind() == Image::Wrapper;
+        module_.isFromFramework = isInFramework(module_.isFromCudart ? bytes : caller);
+        // A framework's own code is hundreds of megabytes, and prints only when an assert fails.
+        if (module_.isFromCudart && module_.isFromFramework) return;
+        module_.namesPrintf = image.namesPrintf();
+        if (!services->carriesOutput()) return;
+        if (image.kind() == Image::Ptx) addProbe((const char *)bytes, name);
+        if (image.kind() == Image::Cubin) addProbe(ptxOf(bytes), name);
+    }
+
+    static std::string ptxOf(const void *cubin)
+    {
+        Guard guard;
+        if (ptxOfCubins.empty()) return "";
+        const std::map<std::string, std::string>::iterator found =
+            ptxOfCubins.find(std::string((const char *)cubin, Image(cubin).size()));
+        return found == ptxOfCubins.end() ? "" : found->second;
+    }
+
+    void addProbe(const std::string &text, const char *name)
+    {
+        if (!module_.namesPrintf) return;
+        static const std::string &library = *new std::string(readLibrary());
+        const char *sources = getenv("KERNELPAD_SOURCES");
+        const ptx::Options options = {library, sources ? sources : "", name ? name : "(PTX)"};
+        const ptx::Rewritten rewritten = ptx::addProbe(text, options);
+        if (!rewritten.prints) return;
+        // The driver's compiler does not tell how many registers the plain kernel would have had. A limit would keep
+        // relocatable code from linking with a heavier function.
+        probed_ = rewritten.isRelocatable ? rewritten.text
+                                          : ptx::limitRegisters(rewritten.text, registersInFullBlock());
+        module_.unreportedKernels = rewritten.kernels;
+    }
+};
+
+#define KERNELPAD_CALLER __builtin_return_address(0)
+
+KERNELPAD_HOOK(cuModuleLoadData, (Handle *module, const void *image), (module, image),
+               Load load(image, KERNELPAD_CALLER);
+               const bool isProbed = load.probed() && !real(module, load.probed());
+               return load.finish(isProbed ? 0 : real(module, image), module, false))
+
+KERNELPAD_HOOK(cuModuleLoadFatBinary, (Handle *module, const void *image), (module, image),
+               Load load(image, KERNELPAD_CALLER);
+               return load.finish(real(module, image), module, false))
+
+KERNELPAD_HOOK(cuModuleLoad, (Handle *module, const char *path), (module, path),
+               Load load(path, KERNELPAD_CALLER);
+               const bool isProbed = load.probed() && !real_cuModuleLoadData(module, load.probed());
+               return load.finish(isProbed ? 0 : real(module, path), module, false))
+
+// The driver writes the lengths of its logs over their sizes, so a second try needs those back.
+class JitValues {
+public:
+    JitValues(void **values, unsigned count) : values_(values), given_(values, values + (values ? count : 0)) {}
+    void restore() const { std::copy(given_.begin(), given_.end(), values_); }
+
+private:
+    void **values_;
+    std::vector<void *> given_;
+};
+
+// Whether `call` has loaded the probed text.
+#define KERNELPAD_TRY_PROBED(call)                    \
+    const JitValues given(values, count);             \
+    const bool isProbed = load.probed() && !call;     \
+    if (load.probed() && !isProbed) given.restore()
+
+KERNELPAD_HOOK(cuModuleLoadDataEx, (Handle *module, const void *image, unsigned count, void *options, void **values),
+               (module, image, count, options, values),
+               Load load(image, KERNELPAD_CALLER);
+               KERNELPAD_TRY_PROBED(real(module, load.probed(), count, options, values));
+               return load.finish(isProbed ? 0 : real(module, image, count, options, values), module, false))
+
+#define KERNELPAD_LIBRARY_PARAMETERS void *options, void **values, unsigned count, void *a, void **b, unsigned c
+#define KERNELPAD_LIBRARY_ARGUMENTS options, values, count, a, b, c
+
+KERNELPAD_HOOK(cuLibraryLoadData, (Handle *library, const void *image, KERNELPAD_LIBRARY_PARAMETERS),
+               (library, image, KERNELPAD_LIBRARY_ARGUMENTS),
+               Load load(image, KERNELPAD_CALLER);
+               KERNELPAD_TRY_PROBED(real(library, load.probed(), KERNELPAD_LIBRARY_ARGUMENTS));
+               return load.finish(isProbed ? 0 : real(library, image, KERNELPAD_LIBRARY_ARGUMENTS), library, true))
+
+KERNELPAD_HOOK(cuLibraryLoadFromFile, (Handle *library, const char *path, KERNELPAD_LIBRARY_PARAMETERS),
+               (library, path, KERNELPAD_LIBRARY_ARGUMENTS),
+               Load load(path, KERNELPAD_CALLER);
+               KERNELPAD_TRY_PROBED(real_cuLibraryLoadData(library, load.probed(), KERNELPAD_LIBRARY_ARGUMENTS));
+               return load.finish(isProbed ? 0 : real(library, path, KERNELPAD_LIBRARY_ARGUMENTS), library, true))
+
+const int PtxInput = 1;  // CU_JIT_INPUT_PTX
+
+// The cubin that the link makes is loaded later, and is then known by the rewriter's variable.
+KERNELPAD_HOOK(cuLinkAddData_v2,
+               (Handle link, int type, const char *data, size_t size, const char *name, unsigned count, void *options,
+                void **values),
+               (link, type, data, size, name, count, options, values),
+               const std::string text = type == PtxInput && data ? std::string(data, size) : "";
+               const Load load(text.c_str(), KERNELPAD_CALLER, name);
+               KERNELPAD_TRY_PROBED(
+                   real(link, type, load.probed(), strlen(load.probed()) + 1, name, count, options, values));
+               return isProbed ? 0 : real(link, type, data, size, name, count, options, values))
+
+KERNELPAD_HOOK(cuLinkAddFile_v2,
+               (Handle link, int type, const char *path, unsigned count, void *options, void **values),
+               (link, type, path, count, options, values),
+               const Load load(type == PtxInput ? path : 0, KERNELPAD_CALLER);
+               KERNELPAD_TRY_PROBED(real_cuLinkAddData_v2(link, type, load.probed(), strlen(load.probed()) + 1, path,
+                                                          count, options, values));
+               return isProbed ? 0 : real(link, type, path, count, options, values))
+
+KERNELPAD_HOOK(cuLibraryGetModule, (Handle *module, Handle library), (module, library),
+               if (const int result = real(module, library)) return result;
+               Guard guard;
+               modules[*module] = modules[library];
+               modules[*module].isLibrary = false;
+               return 0)
+
+extern "C" __attribute__((visibility("default"))) void kernelpad_note_cubin(const void *cubin, const char *ptx)
+{
+    Guard guard;
+    ptxOfCubins[std::string((const char *)cubin, Image(cubin).size())] = ptx;
+}
+
+}  // namespace kernelpad

@@ -1,0 +1,35 @@
+// Adds the probe to PTX, so that each printf is caught however the source spelt it. C++98.
+#pragma once
+#include <string>
+#include <vector>
+
+namespace kernelpad {
+namespace ptx {
+
+// Every rewritten module has this variable. The driver's stand-in knows such a module by it, and sets it.
+const char ControlName[] = "kernelpad_ptx_control";
+
+struct Options {
+    std::string library;  // the PTX of print.cu
+    std::string sources;  // the project's folder, if it is known
+    std::string name;     // stands for the source file where the PTX names none
+};
+
+struct Rewritten {
+    std::string text;
+    bool prints;
+    bool isRelocatable;  // it calls functions of other modules
+    std::vector<std::string> kernels;
+};
+
+// Text that is not whole 64-bit PTX, or that has the probe already, comes back as it is. Lines keep their numbers.
+Rewritten addProbe(const std::string &text, const Options &options);
+
+// Limits the registers of each kernel that may print, unless it has a bound on threads or a lower limit of its own.
+std::string limitRegisters(const std::string &text, unsigned limit);
+
+// Empty where the file cannot be read.
+std::string contentsOf(const std::string &path);
+
+}  // namespace ptx
+}  // namespace kernelpad
