@@ -106,16 +106,20 @@ find_function_limit() {
 
   assemble_plain "$@"
   list_functions plain >"$work/plain.functions"
-  if awk -v limit="$always_allowed" '$2 > limit { exit 1 }' "$work/plain.functions"; then
+  heaviest=$(awk '$2 > most { most = $2 } END { print int((most + 7) / 8) * 8 }' "$work/plain.functions")
+  if [ "$heaviest" -le "$always_allowed" ]; then
     echo "$always_allowed"
     return
   fi
-  # Some function is heavy without the probe too, so the limit is only as low as the blocks need.
-  awk 'FILENAME == ARGV[1] { plain[$1] = $2; next } { print $2, plain[$1] }' \
-    "$work/plain.functions" "$work/probed.functions" | while read -r registers plain_registers; do
-    find_ceiling "$plain_registers" 1024
-    [ "$registers" -le "$ceiling" ] || echo "$ceiling"
-  done | sort -n | head -n 1
+  # Some function is heavy without the probe too. The probe's stay within that, and lower only as the blocks need.
+  {
+    [ "$most" -le "$heaviest" ] || echo "$heaviest"
+    awk 'FILENAME == ARGV[1] { plain[$1] = $2; next } { print $2, plain[$1] }' \
+      "$work/plain.functions" "$work/probed.functions" | while read -r registers plain_registers; do
+      find_ceiling "$plain_registers" 1024
+      [ "$registers" -le "$ceiling" ] || echo "$ceiling"
+    done
+  } | sort -n | head -n 1
 }
 
 # Prints the PTX with `limits` written into it, in the place of any that a kernel had.
