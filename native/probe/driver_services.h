@@ -139,6 +139,7 @@ void endLaunch(Launch *launch, int result)
 
 void noteWait(int result, bool wholeDevice)
 {
+    if (isWaiter) return;
     Locked locked;
     Context *context = knownContext();
     if (!context || context->cudart != &byDriver) return;

@@ -36,6 +36,8 @@ pthread_mutex_t stateLock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 pthread_mutex_t launchOrder = PTHREAD_MUTEX_INITIALIZER;
 __thread const void *stubJustAsked;
 __thread unsigned launchDepth;
+// Set in the thread that waitForKernels starts. The thread that started it holds the lock until it has ended.
+__thread bool isWaiter;
 
 // Never destroyed: the program's own destructors may still launch kernels.
 State &state = *new State();
@@ -95,6 +97,7 @@ void noteWait(Context &context, cudaError_t result, bool wholeDevice)
 void *synchronize(void *argument)
 {
     const Context *context = (const Context *)argument;
+    isWaiter = true;
     Driver::get()->setContext(context->handle);
     return (void *)(size_t)context->cudart->synchronize();
 }

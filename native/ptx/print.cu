@@ -56,7 +56,8 @@ extern "C" __device__ __noinline__ int kernelpad_print(const char *format, const
     record.tag = (size_t)&kernelpad_print;  // see `send`
     record.file = fileAt(file);
     record.format = format;
-    record.arguments = arguments;
+    // A call with no values passes null, which would end the record before its text.
+    record.arguments = arguments ? arguments : (const unsigned *)format;
     record.head.line = line;
     record.head.kernel = kernel;
     record.head.argumentBytes = arguments ? bytesAskedFor(format) : 0;
