@@ -158,7 +158,7 @@ fn load(gpu: &Computer, way: &str) -> Outcome {
 
 fn assert_greetings(run: &Outcome, way: &str) {
     assert_eq!(kernels(run), ["greet", "silent", "greet"], "{way}");
-    assert_eq!(run.events("finding"), [json!(0); 0], "{way}");
+    assert!(run.events("finding").is_empty(), "{way}: {}", run.stdout);
     let lines = run.events("kernel_line");
     assert_eq!(lines.len(), 4, "{way}");
     for line in lines {
