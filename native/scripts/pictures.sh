@@ -1,4 +1,4 @@
-# Sends a file whenever it has changed, and finds the pictures that a run writes.
+# Sends a file whenever it has changed.
 
 stamp_of() { stat -L -c '%s:%i:%y' -- "$1" 2>/dev/null | tr ' ' _; }
 
@@ -34,12 +34,4 @@ send_when_changed() {
       send_copy "$1" "$2"
     fi
   done
-}
-
-# Takes the project's folder, a pattern for the names, and how many to list. It prints "TIME NAME"
-# and a NUL for each, newest first.
-list_written() {
-  cd "$1" 2>/dev/null && [ -e run-began ] || return 0
-  find src build -name CMakeFiles -prune -o -regextype posix-extended -type f -iregex "$2" -newer run-began \
-    -printf '%T@ %p\0' 2>/dev/null | sort -znr | tr '\0\n' '\n\0' | head -n "$3" | tr '\0\n' '\n\0'
 }

@@ -13,8 +13,12 @@ use crate::words::grouped;
 
 const MOST_UNPACKED_BYTES: u64 = 2 * LARGEST_FILE;
 
-pub(super) fn is_unmistakable(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\x89PNG\r\n\x1a\n") || bytes.starts_with(b"\xff\xd8\xff\xe0")
+/// A BMP's two letters are not enough, since raw data may well begin with them.
+pub(super) fn has_signature(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] | [b'P', b'1'..=b'7', b' ' | b'\r' | b'\n', ..]
+    )
 }
 
 pub(super) fn decode(bytes: &Arc<Vec<u8>>) -> Result<Picture> {

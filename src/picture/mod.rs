@@ -19,7 +19,7 @@ use crate::words::{file_name, grouped};
 pub const LARGEST_FILE: u64 = 256 << 20;
 const MOST_PIXELS: u64 = 100_000_000;
 /// These files say in a header what they hold.
-pub const EXTENSIONS: [&str; 10] = ["png", "jpg", "jpeg", "bmp", "pgm", "ppm", "pbm", "pnm", "pam", "npy"];
+const EXTENSIONS: [&str; 10] = ["png", "jpg", "jpeg", "bmp", "pgm", "ppm", "pbm", "pnm", "pam", "npy"];
 const RAW_EXTENSIONS: [&str; 5] = ["raw", "bin", "gray", "rgb", "rgba"];
 /// [`Marks`] keeps one pixel for each cell of a grid with this many cells on a side.
 const MARK_CELLS: usize = 512;
@@ -137,8 +137,8 @@ impl Picture {
         if bytes.starts_with(npy::MAGIC) {
             return npy::decode(bytes, reading);
         }
-        // The first two bytes of a BMP or a PGM may well begin raw data too.
-        if has_extension(name, &EXTENSIONS) || formats::is_unmistakable(bytes) {
+        let seems_raw = has_extension(name, &RAW_EXTENSIONS) || !formats::has_signature(bytes);
+        if has_extension(name, &EXTENSIONS) || !seems_raw {
             return formats::decode(bytes);
         }
         Ok(raw::decode(name, bytes, reading.raw))
@@ -239,14 +239,9 @@ fn has_extension(name: &str, extensions: &[&str]) -> bool {
     extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
 }
 
-/// Whether a file of this name has a picture's header.
-pub fn has_header(name: &str) -> bool {
-    has_extension(name, &EXTENSIONS)
-}
-
 /// Whether a file of this name opens as a picture rather than as text.
 pub fn is_picture(name: &str) -> bool {
-    has_header(name) || has_extension(name, &RAW_EXTENSIONS)
+    has_extension(name, &EXTENSIONS) || has_extension(name, &RAW_EXTENSIONS)
 }
 
 /// The width that makes so many pixels about a square.

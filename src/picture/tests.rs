@@ -52,12 +52,13 @@ fn values_are_those_of_the_file() {
     let deep = encoded(ImageBuffer::from_fn(2, 1, |x, _| Luma([258 + 65_000 * x as u16])), ImageFormat::Png);
     let counting: Vec<u8> = (0..24).collect();
     let floats = [0.1_f32, f32::NAN, -1e30, f32::INFINITY].map(f32::to_le_bytes).concat();
-    let cases: [(&str, Vec<u8>, &str); 15] = [
+    let cases: [(&str, Vec<u8>, &str); 16] = [
         ("deep.png", deep.clone(), "258 65258"),
         ("no-extension", deep, "258 65258"),
         ("twelve-bit.pgm", b"P5 2 1 4095\n\x01\x02\x0f\xff".into(), "258 4095"),
         ("text.PGM", b"P2\r\n# note\r\n3 1\r\n1023\r\n1 511 1023\r\n".into(), "1 511 1023"),
         ("utf-16.pgm", "\u{feff}P2 1 1 9 7\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect(), "7"),
+        ("unnamed", b"P2 2 1 255 4 5".into(), "4 5"),
         ("text.ppm", b"P3 1 1 100 1 50 99".into(), "1,50,99"),
         ("c.npy", npy("|u1", false, "2, 3", &counting), "0 1 2 / 3 4 5"),
         ("fortran.npy", npy("|u1", true, "2, 3", &counting), "0 2 4 / 1 3 5"),

@@ -2,6 +2,7 @@
 //! Only the target's own clock is read, so it may be wrong.
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::files::{ask, script};
 use super::local_names::to_remote;
@@ -20,6 +21,8 @@ pub struct WrittenFile {
     /// The whole path.
     pub path: RemotePath,
     pub bytes: u64,
+    /// How long after the run began it was last written.
+    pub after: Duration,
 }
 
 /// The project's folder on the target, which holds its copy and its builds.
@@ -64,7 +67,8 @@ fn between_marks(listing: &str, folder: &RemotePath) -> Vec<WrittenFile> {
     let mut written = Vec::new();
     for file in &recent {
         if ![BEGAN, ENDED].contains(&file.name) && file.times.iter().any(|time| run.contains(time)) {
-            written.push(WrittenFile { path: folder.join(file.name), bytes: file.bytes });
+            let after = Duration::try_from_secs_f64(file.times[0] - began).unwrap_or_default();
+            written.push(WrittenFile { path: folder.join(file.name), bytes: file.bytes, after });
         }
     }
     written
@@ -80,8 +84,10 @@ pub fn written_here(marks: &Path, folder: &Path, cancel: &Cancel) -> Result<Vec<
     for entry in walk.standard_filters(false).hidden(true).build().take(4 * MOST_FILES).flatten() {
         cancel.check()?;
         let Ok(metadata) = entry.metadata() else { continue };
-        if metadata.is_file() && metadata.modified().is_ok_and(|time| run.contains(&time)) {
-            written.push(WrittenFile { path: RemotePath::new(to_remote(entry.path())), bytes: metadata.len() });
+        let Ok(time) = metadata.modified() else { continue };
+        if metadata.is_file() && run.contains(&time) {
+            let after = time.duration_since(began).unwrap_or_default();
+            written.push(WrittenFile { path: RemotePath::new(to_remote(entry.path())), bytes: metadata.len(), after });
         }
     }
     Ok(written)

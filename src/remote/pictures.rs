@@ -1,18 +1,15 @@
-//! Reads a file on a target again whenever it changes, and finds the pictures that a run writes there.
+//! Reads a file on a target again whenever it changes.
 
 use std::time::Duration;
 
-use super::{Session, sync};
+use super::Session;
 use crate::cancel::Cancel;
 use crate::finding::Result;
 use crate::host::{RemotePath, Script, Shell};
-use crate::picture::{EXTENSIONS, LARGEST_FILE};
-use crate::project::Project;
+use crate::picture::LARGEST_FILE;
 
 const SCRIPT: &str = include_str!("../../native/scripts/pictures.sh");
-const LISTING_LIMIT: Duration = Duration::from_secs(60);
 const LONGEST_HEADING: usize = 200;
-pub const MOST_LISTED: usize = 30;
 
 /// What a look at a file finds.
 pub enum Look {
@@ -75,16 +72,4 @@ impl FileReader {
         let rest = self.unread.split_off(count);
         Ok(std::mem::replace(&mut self.unread, rest))
     }
-}
-
-/// Returns the name in the project and the path of each picture that the last run has written, newest first.
-pub fn written(session: &Session, project: &Project, cancel: &Cancel) -> Result<Vec<(String, RemotePath)>> {
-    let folder = session.root.join(&sync::folder_name(session, project));
-    let pattern = format!(r".*\.({}|raw)", EXTENSIONS.join("|"));
-    let mut script = Script::new(SCRIPT);
-    script.call("list_written", [folder.as_str(), &pattern, &MOST_LISTED.to_string()]);
-    // Entries end in NULs, so any line end belongs to a name.
-    let listing = Shell::start(&*session.host, &script, cancel)?.lines(Some(LISTING_LIMIT))?.join("\n");
-    let paths = listing.split('\0').filter_map(|entry| Some(entry.split_once(' ')?.1));
-    Ok(paths.map(|path| (path.strip_prefix("src/").unwrap_or(path).to_owned(), folder.join(path))).collect())
 }

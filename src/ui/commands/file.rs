@@ -26,7 +26,7 @@ pub enum FileCommand {
     Rename,
     MoveToBin,
     ConvertToUtf8,
-    ShowAsPicture,
+    OpenAsPicture,
     GoToFile,
     GoToLine,
     GoToSymbol,
@@ -53,7 +53,7 @@ impl FileCommand {
             Rename => "Rename…",
             MoveToBin => "Move to the bin…",
             ConvertToUtf8 => "Convert to UTF-8",
-            ShowAsPicture => "Show as a picture",
+            OpenAsPicture => "Open as picture",
             GoToFile => "Go to file…",
             GoToLine => "Go to line…",
             GoToSymbol => "Go to symbol…",
@@ -92,7 +92,7 @@ impl FileCommand {
             ZoomIn => (command, Key::Plus),
             ZoomOut => (command, Key::Minus),
             ActualSize => (command, Key::Num0),
-            FocusTargetFiles | NewFolder | Rename | MoveToBin | ConvertToUtf8 | ShowAsPicture | RunOnSave
+            FocusTargetFiles | NewFolder | Rename | MoveToBin | ConvertToUtf8 | OpenAsPicture | RunOnSave
             | BuildAhead => return None,
         };
         Some(KeyboardShortcut::new(modifiers, key))
@@ -129,7 +129,7 @@ impl FileCommand {
                     .filter(|document| !document.is_read_only() && document.encoding != Encoding::UTF_8)?;
                 ProjectAction::ConvertToUtf8(document.name.clone()).into()
             }
-            ShowAsPicture => {
+            OpenAsPicture => {
                 let file = entry.filter(|entry| !entry.is_folder)?;
                 PictureAction::OpenHere(project?.folder.join(&file.name)).into()
             }

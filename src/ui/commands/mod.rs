@@ -65,7 +65,7 @@ pub fn menu() -> Vec<(&'static str, Vec<Vec<Command>>)> {
     let file = vec![
         vec![File(NewFile), File(NewFolder)],
         vec![OpenFile, OpenFolder, OpenPath, OpenPicture, OpenSamples],
-        vec![Save, SaveAll, File(ConvertToUtf8), File(ShowAsPicture)],
+        vec![Save, SaveAll, File(ConvertToUtf8), File(OpenAsPicture)],
         vec![File(Rename), File(MoveToBin), CloseFile],
         vec![Quit],
     ];

@@ -48,7 +48,7 @@ impl FileTree {
                 clicked = Some(entry);
             }
             row.context_menu(|ui| {
-                menu(ui, &[NewFile, NewFolder, Rename, MoveToBin, ShowAsPicture], Some(entry), workbench, actions)
+                menu(ui, &[NewFile, NewFolder, Rename, MoveToBin, OpenAsPicture], Some(entry), workbench, actions)
             });
         });
         if let Some(entry) = clicked {

@@ -20,7 +20,7 @@ impl Pictures {
             && let Ok(target) = shared.targets.named(&run.record.about.target)
             && let Some(project) = files.project()
         {
-            self.search = Some(Search::start(run.number, target, project.clone(), runs.last_began(), shared));
+            self.search = Some(Search::start(run.number, target, project.clone(), shared));
             self.written.clear();
             if self.open.is_empty() && shared.tabs.is_shown(Tab::PICTURES) {
                 shared.tabs.show(Tab::KERNEL_OUTPUT);

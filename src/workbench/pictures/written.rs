@@ -1,24 +1,27 @@
 //! Finds the pictures that a run writes, while it goes on and once it has ended.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 
 use super::source::Source;
 use crate::cancel::Cancel;
 use crate::config::target::Target;
-use crate::picture::has_header;
+use crate::host::{RemotePath, readable_name};
+use crate::picture::is_picture;
+use crate::preview;
 use crate::project::Project;
 use crate::remote::Sessions;
-use crate::remote::pictures::{self, MOST_LISTED};
-use crate::workbench::files::disk::name_within;
+use crate::remote::files::local_path;
+use crate::remote::last_run::{self, WrittenFile};
+use crate::remote::local_names::to_remote;
 use crate::workbench::shared::Shared;
 
 const PAUSE: Duration = Duration::from_millis(700);
 /// After a search that took long, the next waits this many times as long, so that it does not slow the program.
 const REST: u32 = 10;
-const MOST_ENTRIES: usize = 50_000;
+const MOST_LISTED: usize = 30;
 
 #[derive(Clone, PartialEq)]
 pub struct Written {
@@ -52,17 +55,15 @@ struct Place {
     sessions: Arc<Sessions>,
     target: Target,
     project: Project,
-    began: SystemTime,
 }
 
 impl Search {
-    /// `began` is a time on this computer before the program started.
-    pub fn start(run: u64, target: Target, project: Project, began: SystemTime, shared: &Shared) -> Self {
+    pub fn start(run: u64, target: Target, project: Project, shared: &Shared) -> Self {
         let (running, ended) = bounded(0);
         let (results, found) = unbounded();
         let cancel = Cancel::default();
         let search = Self { run, running: Some(running), found, cancel: cancel.clone() };
-        let place = Place { sessions: shared.sessions.clone(), target, project, began };
+        let place = Place { sessions: shared.sessions.clone(), target, project };
         let workers = shared.workers.clone();
         shared.workers.spawn("find pictures", move || {
             let mut pause = PAUSE;
@@ -100,36 +101,35 @@ impl Search {
 }
 
 impl Place {
+    /// The run itself reports a lost link, so a search that fails just finds nothing.
     fn search(&self, cancel: &Cancel) -> Vec<Written> {
-        if self.target.is_preview() {
-            return self.search_here();
+        let Some((folder, mut files)) = self.written_files(cancel) else { return Vec::new() };
+        // A .bin file is seldom a picture.
+        files.retain(|file| is_picture(file.path.name()) && !file.path.name().ends_with(".bin"));
+        files.sort_by(|one, other| (other.after, other.path.as_str()).cmp(&(one.after, one.path.as_str())));
+        files.truncate(MOST_LISTED);
+        let mut pictures = Vec::new();
+        for WrittenFile { path, .. } in files {
+            let name = readable_name(path.within(&folder).unwrap_or(path.name()));
+            let source = if self.target.is_preview() {
+                Source::Here(local_path(&path))
+            } else {
+                Source::OnTarget(Box::new(self.target.clone()), path)
+            };
+            pictures.push(Written { name, source });
         }
-        // The run itself reports a lost link.
-        let Some(session) = self.sessions.live(&self.target) else { return Vec::new() };
-        let found = pictures::written(&session, &self.project, cancel).unwrap_or_default();
-        let on_target = |path| Source::OnTarget(Box::new(self.target.clone()), path);
-        found.into_iter().map(|(name, path)| Written { name, source: on_target(path) }).collect()
+        pictures
     }
 
-    /// The preview runs in the project's own folder.
-    fn search_here(&self) -> Vec<Written> {
-        let mut walk = ignore::WalkBuilder::new(&self.project.folder);
-        walk.standard_filters(false).hidden(true);
-        // A file that was opened by itself may lie in a home folder.
-        if self.project.lone.is_some() {
-            walk.max_depth(Some(2));
+    /// Returns them with the folder that holds the project's files.
+    fn written_files(&self, cancel: &Cancel) -> Option<(RemotePath, Vec<WrittenFile>)> {
+        let project = &self.project;
+        if self.target.is_preview() {
+            let files = preview::last_written(&self.sessions.folders, project, cancel).ok()?;
+            return Some((RemotePath::new(to_remote(&project.folder)), files));
         }
-        let mut found = Vec::new();
-        for entry in walk.build().flatten().take(MOST_ENTRIES) {
-            let Some(name) = name_within(&self.project.folder, entry.path()) else { continue };
-            if (has_header(&name) || name.ends_with(".raw"))
-                && let Ok(written) = entry.path().metadata().and_then(|metadata| metadata.modified())
-                && written >= self.began
-            {
-                found.push((written, Written { name, source: Source::Here(entry.into_path()) }));
-            }
-        }
-        found.sort_by(|one, other| (other.0, &other.1.name).cmp(&(one.0, &one.1.name)));
-        found.into_iter().take(MOST_LISTED).map(|(_, picture)| picture).collect()
+        let session = self.sessions.live(&self.target)?;
+        let files = last_run::written(&session, project, cancel).ok()?;
+        Some((last_run::project_folder(&session, project).join("src"), files))
     }
 }

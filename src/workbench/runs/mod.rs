@@ -10,8 +10,6 @@ mod start;
 pub mod studies;
 pub mod view;
 
-use std::time::SystemTime;
-
 use activity::{Activity, Purpose};
 use ahead::Ahead;
 use build::BuildResults;
@@ -75,8 +73,6 @@ pub struct Runs {
     pub(super) studies: Studies,
     pub(super) ahead: Ahead,
     activity: Option<Activity>,
-    /// When the last main task was started.
-    last_began: SystemTime,
     queued: Option<Queued>,
     last_work: Option<Work>,
     /// The targets of the last run on several.
@@ -109,10 +105,6 @@ impl Runs {
         self.activity.as_ref()
     }
 
-    pub(super) fn last_began(&self) -> SystemTime {
-        self.last_began
-    }
-
     pub fn is_busy(&self) -> bool {
         self.activity.is_some()
     }
@@ -127,7 +119,6 @@ impl Runs {
             studies: Studies::default(),
             ahead: Ahead::default(),
             activity: None,
-            last_began: SystemTime::now(),
             queued: None,
             last_work: None,
             last_several: Vec::new(),

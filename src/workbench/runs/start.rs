@@ -35,7 +35,6 @@ impl Runs {
     ) -> &mut Activity {
         around.debugger.end_session();
         self.ahead.silence();
-        self.last_began = std::time::SystemTime::now();
         let task = TaskHandle::start(around.shared, "main task", Role::Main, target, run);
         self.activity.insert(Activity::new(purpose, task))
     }

@@ -62,7 +62,7 @@ impl Folder {
                 written_count += 1;
             } else if is_copy {
                 // A program that starts in its build folder writes there, where nobody would look.
-                let WrittenFile { path, bytes } = file.clone();
+                let WrittenFile { path, bytes, .. } = file.clone();
                 marked.insert(path.clone());
                 entries.push(Entry { path, kind: Kind::File, is_link: false, bytes, modified: 0 });
                 written_count += 1;
@@ -169,8 +169,11 @@ mod tests {
             Entry { path: RemotePath::new(path), kind, is_link: false, bytes: 0, modified: 0 }
         };
         let entries = ["/p/src/F10.x", "/p/src/f2.x", "/p/src/lib", "/p/src/out", "/p/src/z.x"].map(entry).into();
-        let written = ["/p/src/z.x", "/p/src/out/a/b.x", "/p/build/beside.x"]
-            .map(|path| WrittenFile { path: RemotePath::new(path), bytes: 0 });
+        let written = ["/p/src/z.x", "/p/src/out/a/b.x", "/p/build/beside.x"].map(|path| WrittenFile {
+            path: RemotePath::new(path),
+            bytes: 0,
+            after: Default::default(),
+        });
         let mut folder = Folder::new(Listing { own: entry("/p/src"), entries }, &written, true);
         let shown = |folder: &Folder| {
             let rows = (0..folder.row_count()).map(|index| folder.row(index));

@@ -1,9 +1,11 @@
 //! Pictures that runs write, and pictures from the project's folder.
 
+use std::time::Duration;
+
 use egui::{Key, vec2};
 
 use crate::support::window::Screen;
-use crate::support::{Computer, NEW_CUDA, OLD_CUDA, Outcome, fixture, in_repo, toolkit};
+use crate::support::{Computer, NEW_CUDA, OLD_CUDA, Outcome, Proxy, Sshd, fixture, in_repo, toolkit};
 
 /// Runs the blur sample, which has to be open, then edits it and runs it again. The figures are NumPy's.
 pub fn edit_the_blur_and_see_the_difference(screen: &mut Screen) {
@@ -196,4 +198,37 @@ fn a_damaged_or_huge_picture_is_refused_and_the_editor_stays() {
     screen.click("Close huge.png");
     screen.wait_for("it has 30,000 × 30,000 pixels");
     assert!(screen.has("Close a.cu"));
+}
+
+#[test]
+fn a_targets_picture_is_watched_between_runs_and_outlasts_a_lost_link() {
+    let computer = Computer::new();
+    let sshd = Sshd::start();
+    let proxy = Proxy::start(sshd.port, Duration::ZERO);
+    let options = ["--key", &sshd.client_key(), "--toolkit", &toolkit(NEW_CUDA)];
+    computer.add_target(&sshd, &Sshd::address_at(proxy.port), &options);
+    let save = |value: u8| std::fs::write(sshd.path("home/a.pgm"), format!("P2 1 1 255 {value}\n")).unwrap();
+    save(1);
+    std::fs::File::create(sshd.path("home/huge.png")).unwrap().set_len(300 << 20).unwrap();
+    let mut screen = Screen::on_project(&computer, &[("a.cu", "")]);
+    screen.click("Browse box");
+    screen.click("Go to the home folder");
+    screen.click("Target's file huge.png");
+    screen.wait_for("its file has 300 MB");
+    screen.click("Target's file a.pgm");
+    screen.wait_for("Stored on box");
+
+    screen.click("File ▾");
+    screen.click("Refresh between runs too");
+    save(21);
+    screen.wait_for("Largest error 20");
+
+    proxy.cut();
+    screen.wait_for("The target is not connected");
+    assert!(screen.shows("Largest error 20"));
+    save(121);
+    screen.click("File ▾");
+    screen.click("Reload");
+    screen.wait_for("Largest error 100");
+    assert!(!screen.shows("The target is not connected"));
 }
