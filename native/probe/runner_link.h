@@ -68,6 +68,9 @@ public:
         memcpy(queue_->text + start, lines, beforeWrap);
         memcpy(queue_->text, lines + beforeWrap, length - beforeWrap);
         __atomic_store_n(&queue_->written, queue_->written + length, __ATOMIC_RELEASE);
+        // The runner's core has read these cache lines last. Fetching them now keeps the next launch from waiting.
+        for (size_t ahead = 64; ahead <= 256; ahead += 64)
+            __builtin_prefetch(queue_->text + (start + length + ahead) % QueueBytes, 1);
     }
 
 private:

@@ -281,7 +281,8 @@ void beginLaunch(const Cudart *cudart, Launch *launch)
         Context *context = knownContext();
         if (isCapturing(stream)) return;
         cudaFuncAttributes attributes;
-        const bool isFirst = !kernel.inspected || !context || !context->survives();
+        // A kernel that cannot print needs nothing of the context, and is spared the question to the driver.
+        const bool isFirst = !kernel.inspected || !context || (kernel.mayPrint && !context->survives());
         if (isFirst && inspect(cudart, launch->kernel, attributes)) {
             kernel.inspected = true;
             kernel.mayPrint = attributes.localSizeBytes > 0;  // a record is put together in local memory
