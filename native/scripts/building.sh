@@ -27,30 +27,37 @@ log_as() { while IFS= read -r line || [ -n "$line" ]; do printf 'log %s %s\n' "$
 use_scratch() {
   [ -z "$scratch" ] && scratch=$(mktemp -d 2>/dev/null) || return
   export TMPDIR="$scratch"
-  trap 'trap "" HUP PIPE TERM; when_ended; rm -rf "$scratch" ${recorder_link:+"$recorder_link"}' EXIT
+  trap 'trap "" HUP PIPE TERM; when_ended; rm -rf "$scratch" ${library_links:+"$library_links"}' EXIT
   trap exit HUP PIPE TERM
 }
 
 when_ended() { :; }
+
+# Takes the name of a library in recorder/, and builds it if need be. Sets $library to a path for LD_PRELOAD, or to
+# nothing if it does not compile.
+prepare_library() {
+  library=$support/$1.so
+  [ -e "$library" ] || (
+    cd "$support" && IFS='
+' && set -f || exit
+    # shellcheck disable=SC2086
+    "$nvcc" $host_flags -shared -nodlink -cudart none -Xcompiler -fPIC -Xlinker --as-needed \
+      "recorder/$1.c" -ldl -o "$1.$$" && mv "$1.$$" "$1.so"
+  ) >/dev/null 2>&1 9<&- || library=''
+  # The loader parts its list at spaces and colons, and expands $.
+  case $library in *[\ :\$]*)
+    [ -n "${library_links:-}" ] || library_links=$(mktemp -d /tmp/kernelpad.XXXXXX)
+    [ -n "$library_links" ] && ln -sf "$library" "$library_links/" && library=$library_links/$1.so || library=''
+  esac
+}
 
 # Without the recorder nothing is known of a build's files, so every change builds everything, and none is removed.
 prepare_recorder() {
   [ -z "${KERNELPAD_PROJECT:-}" ] || return 0
   KERNELPAD_PROJECT=$(cd "$project" && pwd -P)
   export KERNELPAD_PROJECT
-  recorder=$support/recorder.so
-  [ -e "$recorder" ] || (
-    cd "$support" && IFS='
-' && set -f || exit
-    # shellcheck disable=SC2086
-    "$nvcc" $host_flags -shared -nodlink -cudart none -Xcompiler -fPIC -Xlinker --as-needed \
-      recorder/recorder.c -ldl -o "recorder.$$" && mv "recorder.$$" recorder.so
-  ) >/dev/null 2>&1 9<&- || recorder=''
-  # The loader parts its list at spaces and colons, and expands $.
-  case $recorder in *[\ :\$]*)
-    recorder_link=$(mktemp -d /tmp/kernelpad.XXXXXX) && ln -s "$recorder" "$recorder_link/" || recorder_link=''
-    recorder=${recorder_link:+$recorder_link/recorder.so}
-  esac
+  prepare_library recorder
+  recorder=$library
 }
 
 # Takes the file for the trace, and a command. It is called in a subshell.
@@ -60,6 +67,20 @@ recorded() {
   export ASAN_OPTIONS="verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}"
   shift
   "$@" 9<&-
+}
+
+# A run may write to a sent file at any moment, so those that a build has read are looked at again afterwards.
+# Takes a scratch file. Prints the names on stdin whose files no longer have the hash that they were sent with.
+list_misread() {
+  sort -u | states_of >"$1"
+  printf '%s\n' "$states" | among "$1" >"$1.same"
+  if except "$1.same" <"$1" | grep -q .; then
+    except "$1.same" <"$1" | cut -f 2 | hashes_in_copy | awk '
+      FILENAME == "-" { hash[substr($0, index($0, " ") + 2)] = $1; next }
+      { name = substr($0, index($0, " ") + 1) }
+      (name in hash) && $1 !~ /:link$/ && index($1, hash[name] ":") != 1 { print name }' - "$project/$hashes"
+  fi
+  rm "$1" "$1.same"
 }
 
 # Takes the outcome. Keeps the folders of the last 12 builds, and of as many ahead.

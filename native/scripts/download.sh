@@ -3,7 +3,7 @@
 
 # Prints what Kernelpad sent and what its builds made, from the project's folder.
 list_own_files() {
-  sed 's,^,src/,' sent
+  cat sent-paths
   for folder in build/*; do
     unchanged_products "$folder"
     { read -r output <"$folder/.output"; } 2>/dev/null && printf '%s\n' "$folder/$output"

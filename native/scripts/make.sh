@@ -1,6 +1,6 @@
 #!/bin/sh
 # Stands in for make in a project's own build, and for each make that this one starts. The first time that it gets a
-# command in a folder, it asks the real one what it would do (makeable.sh).
+# command in a folder, it asks the real one what it would do (makeable.sh), and what it looks for (sought.sh).
 # shellcheck disable=SC1091,SC2034
 make=$(PATH=$KERNELPAD_PATH && command -v make)
 
@@ -20,10 +20,15 @@ if [ ! -e "$shell_file" ]; then (
   . "$KERNELPAD_SUPPORT/scripts/project.sh"
   . "$KERNELPAD_SUPPORT/scripts/ownership.sh"
   . "$KERNELPAD_SUPPORT/scripts/makeable.sh"
+  . "$KERNELPAD_SUPPORT/scripts/sought.sh"
   mkdir -p "$config/makes" && true >"$shell_file"
   # Even with -n, Make runs each line that mentions $(MAKE), with whatever else is on that line.
   export MAKEFILES="no-recipes.mk ${MAKEFILES:-}"
-  prepare_make "$make" -I "$KERNELPAD_SUPPORT/scripts" "$@"
+  true >"$shell_file.patterns"
+  prepare_make "$shell_file.database" noting_patterns "$shell_file.patterns" \
+    "$make" -I "$KERNELPAD_SUPPORT/scripts" "$@"
+  list_sought "$shell_file.patterns" "$shell_file.database" >>"$config/sought"
+  rm -f "$shell_file.patterns" "$shell_file.database"
 ) fi
 
 if [ -s "$shell_file" ]; then

@@ -1,9 +1,10 @@
-# Builds with the project's own CMake, Make or command; it follows record.sh and makeable.sh.
+# Builds with the project's own CMake, Make or command; it follows record.sh, makeable.sh and outcome.sh.
 # Each configuration has a folder, build/KEY, which is $config. Its products in the copy are kept there, in stash/,
 # while another configuration is in use. Beside the files that record.sh lists, it holds:
 #   toolkit/, cmake/   the stand-ins for the tools; CMake's build folder      makes/   see make.sh
 #   log, began, ok, done   the last build's output, its start, that it succeeded, and the contents that it built
 #   programs, failed   what it made, and its failed compilers;  good-…: the same for the last build that succeeded
+#   sought             what Make looked for (sought.sh)
 #   awaited            products that were removed as outdated      lent   changed products, while they are set aside
 # shellcheck disable=SC2154,SC2034
 
@@ -17,8 +18,9 @@ hold_programs() {
 
 # Takes a configuration's folder. A product that took a sent file's place cannot be kept, since that file comes back.
 stash_products() {
+  sort_products "$1"
   give_up_changed_products "$1"
-  unchanged_products "$1" | grep '^src/' >"$project/moving"
+  grep '^src/' "$1/unchanged" >"$project/moving"
   if [ -e "$1/trace" ] || sed 's,^src/,,' "$project/moving" | among "$project/watched" >/dev/null; then
     remove_products "$1"
   else
@@ -51,16 +53,17 @@ start_afresh() {
   # Where the recorder could not run, it is still known that these are CMake's.
   [ -n "$recorder" ] ||
     find "$config/cmake" \( -name CMakeFiles -o -name CMakeCache.txt \) -prune -exec rm -rf {} + 2>/dev/null
-  (cd "$config" && rm -rf programs resources bypassed before-volta architectures makes makes-outside awaited)
+  (cd "$config" && rm -rf programs resources bypassed before-volta architectures awaited)
+  (cd "$config" && rm -rf makes makes-outside sought doubted)
+  forget_failed_recipes
   require_released_files
   # The build would overwrite former products, or take them for its own. They come back if it leaves their names free.
   if [ -s "$project/former-products" ]; then
-    sed 's,^,src/,' "$project/sent" >"$config/names"
     sort -u "$project/former-products" | grep -E "^(src|build/$key/cmake)/" |
-      except "$config/names" >"$config/names.new"
-    set_aside <"$config/names.new" >>"$config/lent"
-    except "$config/names.new" <"$project/former-products" >"$config/names"
-    mv "$config/names" "$project/former-products"
+      except "$project/sent-paths" >"$config/to-lend"
+    set_aside <"$config/to-lend" >>"$config/lent"
+    except "$config/to-lend" <"$project/former-products" >"$project/former-products.new"
+    mv "$project/former-products.new" "$project/former-products"
   fi
 }
 
@@ -144,7 +147,7 @@ with_cmake() {
     configure "$@" || return
     true >../configured
     # A custom command may make a file among the sources.
-    [ ! -e Makefile ] || (prepare_make make)
+    [ ! -e Makefile ] || (prepare_make "$config/database" make; rm "$config/database")
   fi
   MAKEFLAGS="-j$(nproc) --no-print-directory" cmake --build .
 }
@@ -152,44 +155,6 @@ with_cmake() {
 with_make() { make "$@"; }
 
 with_command() { sh -c "$1"; }
-
-# The programs are among the products, and among whatever else has been written since the build began: the recorder
-# does not see a linker that is itself linked statically.
-list_programs() (
-  cd "$project" || exit
-  {
-    cut -f 2- "$config/products"
-    find src "build/$key/cmake" -type f -perm -100 -newer "$config/began" 2>/dev/null | except "$config/sent-names"
-    [ -s "$config/failed" ] || cat "$config/programs" 2>/dev/null
-  } | grep -vE '\.(o|so|so\.[0-9.]+)$|/CMakeFiles/' | sort -u | while IFS= read -r path; do
-    if [ ! -f "$path" ] || [ -L "$path" ] || [ ! -x "$path" ]; then continue; fi
-    [ "$(head -c 4 "$path" | tr -cd '[:upper:]')" != ELF ] || printf '%s\n' "$path"
-  done
-)
-
-lacks_earlier_program() {
-  [ -s "$config/good-programs" ] && [ -n "$(except "$config/programs" <"$config/good-programs")" ]
-}
-
-# Whether each program is one that the build ran itself, such as a generator.
-has_only_tools() {
-  awk -F '\t' '$2 == "ran" { print $3 }' "$config/record" >"$config/names"
-  [ -z "$(except "$config/names" <"$config/programs")" ]
-}
-
-# A script may go on after a compiler has failed, and end well. That is a failed build if the program is missing, and
-# the failure is not a feature test: one of a file that was not sent, or one that failed in the last good build too.
-has_hidden_failure() {
-  [ -s "$config/failed" ] || return
-  [ -s "$config/programs" ] || return 0
-  true >>"$config/good-failures"
-  grep -v '^other' "$config/failed" | except "$config/good-failures" | grep -q . || has_link_error || return
-  lacks_earlier_program || has_only_tools
-}
-
-has_link_error() { grep -qE 'undefined reference|multiple definition' "$config/log"; }
-
-has_error_in_source() { grep -qE '[0-9]\)?: (fatal )?error' "$config/log" || has_link_error; }
 
 # A stopped build has its products noted, and no inputs, so that the next one starts afresh.
 when_ended() {
@@ -203,28 +168,21 @@ run_build() {
   { (recorded "$config/trace" "$@") && true >"$config/ok"; } 2>&1 | tee "$config/log" | log_as "$key"
   [ ! -e "$config/set-aside" ] || { cat "$config/set-aside" && rm "$config/set-aside"; }
   if [ -e "$config/ok" ]; then settle succeeded; else settle failed; fi
-  sed 's,^,src/,' "$project/sent" >"$config/sent-names"
   list_programs >"$config/programs.new" && mv "$config/programs.new" "$config/programs"
-  ! has_hidden_failure || rm -f "$config/ok"
+  # Make would take all for up to date after a hidden failure or a misread file, so the next build starts afresh.
+  can_go_on=yes
+  if [ -e "$config/ok" ] && has_hidden_failure; then
+    rm "$config/ok"
+    can_go_on=''
+  fi
+  if [ -s "$config/misread" ]; then
+    sed 's/^/misread /' "$config/misread"
+    can_go_on=''
+  fi
   # A failed recipe may have left half a file, which Make would take for a whole one.
   [ -e "$config/ok" ] || remove_among_products "$config/unfinished"
-  [ ! -e "$config/makes-outside" ] || return 0
+  [ -n "$can_go_on" ] && [ ! -e "$config/makes-outside" ] || return 0
   if [ -e "$config/ok" ] || has_error_in_source; then list_inputs >"$config/inputs"; fi
-}
-
-# Removing what was outdated may have taken a file that no rule of the Makefile admits to making.
-needs_fresh_start() {
-  true >>"$config/awaited"
-  each_from "$project" stat -c %n <"$config/awaited" >"$config/names"
-  except "$config/names" <"$config/awaited" | sed 's,.*/,,' >"$config/missing"
-  if [ -e "$config/ok" ]; then
-    rm "$config/awaited"
-    [ -s "$config/missing" ]
-  elif has_link_error; then
-    grep -q '\.[oa]$' "$config/missing"
-  else
-    ! has_error_in_source || grep -i 'no such file' "$config/log" | grep -qFf "$config/missing"
-  fi
 }
 
 # Takes a with_… function and its arguments.
@@ -232,6 +190,10 @@ bring_up_to_date() {
   wait_for_starts
   use_scratch
   prepare_recorder
+  if [ "$1" != with_cmake ]; then
+    prepare_library wildcards
+    export KERNELPAD_WILDCARDS="$library"
+  fi
   stand_in_for_tools "$1"
   if [ -n "$was_intact" ] && [ -n "$recorder" ] && remove_outdated; then
     echo "began $key"
@@ -255,6 +217,8 @@ has_same_inputs() {
   fi
 }
 
+report_sought() { [ ! -s "$config/sought" ] || sort -u "$config/sought" | sed 's/^/sought /'; }
+
 # Takes the configuration's key, and a with_… function with its arguments.
 own_build() {
   key=$1 config=$build/$1 keys=" $1" was_intact=''
@@ -269,18 +233,22 @@ own_build() {
   else
     bring_up_to_date "$@"
     return_lent_files
+    fall_back_on_sent_files
     case $KERNELPAD_NVCC_FLAGS in *-Xnvlink=-v*)
       grep -E '^(ptxas|nvlink) info|bytes stack frame' "$config/log" | cat "$config/resources" - 2>/dev/null |
         tail -n 20000 >"$config/resources.new"
       mv "$config/resources.new" "$config/resources"
     esac
     cut -f 2- "$config/foreign" | sed -n 's,^src/,foreign ,p'
-    [ -e "$config/ok" ] || { echo "failed $key"; finish failed; exit; }
+    [ -e "$config/ok" ] || { report_sought; echo "failed $key"; finish failed; exit; }
+    cut -f 2- "$config/products" >"$config/good-products"
     cp "$config/programs" "$config/good-programs" && cp "$config/failed" "$config/good-failures"
     echo "$contents" >"$config/done"
     echo "made $key"
   fi
   while IFS= read -r program; do printf 'program %s\n' "$project/$program"; done <"$config/programs"
+  report_sought
+  [ ! -s "$config/not-remade" ] || sed 's,^src/,not-remade ,' "$config/not-remade"
   for mark in bypassed before-volta; do [ ! -e "$config/$mark" ] || echo "mark $mark"; done
   [ ! -e "$config/architectures" ] || sed 's/^/architectures /' "$config/architectures" | sort -u
 }

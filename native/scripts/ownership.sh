@@ -11,15 +11,30 @@ remove_files() { each_from "$project" rm -f; }
 except() { grep -vxFf "$1" || [ $? = 1 ]; }
 among() { grep -xFf "$1"; }
 
-# Takes a file of names, and passes on the lines "ID NAME" of stdin that have none of them.
-entries_except() { awk 'FILENAME == ARGV[1] { named[$0]; next } !(substr($0, index($0, " ") + 1) in named)' "$1" -; }
+# Passes on the names of the lines "ID NAME".
+names() { cut -d ' ' -f 2-; }
 
-# Makes `sent` and `watched` agree with the two lists that they come from.
+# Takes a file of lines "ID NAME". Each line of stdin ends in one of its names, in the same order, after a tab or
+# alone. Puts the whole entry in that name's place. An array of all names would be very slow in mawk 1.3.3, whose hash
+# function gives names such as 0001.png and 0002.png only a few hundred values.
+as_entries() {
+  list=$1 awk -F '\t' -v OFS='\t' '{
+    while ((getline entry <ENVIRON["list"]) > 0)
+      if (substr(entry, index(entry, " ") + 1) == $NF) { $NF = entry; print; break }
+  }'
+}
+
+# Takes a file of names and a file of lines "ID NAME", and prints the lines that have none of those names.
+# shellcheck disable=SC2094
+entries_except() { names <"$2" | except "$1" | as_entries "$2"; }
+
+# Makes `sent`, `sent-paths` and `watched` agree with the two lists that they come from.
 write_name_lists() (
-  cd "$project" && true >"$sent" && true >"$watched" &&
-    awk -v sent="$sent" -v watched="$watched" '{
-      print substr($0, index($0, " ") + 1) >>(FILENAME == ARGV[1] && $1 != "folder" ? sent : watched)
-    }' "$hashes" "$released"
+  cd "$project" && true >"$sent" && true >"$sent-paths" && true >"$watched" &&
+    awk -v sent="$sent" -v watched="$watched" -v copy="$copy" '
+      { name = substr($0, index($0, " ") + 1) }
+      FILENAME != ARGV[1] || $1 == "folder" { print name >>watched; next }
+      { print name >>sent; print copy "/" name >>(sent "-paths") }' "$hashes" "$released"
 )
 
 # These take a configuration's folder. What is in the copy belongs only to the one that was built last.
@@ -27,7 +42,13 @@ its_names() { if [ "${1##*/}" = "$(cat "$project/made-by" 2>/dev/null)" ]; then 
 
 product_states_now() { [ ! -s "$1/products" ] || cut -f 2- "$1/products" | its_names "$1" | file_states; }
 unchanged_products() { [ ! -s "$1/products" ] || product_states_now "$1" | among "$1/products" | cut -f 2-; }
-changed_products() { [ ! -s "$1/products" ] || product_states_now "$1" | except "$1/products" | cut -f 2-; }
+
+# Looks at each product once, and writes the names of those that still exist to `unchanged` or `changed`.
+sort_products() {
+  true >>"$1/products" && product_states_now "$1" >"$1/states"
+  among "$1/products" <"$1/states" | cut -f 2- >"$1/unchanged"
+  except "$1/products" <"$1/states" | cut -f 2- >"$1/changed"
+}
 
 # Also takes a file of names.
 forget_products() {
@@ -35,9 +56,8 @@ forget_products() {
     mv "$1/products.new" "$1/products"
 }
 
-# A product that something else has written to is no longer Kernelpad's.
+# A product that something else has written to is no longer Kernelpad's. It follows `sort_products`.
 give_up_changed_products() {
-  changed_products "$1" >"$1/changed"
   [ -s "$1/changed" ] || return 0
   cat "$1/changed" >>"$project/former-products"
   forget_products "$1" "$1/changed"
@@ -49,10 +69,11 @@ remove_made_folders() { [ ! -s "$1/folders" ] || sort -r "$1/folders" | its_name
 
 remove_products() {
   rm -f "$1/inputs" "$1/done" "$1/ok" "$1/configured"
+  sort_products "$1"
   give_up_changed_products "$1"
   # A build that was cut off, as by a power cut, has noted no states. So its files may have been written to since.
   [ ! -e "$1/trace" ] || awk -F '\t' '$2 == "made" || $2 == "to" { print $3 }' "$1/trace" >>"$project/former-products"
-  unchanged_products "$1" | remove_files
+  remove_files <"$1/unchanged"
   remove_made_folders "$1"
   rm -rf "$1/products" "$1/folders" "$1/record" "$1/trace" "$1/stash"
 }
@@ -98,7 +119,8 @@ discard_builds() {
     else
       output=
       { read -r output <"$folder/.output"; } 2>/dev/null
-      for own in .output .inputs .inputs.new .log .trace .claimed "${output:-.output}"; do
+      for own in .output .inputs .inputs.new .log .trace .misread .states .states.same .claimed \
+        "${output:-.output}"; do
         printf '%s\n' "build/$name/$own"
       done
     fi

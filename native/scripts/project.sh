@@ -4,11 +4,12 @@
 #   released    the same for those that something there has changed since, which are no longer Kernelpad's to replace
 #   times       "TIME NAME": when each was last written on the user's computer
 #   sent        the names of the files and links in `hashes`;  watched: the other names of both lists
+#   sent-paths  the names in `sent`, from this folder
 #   build/      a folder for each step or configuration;  recent: those of the last builds, a line for each
 #   former-products   files that a build made, and that something else has written to since
 #   set-aside/  what stood in the way of a file that had to be sent
 #   run-began, run-ended   empty files whose times are those of the last run
-# Builds ahead have their own of the first six, with $side before the names.
+# Builds ahead have their own of the first seven, with $side before the names.
 # shellcheck disable=SC2034
 export LC_ALL=C
 
@@ -30,7 +31,8 @@ open_project() {
   cd "$project" && { [ -d "$copy" ] && [ -d build ] || mkdir -p "$copy" build; } && true >>"$sent" || exit
   # NFS locks only a file that is open for writing.
   exec 9>>.kernelpad
-  flock 9 2>/dev/null
+  # The wait may be long, and a run may change the copy meanwhile.
+  flock -n 9 2>/dev/null || { flock 9 2>/dev/null; look_over; }
 }
 
 # Takes a folder, and a command for the names on stdin.
@@ -77,7 +79,6 @@ receive() {
     current=$(stamp)
   fi
   echo "stamp $current"
-  unset states
 }
 
 # Takes the name of the support folder, and moves its sources out of the upload. Several projects may race to do so.

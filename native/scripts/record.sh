@@ -4,6 +4,7 @@
 #   record    "WHO<tab>read, ran or made<tab>NAME" for the processes whose files still stand. WHO is "flags" for those
 #             that made no file, and so may have decided anything; "failed" for compilers that did not finish.
 #   products, foreign   the states of the files that it made, and of those that it read and Kernelpad did not send
+#   misread   the sent files that it read, and that something else had changed since the copy was looked over
 #   folders   the folders that it made
 #   inputs    what the project held
 # shellcheck disable=SC2154,SC2016
@@ -13,7 +14,7 @@
 #   unfinished   those of them that may be half written, because no compiler and no part of CMake made them
 merge_trace() {
   true >>"$config/record" && true >"$config/made-now" && true >"$config/unfinished"
-  cut -f 3 "$config/trace" | sed -n 's,^src/,,p' | among "$project/sent" >"$config/sent-in-trace"
+  cut -f 3 "$config/trace" | among "$project/sent-paths" >"$config/sent-in-trace"
   outcome=$1 build_id=$$ lists=$config awk -F '\t' '
     BEGIN { folders = ENVIRON["lists"] "/folders"; has_succeeded = ENVIRON["outcome"] == "succeeded" }
 
@@ -51,7 +52,7 @@ merge_trace() {
       return "flags"
     }
 
-    FILENAME == ARGV[1] { is_sent["src/" $0]; next }
+    FILENAME == ARGV[1] { is_sent[$0]; next }
     $3 != "" && $3 !~ /^(src|build\/[^\/]*\/cmake)\// { next }
     FILENAME == ARGV[2] {
       if ($2 != "made") used[$1, $2, $3]
@@ -92,18 +93,21 @@ merge_trace() {
 # A sent file that the build has made over is a product from now on, so that no upload puts the older one back.
 release_remade() (
   cd "$project" && sed -n 's,^src/,,p' "$config/made-now" | among sent >remade || exit 0
-  entries_except remade <hashes >hashes.new && except hashes.new <hashes >>released && mv hashes.new hashes &&
+  entries_except remade hashes >hashes.new && except hashes.new <hashes >>released && mv hashes.new hashes &&
     write_name_lists && echo "$$" >upload-name
 )
 
 # Prints the states of the products. One that this build has not written keeps its old state, so that what a run has
 # written to it meanwhile is not taken for the build's. CMake also touches files of its own without opening them.
 product_states() {
-  cut -f 2- "$config/products" | except "$config/made-now" | each_from "$project" stat -c %n >"$config/older"
-  awk -F '\t' 'FILENAME == ARGV[1] { is_older[$0]; next } ($2 in is_older) && $2 !~ /\/CMakeFiles\//' \
-    "$config/older" "$config/products"
-  { grep /CMakeFiles/ "$config/older"; cat "$config/made-now"; } | each_from "$project" stat --printf '%F\t%n\n' |
-    grep -v '^directory' | cut -f 2- | file_states
+  cut -f 2- "$config/products" | cat - "$config/made-now" | sort -u |
+    each_from "$project" stat --printf '%F\t%s %.9Y\t%n\n' | awk -F '\t' '
+      FILENAME == ARGV[1] { is_made_now[$0]; next }
+      FILENAME == ARGV[2] { old_state[$2] = $1; next }
+      $1 == "directory" { next }
+      ($3 in is_made_now) || $3 ~ /\/CMakeFiles\// { print $2 "\t" $3; next }
+      { print old_state[$3] "\t" $3 }
+    ' "$config/made-now" "$config/products" -
 }
 
 # Takes "succeeded" or "failed", and notes what the build has left.
@@ -112,11 +116,12 @@ settle() {
   ! grep -q '	bypassed	' "$config/trace" || true >"$config/bypassed"
   true >>"$config/products" && merge_trace "$1" || return
   product_states >"$config/products.new" && mv "$config/products.new" "$config/products"
-  { cut -f 2- "$config/products"; cat "$config/made-now"; sed 's,^,src/,' "$project/sent"; } >"$config/names"
-  awk -F '\t' '$2 != "made" { print $3 }' "$config/record" | sort -u | except "$config/names" |
+  cut -f 2- "$config/products" | cat - "$config/made-now" "$project/sent-paths" >"$config/own-files"
+  awk -F '\t' '$2 != "made" { print $3 }' "$config/record" | sort -u | except "$config/own-files" |
     file_states >"$config/foreign"
   release_remade
-  (cd "$config" && rm -f trace names older sent-in-trace ../../remade)
+  sed 's,^src/,,' "$config/sent-in-trace" | list_misread "$config/read-states" >"$config/misread"
+  (cd "$config" && rm -f trace own-files sent-in-trace ../../remade)
 }
 
 # Takes a file of names, and removes those of them that are products. A good build has to make each of them again.
@@ -138,9 +143,9 @@ is_unchanged() { [ "$(cut -f 2- "$1" | file_states)" = "$(cat "$1")" ]; }
 is_intact() {
   [ -e "$config/inputs" ] && is_unchanged "$config/foreign" || return
   ! is_unchanged "$config/products" || return 0
-  { awk -F '\t' '$2 != "made" || $1 !~ /^p/ { print $3 }' "$config/record"; cat "$config/programs"; } >"$config/names"
-  changed_products "$config" >"$config/changed"
-  ! among "$config/names" <"$config/changed" >/dev/null || return
+  awk -F '\t' '$2 != "made" || $1 !~ /^p/ { print $3 }' "$config/record" | cat - "$config/programs" >"$config/not-data"
+  sort_products "$config"
+  ! among "$config/not-data" <"$config/changed" >/dev/null || return
   give_up_changed_products "$config"
   is_unchanged "$config/products"
 }

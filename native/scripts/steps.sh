@@ -56,6 +56,8 @@ look_at_step() {
 # A file that was read and is not as it was sent gets a line that never matches, and is reported.
 write_inputs() (
   cd "$project" || exit
+  awk -F '\t' -v copy="$copy/" '$2 ~ /^(read|ran)$/ && index($3, copy) == 1 { print substr($3, length(copy) + 1) }' \
+    "build/$folder/.trace" | list_misread "build/$folder/.states" >"build/$folder/.misread"
   # A program depends on all that its objects do.
   for object in ${objects_hash:+$objects}; do cat "build/$object/.inputs"; done >"build/$folder/.inputs.new"
   awk -F '\t' -v copy="$copy/" -v folder="build/$folder/" '
@@ -65,10 +67,12 @@ write_inputs() (
       if ($2 ~ /^(read|ran)$/ && index($3, copy) == 1) is_read[substr($3, length(copy) + 1)]
       next
     }
+    FILENAME == ARGV[2] { print "misread " $0 >>inputs; print "misread " $0; next }
     { name = substr($0, index($0, " ") + 1) }
     !was_recorded || (name in is_read) { print >>inputs; delete is_read[name] }
     END { for (name in is_read) { print "foreign " name >>inputs; print "foreign " name } }
-  ' "build/$folder/.trace" "$hashes" && mv "build/$folder/.inputs.new" "build/$folder/.inputs"
+  ' "build/$folder/.trace" "build/$folder/.misread" "$hashes" &&
+    mv "build/$folder/.inputs.new" "build/$folder/.inputs"
 )
 
 # Paths stay relative, because nvcc expands $ in them however they are quoted.

@@ -34,7 +34,7 @@ clear_new_names() {
 }
 
 # Takes one of the project's lists, and a file of lines to add to it.
-update_list() { { entries_except lists/unlisted <"$1" && cat "$2"; } >list.new && mv list.new "$1"; }
+update_list() { { entries_except lists/unlisted "$1" && cat "$2"; } >list.new && mv list.new "$1"; }
 
 # The copy was looked over before the wait for the lock and the upload, and a run may have written since.
 require_same_states() {

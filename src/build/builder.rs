@@ -13,7 +13,7 @@ use super::python::{self, Interpreter};
 use super::{Built, Request};
 use crate::config::system::System;
 use crate::cuda::diagnostics::{self, Diagnostic};
-use crate::finding::{Code, Failure, Result};
+use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::{RemotePath, Script, Shell};
 use crate::job::{Event, Job};
 use crate::project::snapshot::{Edits, Snapshot};
@@ -43,6 +43,8 @@ pub struct Builder<'a> {
     pub complaints: String,
     pub remote_folder: String,
     pub missed_git: bool,
+    /// What Make looked for.
+    pub sought: Vec<String>,
     /// The project's own build compiled kernels without going through `compiler.sh`.
     pub bypassed: bool,
     /// Those that the project's own build named.
@@ -85,6 +87,7 @@ impl<'a> Builder<'a> {
             complaints: String::new(),
             remote_folder: String::new(),
             missed_git: false,
+            sought: Vec::new(),
             bypassed: false,
             architectures: BTreeSet::new(),
             sent: 0,
@@ -234,6 +237,7 @@ impl<'a> Builder<'a> {
         }
         let known_before = self.misread.len();
         self.misread.extend(log.foreign.into_iter().filter(|name| upload.copy.released.contains_key(name)));
+        self.misread.extend(log.misread);
         if let Some(stamp) = log.stamp {
             self.sent += upload.sent;
             if log.outcome != Some(Outcome::Stale) {
@@ -245,6 +249,7 @@ impl<'a> Builder<'a> {
         self.complaints = log.complaints;
         self.remote_folder.clone_from(&log.locator.folder);
         self.missed_git = log.missed_git;
+        self.sought = log.sought;
         self.architectures = log.architectures;
         let outcome = log.outcome.ok_or_else(|| shell.failure("store or build the project"))?;
         if diagnostics::mentions_full_disk(&self.complaints) {
@@ -252,6 +257,9 @@ impl<'a> Builder<'a> {
         }
         if self.misread.len() > known_before {
             return Ok(None);
+        }
+        if !log.not_remade.is_empty() {
+            job.emit(Event::Finding(not_remade_warning(&session.target.name, &log.not_remade)));
         }
         Ok(Some(Report { outcome, locator: log.locator, programs: log.programs, marks: log.marks, shell }))
     }
@@ -303,4 +311,13 @@ impl<'a> Builder<'a> {
         };
         Ok((built, programs))
     }
+}
+
+fn not_remade_warning(target: &str, names: &[String]) -> Finding {
+    Finding::new(
+        Severity::Warning,
+        Code::NotRemade,
+        format!("A recipe failed on {target}, so the build uses this computer's {}.", names.join(", ")),
+        "Flags may have changed since that was generated. Generate it again here, or install its generator there.",
+    )
 }

@@ -56,6 +56,12 @@ pub struct BuildLog<'a> {
     pub architectures: BTreeSet<u32>,
     /// The files in the copy that the build read, and that are not as Kernelpad sent them.
     pub foreign: Vec<String>,
+    /// The sent files that changed on the target while the build was under way, and that it read.
+    pub misread: Vec<String>,
+    /// Generated files that are used as they were sent, because their recipes failed.
+    pub not_remade: Vec<String>,
+    /// The lines of `sought.sh`.
+    pub sought: Vec<String>,
     /// Where the files are now that stood in the way.
     pub set_aside: Vec<String>,
 }
@@ -89,6 +95,9 @@ impl<'a> BuildLog<'a> {
             marks: Vec::new(),
             architectures: BTreeSet::new(),
             foreign: Vec::new(),
+            misread: Vec::new(),
+            not_remade: Vec::new(),
+            sought: Vec::new(),
             set_aside: Vec::new(),
         }
     }
@@ -105,6 +114,9 @@ impl<'a> BuildLog<'a> {
                 self.architectures.extend(numbers.filter_map(|number| number.parse::<u32>().ok()));
             }
             "foreign" => self.foreign.push(rest.into()),
+            "misread" => self.misread.push(rest.into()),
+            "not-remade" => self.not_remade.push(rest.into()),
+            "sought" => self.sought.push(rest.into()),
             "aside" => self.set_aside.push(rest.into()),
             "again" => {
                 // What the first try said no longer counts.

@@ -201,6 +201,7 @@ pub fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Opti
             remote_folder: &builder.remote_folder,
             architectures: &Vec::from_iter(builder.architectures.clone()),
             missed_git: builder.missed_git,
+            sought: &builder.sought,
         };
         for finding in advice::after_build(&case, session, job) {
             job.emit(Event::Finding(finding));

@@ -52,7 +52,7 @@ impl Plan {
         match self {
             Self::Own { settings, build } => {
                 script
-                    .call("load", ["record", "makeable", "own_build"])
+                    .call("load", ["record", "makeable", "outcome", "own_build"])
                     .append(settings)
                     .call("own_build", build.words());
             }

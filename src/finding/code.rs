@@ -95,6 +95,7 @@ pub enum Code {
     ProjectTooLarge,
     ProjectChanging,
     SetAside,
+    NotRemade,
     UnsafeName,
     NoSuchFiles,
     SeveralPrograms,

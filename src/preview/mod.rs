@@ -106,6 +106,7 @@ fn make(folders: &Folders, request: &Request, job: &Job) -> Result<Option<Progra
         remote_folder: "",
         architectures: &[],
         missed_git: false,
+        sought: &[],
     };
     let findings = advice::about_sources(&case, &|_| None).into_iter().chain(errors.iter().find_map(unknown_cuda_name));
     for finding in findings {

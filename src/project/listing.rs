@@ -108,7 +108,7 @@ impl Project {
     }
 
     /// What a path or a pattern such as `data/*.png` names, ignored or not.
-    pub(super) fn files_named(&self, pattern: &str, cancel: &Cancel) -> Result<Listing> {
+    pub fn files_named(&self, pattern: &str, cancel: &Cancel) -> Result<Listing> {
         let pattern = normalised(pattern);
         let plain_end = pattern.find(['*', '?', '[']).map_or(pattern.len(), |at| pattern[..at].rfind('/').unwrap_or(0));
         let start = self.folder.join(&pattern[..plain_end]);

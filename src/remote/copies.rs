@@ -36,7 +36,7 @@ impl Copies {
     }
 
     fn file(&self, name: &str) -> PathBuf {
-        self.folder.join(key_of(["2", &self.place, name]))
+        self.folder.join(key_of(["3", &self.place, name]))
     }
 
     /// Removes what is known of the copy and returns it. A build puts it back once the target has confirmed it.

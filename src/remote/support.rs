@@ -65,6 +65,7 @@ pub const SOURCES: &[(&str, &str)] = native_files![
     "python/ptxas.sh",
     "python/sitecustomize.py",
     "recorder/recorder.c",
+    "recorder/wildcards.c",
     "runner/descendants.h",
     "runner/frames.h",
     "runner/pace.h",
@@ -86,6 +87,7 @@ pub const SOURCES: &[(&str, &str)] = native_files![
     "scripts/make.sh",
     "scripts/makeable.sh",
     "scripts/no-recipes.mk",
+    "scripts/outcome.sh",
     "scripts/own_build.sh",
     "scripts/ownership.sh",
     "scripts/probed_nvcc.sh",
@@ -94,6 +96,7 @@ pub const SOURCES: &[(&str, &str)] = native_files![
     "scripts/ptx_step.sh",
     "scripts/python.sh",
     "scripts/record.sh",
+    "scripts/sought.sh",
     "scripts/steps.sh",
     "scripts/support.sh",
 ];

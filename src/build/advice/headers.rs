@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Case, setting};
+use super::{Case, setting, sought};
 use crate::config::system::System;
 use crate::cuda::diagnostics::Diagnostic;
 use crate::cuda::mending::uses_cutil;
@@ -115,7 +115,8 @@ fn true_spelling(case: &Case, includer: &str, header: &str) -> Option<String> {
     if right == header || header.starts_with('/') { None } else { Some(right) }
 }
 
-/// A folder of the project's that has the header, or one that NVIDIA's samples keep above theirs.
+/// A folder that has the header: one above the project that the build searches, one of the project's, or one that
+/// NVIDIA's samples keep above theirs.
 fn folder_here(case: &Case, header: &str) -> Option<String> {
     let ending = format!("/{header}");
     let own = case
@@ -126,5 +127,6 @@ fn folder_here(case: &Case, header: &str) -> Option<String> {
     let above = (1..=4)
         .flat_map(|depth| ["Common", "common/inc", "common"].map(|name| format!("{}{name}", "../".repeat(depth))));
     let has_it = |folder: &String| case.project.folder.join(Path::new(folder)).join(header).is_file();
-    own.map(str::to_owned).chain(above).filter(|folder| !case.snapshot.manifest.include.contains(folder)).find(has_it)
+    let folders = sought::include_folders(case).into_iter().chain(own.map(str::to_owned)).chain(above);
+    folders.filter(|folder| !case.snapshot.manifest.include.contains(folder)).find(has_it)
 }

@@ -41,7 +41,7 @@ pub fn after_build(case: &Case) -> Vec<Finding> {
 }
 
 /// A whole path on the target as a path from the project's copy, which is in `remote_folder`.
-fn from_copy(path: &str, remote_folder: &str) -> String {
+pub(super) fn from_copy(path: &str, remote_folder: &str) -> String {
     if path.starts_with('/') { relative(&normalised(path), remote_folder) } else { path.into() }
 }
 

@@ -6,6 +6,7 @@ mod linking;
 pub mod missing_files;
 mod named_files;
 pub mod python;
+mod sought;
 mod sources;
 mod toolchain;
 mod unneeded;
@@ -37,6 +38,8 @@ pub struct Case<'a> {
     pub architectures: &'a [u32],
     /// Whether git found no repository, even if the build went on.
     pub missed_git: bool,
+    /// What Make looked for, as `native/scripts/sought.sh` prints it.
+    pub sought: &'a [String],
 }
 
 pub fn after_build(case: &Case, session: &Session, job: &Job) -> Vec<Finding> {
@@ -46,6 +49,7 @@ pub fn after_build(case: &Case, session: &Session, job: &Job) -> Vec<Finding> {
     if !has_fix_for_header(&findings) {
         findings.extend(missing_files::after_build(case));
     }
+    findings.extend(sought::unsent_files(case, &findings, &job.cancel));
     findings.extend(missing_files::repository(case));
     findings.extend(unneeded::architectures(case, &session.machine));
     findings

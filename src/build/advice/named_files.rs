@@ -101,7 +101,7 @@ impl<'a> Unsent<'a> {
     }
 
     /// Letter case is ignored, since this computer's disk may ignore it too.
-    fn is_sent(&self, name: &str) -> bool {
+    pub fn is_sent(&self, name: &str) -> bool {
         let start = format!("{name}/").to_lowercase();
         self.snapshot.hashes.keys().any(|sent| format!("{sent}/").to_lowercase().starts_with(&start))
     }
@@ -123,7 +123,7 @@ impl<'a> Unsent<'a> {
 }
 
 /// `send` has to be able to name it. Above the project hidden files are never offered, since keys lie in those.
-fn may_be_offered(name: &str) -> bool {
+pub fn may_be_offered(name: &str) -> bool {
     let parts: Vec<_> = name.split('/').filter(|part| !["..", ""].contains(part)).collect();
     let is_hidden_outside = name.starts_with("../") && parts.iter().any(|part| part.starts_with('.'));
     let is_plain = !name.starts_with('~') && !name.contains(|c: char| c.is_control() || "\\:$`\",*?[".contains(c));

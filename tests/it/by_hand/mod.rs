@@ -1,6 +1,8 @@
 //! Projects build and run as they do by hand: never the wrong program, and never a lost result.
 
+mod above;
 mod copy;
+mod leftovers;
 mod random;
 mod results;
 mod wrong_program;
@@ -12,6 +14,7 @@ use crate::support::Computer;
 
 /// Prints `VALUE`, which a header or a flag defines.
 const PRINTS_VALUE: &str = "#include <stdio.h>\nint main() { printf(\"%d\\n\", VALUE); }\n";
+const CALLS_V: &str = "#include <stdio.h>\nint v(void);\nint main() { printf(\"%d\\n\", v()); }\n";
 const RUNS_SHELL: &str = "#include <stdlib.h>\nint main(int count, char **words) { return system(words[1]) != 0; }\n";
 const SHELL_MAKEFILE: &str = "app: shell.c\n\tcc shell.c -o app\n";
 

@@ -1,9 +1,8 @@
 //! What runs is what a clean build by hand would give.
 
-use super::PRINTS_VALUE;
+use super::{CALLS_V, PRINTS_VALUE};
 use crate::support::{Computer, NEW_CUDA, toolkit};
 
-const CALLS_V: &str = "#include <stdio.h>\nint v(void);\nint main() { printf(\"%d\\n\", v()); }\n";
 const CMAKE: &str = "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(app main.c)\n";
 
 /// Writes `file` with each number in the place of `@`, and expects the program to print that number, twice over.
