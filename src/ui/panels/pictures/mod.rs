@@ -48,7 +48,9 @@ impl Panel for PicturesPanel {
                 self.tabs(ui, pictures, shown.id, &mut asked);
                 ui.spacing_mut().item_spacing.y = 4.0;
                 ui.add_space(12.0);
-                if let Some(run) = workbench.runs().history().runs().last() {
+                // A kernel that failed explains a wrong picture.
+                let writer = shown.versions.current.as_ref().and_then(|version| version.run);
+                if let Some(run) = workbench.runs().history().runs().iter().find(|run| Some(run.number) == writer) {
                     super::output::findings(ui, workbench, run, actions);
                 }
                 padded(ui, |ui| self.picture(ui, workbench, shown, &mut asked));

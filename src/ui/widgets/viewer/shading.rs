@@ -141,8 +141,8 @@ pub fn number_text(number: f64) -> String {
     let plain = number.to_string();
     if plain.len() <= 10 {
         plain
-    } else if (0.01..1e5).contains(&number.abs()) {
-        format!("{number:.4}")
+    } else if (0.1..1e4).contains(&number.abs()) {
+        format!("{number:.5}")
     } else {
         format!("{number:.4e}")
     }
