@@ -35,12 +35,14 @@ pub fn to_remote(path: &Path) -> String {
 }
 
 /// The reverse of [`to_remote`].
+#[cfg(unix)]
 pub fn os_string(name: &str) -> OsString {
-    let bytes = name_to_bytes(name);
-    #[cfg(unix)]
-    return std::os::unix::ffi::OsStringExt::from_vec(bytes);
-    #[cfg(not(unix))]
-    return String::from_utf8_lossy(&bytes).into_owned().into();
+    std::os::unix::ffi::OsStringExt::from_vec(name_to_bytes(name))
+}
+
+#[cfg(not(unix))]
+pub fn os_string(name: &str) -> OsString {
+    String::from_utf8_lossy(&name_to_bytes(name)).into_owned().into()
 }
 
 /// `out.tar.gz` as `out-2.tar.gz`, with the first number that gives a free name.

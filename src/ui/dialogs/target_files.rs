@@ -54,7 +54,8 @@ pub fn delete(ui: &mut Ui, target: &Target, entry: &Entry) -> Option<Action> {
         "Delete"
     };
     ui.monospace(entry.path.readable());
-    buttons(ui, [(verb, TargetFilesAction::Delete.into()), ("Cancel", close())])
+    // Deleting is not offered as the usual choice.
+    buttons(ui, [("Cancel", close()), (verb, TargetFilesAction::Delete.into())])
 }
 
 pub fn clash(ui: &mut Ui, clash: &Clash) -> Option<Action> {

@@ -86,7 +86,7 @@ impl Sidebar {
 
 /// Returns what is left above, and the part of this height at the bottom.
 fn split_off(room: Rect, height: f32) -> (Rect, Rect) {
-    room.split_top_bottom_at_y((room.bottom() - height).max(room.top()))
+    room.split_top_bottom_at_y((room.bottom() - height).round().max(room.top()))
 }
 
 fn part(ui: &mut Ui, name: &str, room: Rect) -> Ui {

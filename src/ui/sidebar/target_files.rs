@@ -108,7 +108,9 @@ impl TargetFilesPanel {
             (None, Place::Path(typed)) => readable_name(typed),
             (None, Place::Copy) => String::new(),
         };
-        let title = folder_title(workbench);
+        // A large folder takes a moment, during which the rows are still the last one's.
+        let is_leaving = files.is_busy() && matches!(files.place(), Place::Path(next) if readable_name(next) != path);
+        let title = if is_leaving { "Listing…".into() } else { folder_title(workbench) };
         let rect = bar.with_min_x(bar.left() + 22.0);
         let response = ui.interact(rect, ui.scope_id().with("target's path"), Sense::click());
         let response = widgets::named(response, &format!("Type a path on the target: {title}"));
@@ -206,7 +208,7 @@ fn heading(ui: &mut Ui, is_open: bool, workbench: &Workbench, actions: &mut Vec<
     if response.hovered() || response.has_focus() {
         ui.painter().rect_filled(whole, 0.0, palette.selected_row.gamma_multiply(0.5));
     }
-    ui.painter().hline(whole.x_range(), whole.top(), palette.line());
+    ui.painter().hline(whole.x_range(), whole.top() + 0.5, palette.line());
     let room: Rect = whole.shrink2(vec2(MARGIN.into(), 0.0));
     widgets::fold_arrow(ui, pos2(room.left() + 3.5, room.center().y), is_open);
     if response.clicked() {

@@ -29,7 +29,7 @@ fn row(ui: &mut Ui, task: &Task, progress: Progress, actions: &mut Vec<Action>) 
     let title = task.status.trim_end_matches('…');
     let amounts = format!("{} of {}", size(progress.bytes), size(progress.total_bytes));
     response.widget_info(|| WidgetInfo::labeled(Role::ProgressIndicator, true, format!("{title}: {amounts}")));
-    ui.painter().hline(whole.x_range(), whole.top(), palette.line());
+    ui.painter().hline(whole.x_range(), whole.top() + 0.5, palette.line());
 
     let inside = whole.shrink2(vec2(MARGIN.into(), 4.0));
     let (upper, lower) = inside.split_top_bottom_at_y(inside.top() + 22.0);

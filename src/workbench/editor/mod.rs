@@ -214,8 +214,11 @@ impl Editor {
     }
 
     pub(super) fn note_program(&mut self) {
+        // A target's file is no program of the project.
+        if self.documents.active().is_some_and(Document::is_read_only) {
+            return;
+        }
         if let Some(document) = self.documents.active()
-            && !document.is_read_only()
             && is_compiled(&document.name)
             && Source::new(document.buffer.rope().to_string().as_bytes()).defines_main()
         {

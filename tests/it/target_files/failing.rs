@@ -83,3 +83,26 @@ fn a_mistake_is_named_and_changes_nothing() {
         assert_eq!(names_in(&sshd.path("home")), ["file"]);
     }
 }
+
+#[test]
+fn a_file_that_changes_on_its_way_is_never_passed_off_as_whole() {
+    let computer = Computer::new();
+    let sshd = Sshd::start();
+    let proxy = Proxy::start(sshd.port, Duration::ZERO);
+    computer.add_target(&sshd, &Sshd::address_at(proxy.port), &["--key", &sshd.client_key()]);
+    let file = fs::File::create(sshd.path("home/log")).unwrap();
+    fs::create_dir(computer.path("into")).unwrap();
+    let download_while_it_becomes = |bytes| {
+        file.set_len(20_000_000).unwrap();
+        proxy.limit_downloads(100_000);
+        let mut transfer = Live::start(&mut computer.command(&["--json", "get", "log", "into"]));
+        transfer.wait_until("a part has arrived", || has_part(&computer.path("into")));
+        file.set_len(bytes).unwrap();
+        proxy.limit_downloads(usize::MAX);
+        transfer.finish()
+    };
+    download_while_it_becomes(1000).expect(125).finding("target-error", "shrank");
+    assert_eq!(names_in(&computer.path("into")), [""; 0]);
+    download_while_it_becomes(21_000_000).expect(0).finding("changed-while-read", "log");
+    assert_eq!(computer.path("into/log").metadata().unwrap().len(), 20_000_000);
+}
