@@ -9,12 +9,12 @@ namespace kernelpad {
 
 // A kernel as one context has it.
 struct Loaded {
-    Handle function;
-    bool mayPrint;
+    Handle function;  // null for one that the probe has nothing to do with
+    bool isListed, mayPrint;
 };
 
 struct Function {
-    enum Standing { Undecided, Listed, Folded };
+    enum Standing { Undecided, Watched, Ignored };
     std::string name;
     Handle owner;
     unsigned ownersSerial;
@@ -120,17 +120,23 @@ inline void askAbout(Handle handle)
     addFunction(handle, name, owner, isKernel);
 }
 
-inline bool isListed(const Module &module, bool isRewritten)
+inline bool printsPlainText(const Module &module, const std::string &kernel)
 {
-    if (isRewritten || module.namesPrintf) return true;
-    if (!module.serial || module.isFromFramework) return false;
-    if (!module.isFromCudart) return true;
-    // cudart also loads the kernels of every library that a program uses. Under Check and Profile nothing is
-    // rewritten, so a program with no hooks, such as Python, has no other way to show its own.
-    return !services->carriesOutput() && !services->hasHooks();
+    return module.namesPrintf && (module.printingKernels.empty() || module.printingKernels.count(kernel));
 }
 
-// The work of a kernel's first launch in a context. It returns a null function for one that is folded.
+inline bool isListed(const Module &module, bool isRewritten, bool printsPlainText)
+{
+    // cudart also loads the kernels of every library that a program uses. One of those gets a number when it prints.
+    if (module.isFromCudart && module.isForeignPtx) return false;
+    if (isRewritten || printsPlainText) return true;
+    if (!module.serial || module.isFromFramework) return false;
+    // Under Check and Profile nothing is rewritten, so a program with no hooks, such as Python, has no other way to
+    // show its own.
+    return !module.isFromCudart || (!services->carriesOutput() && !services->hasHooks());
+}
+
+// The work of a kernel's first launch in a context.
 inline Loaded load(Handle handle)
 {
     Function function;
@@ -141,28 +147,28 @@ inline Loaded load(Handle handle)
         module = modules[function.owner];
         modules[function.owner].unreportedKernels.clear();
     }
-    const bool mayBeRewritten =
-        function.owner && services->carriesOutput() && !(module.isFromCudart && module.isFromFramework);
-    void *control = mayBeRewritten ? services->findControl(function.owner, module.isLibrary) : 0;
-    const bool listed = isListed(module, control);
-    const unsigned context = listed ? services->prepareContext() : 0;
-    Loaded loaded = {context ? handle : 0, false};
-    if (context && function.isKernelHandle && real_cuKernelGetFunction(&loaded.function, handle)) loaded.function = 0;
+    const bool mayPrint = services->carriesOutput() && !(module.isFromCudart && module.isFromFramework);
+    void *control = mayPrint && function.owner ? services->findControl(function.owner, module.isLibrary) : 0;
+    const bool isPlain = mayPrint && !control && printsPlainText(module, function.name);
+    Loaded loaded = {0, isListed(module, control, isPlain), false};
+    const bool isWatched = loaded.isListed || control;
+    const unsigned context = isWatched ? services->prepareContext() : 0;
+    if (context && !function.isKernelHandle) loaded.function = handle;
+    if (context && function.isKernelHandle) real_cuKernelGetFunction(&loaded.function, handle);
     if (loaded.function) {
         if (control) services->setControl(control);
-        const bool printsPlainText = !control && module.namesPrintf && services->carriesOutput();
-        loaded.mayPrint = services->addFunction(loaded.function, function.name.c_str(), printsPlainText) && control;
+        loaded.mayPrint = services->addFunction(loaded.function, function.name.c_str(), isPlain) && control;
         module.unreportedKernels.push_back(function.name);
         for (size_t i = 0; i < module.unreportedKernels.size(); i++)
             services->reportName(module.unreportedKernels[i].c_str());
     }
     Guard guard;
-    functions[handle].standing = listed ? Function::Listed : Function::Folded;
-    if (loaded.function) functions[handle].byContext[context] = loaded;
-    return loaded;
+    functions[handle].standing = isWatched ? Function::Watched : Function::Ignored;
+    if (!loaded.function) return Loaded();
+    return functions[handle].byContext[context] = loaded;
 }
 
-// Makes a kernel ready to print in the current context. It returns a null function for one that is folded.
+// Makes a kernel ready to print in the current context.
 inline Loaded prepare(Handle handle)
 {
     bool isKnown;
@@ -173,9 +179,9 @@ inline Loaded prepare(Handle handle)
         isKnown = found != functions.end();
         if (isKnown) standing = found->second.standing;
     }
-    if (!handle || standing == Function::Folded) return Loaded();
+    if (!handle || standing == Function::Ignored) return Loaded();
     if (!isKnown) askAbout(handle);
-    if (standing == Function::Listed) {
+    if (standing == Function::Watched) {
         const unsigned context = services->prepareContext();
         Guard guard;
         if (functions[handle].byContext.count(context)) return functions[handle].byContext[context];

@@ -31,12 +31,17 @@ public:
         return std::max(head.e_shoff + head.e_shnum * head.e_shentsize, head.e_phoff + head.e_phnum * head.e_phentsize);
     }
 
-    // It cannot be seen in code that is compressed.
-    bool namesPrintf() const
+    const char *bytes() const { return bytes_; }
+
+    // Empty for a wrapper that points to nothing.
+    Image unwrapped() const
     {
-        if (kind() == Wrapper) return field<const char *>(8) && Image(field<const char *>(8)).namesPrintf();
-        return memmem(bytes_, size(), "vprintf", 7);
+        if (kind() != Wrapper) return *this;
+        return Image(field<const char *>(8) ? field<const char *>(8) : "");
     }
+
+    // Nothing can be seen in code that is compressed.
+    bool names(const char *symbol) const { return memmem(bytes_, size(), symbol, strlen(symbol)); }
 
 private:
     const char *bytes_;

@@ -1,8 +1,8 @@
 // Adds the probe to PTX on its way to the driver, and notes what each module is.
 #pragma once
 #include "../ptx/rewriter.h"
+#include "foreign.h"
 #include "hook.h"
-#include "images.h"
 
 namespace kernelpad {
 
@@ -12,11 +12,13 @@ struct Module {
     bool isLibrary;
     bool isFromCudart, isFromFramework;
     bool namesPrintf;
+    bool isForeignPtx;                       // it was built elsewhere, and its PTX has taken its place
+    std::set<std::string> printingKernels;  // of machine code that was built elsewhere, where they are known
     std::vector<std::string> unreportedKernels;  // those that only other kernels launch pass through no hook
 };
 
 static std::map<Handle, Module> &modules = *new std::map<Handle, Module>;
-// The PTX that NVRTC made each cubin from, by the cubin's bytes. See nvrtc.cpp.
+// The PTX that NVRTC made each cubin from, by the cubin's bytes. See compilers.cpp.
 static std::map<std::string, std::string> &ptxOfCubins = *new std::map<std::string, std::string>;
 // A library may read its PTX long after it was loaded.
 static std::map<Handle, std::string> &textOfLibraries = *new std::map<Handle, std::string>;
@@ -24,14 +26,16 @@ static std::map<Handle, std::string> &textOfLibraries = *new std::map<Handle, st
 KERNELPAD_REAL(contextDevice, cuCtxGetDevice, (int *))
 KERNELPAD_REAL(deviceAttribute, cuDeviceGetAttribute, (int *, int, int))
 
-// The most that each of 1,024 threads can have.
-inline unsigned registersInFullBlock()
+// From CUdevice_attribute.
+enum Attribute { RegistersOfABlock = 12, ComputeMajor = 75, ComputeMinor = 76 };
+
+// A library is loaded with no context, and the first GPU then stands for all.
+inline unsigned gpuAttribute(Attribute which)
 {
-    const int registersOfABlock = 12;  // CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
-    int device = 0, registers = 65536;
+    int device = 0, value = 0;
     contextDevice(&device);
-    deviceAttribute(&registers, registersOfABlock, device);
-    return registers / 1024;
+    deviceAttribute(&value, which, device);
+    return value;
 }
 
 inline std::string readLibrary()
@@ -79,15 +83,22 @@ private:
     void read(const void *bytes, const void *caller, const char *name)
     {
         if (!bytes) return;
-        const Image image(bytes);
-        module_.isFromCudart = image.kind() == Image::Wrapper;
+        module_.isFromCudart = Image(bytes).kind() == Image::Wrapper;
         module_.isFromFramework = isInFramework(module_.isFromCudart ? bytes : caller);
         // A framework's own code is hundreds of megabytes, and prints only when an assert fails.
         if (module_.isFromCudart && module_.isFromFramework) return;
-        module_.namesPrintf = image.namesPrintf();
-        if (!services->carriesOutput()) return;
-        if (image.kind() == Image::Ptx) addProbe((const char *)bytes, name);
+        const Image image = Image(bytes).unwrapped();
+        module_.namesPrintf = image.names("vprintf");
+        if (!module_.namesPrintf || !services->carriesOutput()) return;
+        if (image.kind() == Image::Ptx) return addProbe(image.bytes(), name);
         if (image.kind() == Image::Cubin) addProbe(ptxOf(bytes), name);
+        if (probed() || image.names("kernelpad_")) return;
+
+        const ForeignCode foreign(image);
+        if (image.kind() == Image::Fatbin)
+            addProbe(foreign.ptxFor(gpuAttribute(ComputeMajor) * 10 + gpuAttribute(ComputeMinor)), "(PTX)");
+        module_.isForeignPtx = probed();
+        if (!probed()) module_.printingKernels = foreign.printingKernels();
     }
 
     static std::string ptxOf(const void *cubin)
@@ -101,7 +112,6 @@ private:
 
     void addProbe(const std::string &text, const char *name)
     {
-        if (!module_.namesPrintf) return;
         static const std::string &library = *new std::string(readLibrary());
         const char *sources = getenv("KERNELPAD_SOURCES");
         const ptx::Options options = {library, sources ? sources : "", name ? name : "(PTX)"};
@@ -109,8 +119,8 @@ private:
         if (!rewritten.prints) return;
         // The driver's compiler does not tell how many registers the plain kernel would have had. A limit would keep
         // relocatable code from linking with a heavier function.
-        probed_ = rewritten.isRelocatable ? rewritten.text
-                                          : ptx::limitRegisters(rewritten.text, registersInFullBlock());
+        const unsigned limit = gpuAttribute(RegistersOfABlock) / 1024;
+        probed_ = rewritten.isRelocatable || !limit ? rewritten.text : ptx::limitRegisters(rewritten.text, limit);
         module_.unreportedKernels = rewritten.kernels;
     }
 };
@@ -124,7 +134,8 @@ KERNELPAD_HOOK(cuModuleLoadData, (Handle *module, const void *image), (module, i
 
 KERNELPAD_HOOK(cuModuleLoadFatBinary, (Handle *module, const void *image), (module, image),
                Load load(image, KERNELPAD_CALLER);
-               return load.finish(real(module, image), module, false))
+               const bool isProbed = load.probed() && !real_cuModuleLoadData(module, load.probed());
+               return load.finish(isProbed ? 0 : real(module, image), module, false))
 
 KERNELPAD_HOOK(cuModuleLoad, (Handle *module, const char *path), (module, path),
                Load load(path, KERNELPAD_CALLER);
@@ -201,6 +212,13 @@ extern "C" __attribute__((visibility("default"))) void kernelpad_note_cubin(cons
 {
     Guard guard;
     ptxOfCubins[std::string((const char *)cubin, Image(cubin).size())] = ptx;
+}
+
+// Returns text to be freed, or null where the PTX has no printf.
+extern "C" __attribute__((visibility("default"))) char *kernelpad_probe_ptx(const char *text, const char *name)
+{
+    const Load load(services ? text : 0, 0, name);
+    return load.probed() ? strdup(load.probed()) : 0;
 }
 
 }  // namespace kernelpad

@@ -38,6 +38,7 @@ struct Services {
     void (*reportFolded)(const char *name, unsigned long count);
     void (*beginLaunch)(Launch *);
     void (*endLaunch)(Launch *, int result);
+    void (*noteUnlistedLaunch)();  // of a kernel that may print, so that the wait at exit covers it
     void (*noteWait)(int result, bool wholeDevice);
     void (*beforeDestroy)(Handle context);
     // These go around the instantiation. The second returns whether the graph's grids are known.

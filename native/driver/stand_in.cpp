@@ -12,11 +12,13 @@ public:
         : launch_()
     {
         if (services->isLaunching()) return;
-        launch_.kernel = prepare(handle).function;
-        if (!launch_.kernel) {
+        const Loaded loaded = prepare(handle);
+        if (!loaded.isListed) {
+            if (loaded.mayPrint) services->noteUnlistedLaunch();
             countFolded(handle);
             return;
         }
+        launch_.kernel = loaded.function;
         launch_.grid = grid;
         launch_.block = block;
         launch_.sharedBytes = sharedBytes;

@@ -137,6 +137,12 @@ void endLaunch(Launch *launch, int result)
     if (result) countAsRead(result);
 }
 
+void noteUnlistedLaunch()
+{
+    Locked locked;
+    if (Context *context = knownContext()) context->busy = true;
+}
+
 void noteWait(int result, bool wholeDevice)
 {
     if (isWaiter) return;
@@ -219,11 +225,11 @@ void removeGraph(Graph *graph)
 extern "C" {
 extern const Services kernelpad_services;
 const Services kernelpad_services = {
-    services::isLaunching,   services::hasHooks,     carriesOutput,         services::prepareContext,
-    services::findControl,   services::setControl,   services::addFunction, services::reportName,
-    services::reportFolded,  services::beginLaunch,  services::endLaunch,   services::noteWait,
-    services::beforeDestroy, services::beginGraph,   services::endGraph,    services::beginReplay,
-    services::endReplay,     services::removeGraph};
+    services::isLaunching, services::hasHooks, carriesOutput, services::prepareContext,
+    services::findControl, services::setControl, services::addFunction, services::reportName, services::reportFolded,
+    services::beginLaunch, services::endLaunch, services::noteUnlistedLaunch, services::noteWait,
+    services::beforeDestroy, services::beginGraph, services::endGraph, services::beginReplay, services::endReplay,
+    services::removeGraph};
 }
 
 }  // namespace kernelpad

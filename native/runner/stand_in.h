@@ -59,19 +59,22 @@ static std::string makeStandInFolder(const std::string &support, const std::stri
     const bool isMade = addLink(driver, folder + "/libcuda.so.real", owner) &&
                         addLink("../stand-in.so", folder + "/libcuda.so.1", owner) &&
                         addLink("../stand-in.so", folder + "/libcuda.so", owner) &&
-                        addLink("../nvrtc.so", folder + "/libkernelpad-nvrtc.so", owner);
+                        addLink("../compilers.so", folder + "/libkernelpad-compilers.so", owner);
     return isMade ? folder : "";
 }
 
+static bool contains(const std::string &text, const char *part) { return text.find(part) != std::string::npos; }
+
 // The names that a program imports are near its start. AddressSanitizer insists on being loaded first.
-static bool wantsNvrtcHooks(const std::string &program)
+static bool wantsCompilerHooks(const std::string &program)
 {
     std::string start;
     int file = open(program.c_str(), O_RDONLY | O_CLOEXEC);
     while (start.size() < 1 << 20 && readSome(file, start)) {}
     closeOnce(file);
-    return start.find("libnvrtc.so") != std::string::npos && start.find("nvrtcCompileProgram") != std::string::npos &&
-           start.find("__asan_init") == std::string::npos;
+    const bool compiles = contains(start, "libnvrtc.so") && contains(start, "nvrtcCompileProgram");
+    const bool links = contains(start, "libnvJitLink.so") && contains(start, "__nvJitLinkAdd");
+    return (compiles || links) && !contains(start, "__asan_init");
 }
 
 static void addStandIn(std::string &recipe, const std::string &support)
@@ -83,7 +86,7 @@ static void addStandIn(std::string &recipe, const std::string &support)
     if (folder.empty()) return;
     std::string entries;
     addEntry(entries, Entry::LibraryFolder, folder);
-    if (wantsNvrtcHooks(entriesOf(recipe, Entry::Argument)[0]))
-        addEntry(entries, Entry::Preload, "libkernelpad-nvrtc.so");
+    if (wantsCompilerHooks(entriesOf(recipe, Entry::Argument)[0]))
+        addEntry(entries, Entry::Preload, "libkernelpad-compilers.so");
     recipe.insert(0, entries);
 }

@@ -30,10 +30,10 @@ link_library() {
 # Takes nvcc and its flags. The stand-in depends on the real driver by a name that only the runner's link gives it,
 # so any library with that name will do to link against.
 build_stand_in() {
-  "$@" -c -O1 -Xcompiler -fPIC driver/nvrtc.cpp -o nvrtc.o &&
+  "$@" -c -O1 -Xcompiler -fPIC driver/compilers.cpp -o compilers.o &&
     "$@" -c -O1 -Xcompiler -fPIC,-fvisibility=hidden driver/stand_in.cpp -o stand-in.o &&
-    link_library nvrtc.so "$@" nvrtc.o &&
-    link_library named.so "$@" nvrtc.o -Xlinker -soname,libcuda.so.real &&
+    link_library compilers.so "$@" compilers.o rewriter.o &&
+    link_library named.so "$@" rewriter.o -Xlinker -soname,libcuda.so.real &&
     link_library stand-in.so "$@" stand-in.o rewriter.o -Xlinker -soname,libcuda.so.1,--no-as-needed,./named.so
 }
 

@@ -17,13 +17,14 @@ macro_rules! native_files {
 pub(crate) use native_files;
 
 pub const SOURCES: &[(&str, &str)] = native_files![
+    "driver/compilers.cpp",
     "driver/exports.map",
+    "driver/foreign.h",
     "driver/functions.h",
     "driver/graphs.h",
     "driver/hook.h",
     "driver/images.h",
     "driver/loading.h",
-    "driver/nvrtc.cpp",
     "driver/services.h",
     "driver/stand_in.cpp",
     "probe/context.h",

@@ -156,7 +156,7 @@ fn what_old_boards_compile_is_cpp98() {
         "ptx/rewriter.cpp",
         "ptx/main.cpp",
         "driver/stand_in.cpp",
-        "driver/nvrtc.cpp",
+        "driver/compilers.cpp",
     ] {
         compile(&["-Xcompiler=-Wall,-Wextra,-Werror", &in_repo(&format!("native/{source}"))]);
     }

@@ -178,9 +178,9 @@ fn the_driver_api_shows_its_launches_however_the_code_comes() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn nvrtc_keeps_its_threads_and_lines() {
+fn nvrtc_and_nvjitlink_keep_their_threads_and_lines() {
     let gpu = Computer::with_gpu();
-    for way in ["nvrtc-ptx", "nvrtc-cubin"] {
+    for way in ["nvrtc-ptx", "nvrtc-cubin", "nvjitlink"] {
         assert_greetings(&load(&gpu, way), way);
     }
 }
@@ -210,8 +210,22 @@ fn code_with_no_ptx_is_listed_and_its_text_is_kept() {
     for way in ["foreign.cubin", "foreign.so"] {
         let run = load(&gpu, way);
         let launch = &run.events("launch")[0];
+        assert_eq!(
+            run.events("launch").iter().filter(|launch| launch["plain_text"] == true).count() * 2,
+            run.texts("host_line").len()
+        );
         assert_eq!((&launch["kernel"], &launch["plain_text"]), (&json!("greet"), &json!(true)), "{way}");
         assert!(run.texts("host_line").contains(&"greeting 1 from 1".into()));
         run.finding("untied-output", "not tied to threads");
     }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn code_built_elsewhere_prints_by_thread_if_it_has_ptx() {
+    let gpu = Computer::with_gpu();
+    assert_greetings(&load(&gpu, "foreign.fatbin"), "foreign.fatbin");
+    let run = load(&gpu, "with-ptx.so");
+    assert_eq!(kernels(&run), ["greet"], "the library's silent launch takes no number");
+    assert_eq!((run.events("kernel_line").len(), run.events("finding").len()), (2, 0));
 }
