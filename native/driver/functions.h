@@ -3,6 +3,8 @@
 #pragma once
 #include <time.h>
 
+#include <new>
+
 #include "loading.h"
 
 namespace kernelpad {
@@ -61,8 +63,8 @@ public:
             if (count->second) services->reportFolded(count->first.c_str(), count->second);
     }
 
-    // A forked child must not report its parent's launches again.
-    static void forget() { unreported().clear(); }
+    // A forked child must not report its parent's launches again. The list may have been in mid-change.
+    static void forget() { new (&unreported()) std::vector<Function *>; }
 
 private:
     static std::vector<Function *> &unreported()

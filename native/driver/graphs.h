@@ -50,8 +50,9 @@ inline int instantiate(Instantiate real, Handle *instance, Handle graph, void *a
     Graph noted;
     const bool mayPrint = prepareKernelsOf(graph);
     if (mayPrint) services->beginGraph(&noted);
-    if (const int result = real(instance, graph, a, b, c)) return result;
-    const bool isKnown = mayPrint && services->endGraph(&noted);
+    const int result = real(instance, graph, a, b, c);
+    const bool isKnown = mayPrint && services->endGraph(&noted, result);
+    if (result) return result;
     Guard guard;
     graphs.erase(*instance);
     if (isKnown) graphs[*instance] = noted;

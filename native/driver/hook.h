@@ -12,6 +12,9 @@ namespace kernelpad {
 
 const int NotFound = 500;  // CUDA_ERROR_NOT_FOUND
 
+// Set once every hook has looked for its real function.
+static bool areHooksReady;
+
 // Null where this driver has no such function.
 inline void *realFunction(const char *name)
 {
@@ -52,6 +55,9 @@ public:
     Guard() { pthread_mutex_lock(&lock()); }
     ~Guard() { pthread_mutex_unlock(&lock()); }
 
+    // The thread that held it at the fork is not in the child.
+    static void resetInChild() { pthread_mutex_init(&lock(), 0); }
+
 private:
     static pthread_mutex_t &lock()
     {
@@ -66,16 +72,19 @@ private:
 #define KERNELPAD_REAL(variable, name, parameters) \
     static int(*const variable) parameters = (int(*) parameters)realFunction(#name);
 
-// The body calls `real`, and returns the result.
-#define KERNELPAD_HOOK(name, parameters, arguments, ...)                                       \
-    extern "C" __attribute__((visibility("default"))) int name parameters;                     \
-    static int(*const real_##name) parameters = (int(*) parameters)addHook(#name, (void *)name); \
-    extern "C" int name parameters                                                             \
-    {                                                                                          \
-        int(*const real) parameters = real_##name;                                             \
-        if (!real) return NotFound;                                                            \
-        if (!services) return real arguments;                                                  \
-        __VA_ARGS__;                                                                           \
+// The body calls `real`, and returns the result. The exported name is an indirect function, so that a program which
+// asks dlsym for something that this driver lacks gets null, as it would without the stand-in.
+#define KERNELPAD_HOOK(name, parameters, arguments, ...)                                                \
+    static int hook_##name parameters;                                                                  \
+    static int(*const real_##name) parameters = (int(*) parameters)addHook(#name, (void *)hook_##name); \
+    extern "C" void *resolve_##name() { return areHooksReady && !real_##name ? 0 : (void *)hook_##name; } \
+    __asm__(".globl " #name "; .type " #name ", %gnu_indirect_function; .set " #name ", resolve_" #name); \
+    static int hook_##name parameters                                                                   \
+    {                                                                                                   \
+        int(*const real) parameters = real_##name;                                                      \
+        if (!real) return NotFound;                                                                     \
+        if (!services) return real arguments;                                                           \
+        __VA_ARGS__;                                                                                    \
     }
 
 // Defines the hook twice, for the two meanings of the default stream. The body may read `perThread`.

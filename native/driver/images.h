@@ -1,7 +1,6 @@
 // What can be told of the code that a program hands to the driver, and of who hands it over.
 #pragma once
-#include <dlfcn.h>
-#include <elf.h>
+#include <link.h>
 #include <string.h>
 
 #include <algorithm>
@@ -54,16 +53,35 @@ private:
     }
 };
 
+struct FileSearch {
+    size_t address;
+    const char *path;
+};
+
+inline int findFile(dl_phdr_info *file, size_t, void *argument)
+{
+    FileSearch &search = *(FileSearch *)argument;
+    for (int i = 0; i < file->dlpi_phnum; i++) {
+        const ElfW(Phdr) &part = file->dlpi_phdr[i];
+        if (part.p_type == PT_LOAD && search.address - (file->dlpi_addr + part.p_vaddr) < part.p_memsz) {
+            search.path = file->dlpi_name;
+            return 1;
+        }
+    }
+    return 0;
+}
+
 // Whether an address lies in an installed Python package, in PyTorch or in one of NVIDIA's libraries.
 inline bool isInFramework(const void *address)
 {
     static const char *const parts[] = {"-packages/", "/libcublas", "/libcudnn", "/libcufft", "/libcurand",
                                         "/libcusolver", "/libcusparse", "/libcutensor", "/libcufile", "/libnpp",
                                         "/libnccl", "/libnv", "/libtorch"};
-    Dl_info file;
-    if (!dladdr(address, &file) || !file.dli_fname) return false;
+    // dladdr would wait for another thread's dlopen, whose constructors may be waiting for this thread.
+    FileSearch search = {(size_t)address, ""};
+    dl_iterate_phdr(findFile, &search);
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        if (strstr(file.dli_fname, parts[i])) return true;
+        if (strstr(search.path, parts[i])) return true;
     return false;
 }
 

@@ -44,14 +44,51 @@ inline std::string readLibrary()
     return ptx::contentsOf(runtime.substr(0, runtime.rfind('/') + 1) + "print.ptx");
 }
 
+// A call's options for the driver's compiler.
+class JitOptions {
+public:
+    explicit JitOptions(unsigned count = 0, const int *names = 0, void **values = 0) : values_(values)
+    {
+        if (!names || !values) return;
+        names_.assign(names, names + count);
+        given_.assign(values, values + count);
+    }
+
+    unsigned registerLimit() const
+    {
+        const int maxRegisters = 0;  // CU_JIT_MAX_REGISTERS
+        for (size_t i = 0; i < names_.size(); i++)
+            if (names_[i] == maxRegisters && (unsigned)(size_t)given_[i]) return (size_t)given_[i];
+        return ~0u;
+    }
+
+    // Returns whether the probed text has been loaded. The driver writes the lengths of its logs over their sizes,
+    // so a second try needs those back.
+    bool succeeded(int result) const
+    {
+        if (result) std::copy(given_.begin(), given_.end(), values_);
+        return !result;
+    }
+
+private:
+    std::vector<int> names_;
+    void **values_;
+    std::vector<void *> given_;
+};
+
 // One call that loads code. The hook tries the probed text first, if there is any. If the driver refuses that, the
 // original gives the program the result and the log that it would have had.
 class Load {
 public:
     // `name` stands for the source file where the PTX names none.
-    Load(const void *image, const void *caller, const char *name = "(PTX)") : module_() { read(image, caller, name); }
+    Load(const void *image, const void *caller, const JitOptions &options = JitOptions(), const char *name = "(PTX)")
+        : module_(), usersLimit_(options.registerLimit())
+    {
+        read(image, caller, name);
+    }
 
-    Load(const char *path, const void *caller) : module_()
+    Load(const char *path, const void *caller, const JitOptions &options = JitOptions())
+        : module_(), usersLimit_(options.registerLimit())
     {
         const std::string contents = path ? ptx::contentsOf(path) : "";
         // A damaged header must not lead the search for printf past the end.
@@ -78,6 +115,7 @@ public:
 
 private:
     Module module_;
+    unsigned usersLimit_;
     std::string probed_;
 
     void read(const void *bytes, const void *caller, const char *name)
@@ -120,7 +158,8 @@ private:
         // The driver's compiler does not tell how many registers the plain kernel would have had. A limit would keep
         // relocatable code from linking with a heavier function.
         const unsigned limit = gpuAttribute(RegistersOfABlock) / 1024;
-        probed_ = rewritten.isRelocatable || !limit ? rewritten.text : ptx::limitRegisters(rewritten.text, limit);
+        const bool needsLimit = limit && limit < usersLimit_ && !rewritten.isRelocatable;
+        probed_ = needsLimit ? ptx::limitRegisters(rewritten.text, limit) : rewritten.text;
         module_.unreportedKernels = rewritten.kernels;
     }
 };
@@ -142,64 +181,53 @@ KERNELPAD_HOOK(cuModuleLoad, (Handle *module, const char *path), (module, path),
                const bool isProbed = load.probed() && !real_cuModuleLoadData(module, load.probed());
                return load.finish(isProbed ? 0 : real(module, path), module, false))
 
-// The driver writes the lengths of its logs over their sizes, so a second try needs those back.
-class JitValues {
-public:
-    JitValues(void **values, unsigned count) : values_(values), given_(values, values + (values ? count : 0)) {}
-    void restore() const { std::copy(given_.begin(), given_.end(), values_); }
+KERNELPAD_HOOK(cuModuleLoadDataEx, (Handle *module, const void *image, unsigned count, int *names, void **values),
+               (module, image, count, names, values),
+               const JitOptions options(count, names, values);
+               Load load(image, KERNELPAD_CALLER, options);
+               const bool isProbed =
+                   load.probed() && options.succeeded(real(module, load.probed(), count, names, values));
+               return load.finish(isProbed ? 0 : real(module, image, count, names, values), module, false))
 
-private:
-    void **values_;
-    std::vector<void *> given_;
-};
+// The last three are options for the library, which pass through.
+#define KERNELPAD_PARAMETERS int *names, void **values, unsigned count, void *a, void **b, unsigned c
+#define KERNELPAD_ARGUMENTS names, values, count, a, b, c
+#define KERNELPAD_LOAD_LIBRARY(code)                                                                            \
+    const JitOptions options(count, names, values);                                                             \
+    Load load(code, KERNELPAD_CALLER, options);                                                                 \
+    const bool isProbed =                                                                                       \
+        load.probed() && options.succeeded(real_cuLibraryLoadData(library, load.probed(), KERNELPAD_ARGUMENTS)); \
+    return load.finish(isProbed ? 0 : real(library, code, KERNELPAD_ARGUMENTS), library, true)
 
-// Whether `call` has loaded the probed text.
-#define KERNELPAD_TRY_PROBED(call)                    \
-    const JitValues given(values, count);             \
-    const bool isProbed = load.probed() && !call;     \
-    if (load.probed() && !isProbed) given.restore()
-
-KERNELPAD_HOOK(cuModuleLoadDataEx, (Handle *module, const void *image, unsigned count, void *options, void **values),
-               (module, image, count, options, values),
-               Load load(image, KERNELPAD_CALLER);
-               KERNELPAD_TRY_PROBED(real(module, load.probed(), count, options, values));
-               return load.finish(isProbed ? 0 : real(module, image, count, options, values), module, false))
-
-#define KERNELPAD_LIBRARY_PARAMETERS void *options, void **values, unsigned count, void *a, void **b, unsigned c
-#define KERNELPAD_LIBRARY_ARGUMENTS options, values, count, a, b, c
-
-KERNELPAD_HOOK(cuLibraryLoadData, (Handle *library, const void *image, KERNELPAD_LIBRARY_PARAMETERS),
-               (library, image, KERNELPAD_LIBRARY_ARGUMENTS),
-               Load load(image, KERNELPAD_CALLER);
-               KERNELPAD_TRY_PROBED(real(library, load.probed(), KERNELPAD_LIBRARY_ARGUMENTS));
-               return load.finish(isProbed ? 0 : real(library, image, KERNELPAD_LIBRARY_ARGUMENTS), library, true))
-
-KERNELPAD_HOOK(cuLibraryLoadFromFile, (Handle *library, const char *path, KERNELPAD_LIBRARY_PARAMETERS),
-               (library, path, KERNELPAD_LIBRARY_ARGUMENTS),
-               Load load(path, KERNELPAD_CALLER);
-               KERNELPAD_TRY_PROBED(real_cuLibraryLoadData(library, load.probed(), KERNELPAD_LIBRARY_ARGUMENTS));
-               return load.finish(isProbed ? 0 : real(library, path, KERNELPAD_LIBRARY_ARGUMENTS), library, true))
+KERNELPAD_HOOK(cuLibraryLoadData, (Handle *library, const void *image, KERNELPAD_PARAMETERS),
+               (library, image, KERNELPAD_ARGUMENTS), KERNELPAD_LOAD_LIBRARY(image))
+KERNELPAD_HOOK(cuLibraryLoadFromFile, (Handle *library, const char *path, KERNELPAD_PARAMETERS),
+               (library, path, KERNELPAD_ARGUMENTS), KERNELPAD_LOAD_LIBRARY(path))
 
 const int PtxInput = 1;  // CU_JIT_INPUT_PTX
 
 // The cubin that the link makes is loaded later, and is then known by the rewriter's variable.
 KERNELPAD_HOOK(cuLinkAddData_v2,
-               (Handle link, int type, const char *data, size_t size, const char *name, unsigned count, void *options,
+               (Handle link, int type, const char *data, size_t size, const char *name, unsigned count, int *names,
                 void **values),
-               (link, type, data, size, name, count, options, values),
+               (link, type, data, size, name, count, names, values),
+               const JitOptions options(count, names, values);
                const std::string text = type == PtxInput && data ? std::string(data, size) : "";
-               const Load load(text.c_str(), KERNELPAD_CALLER, name);
-               KERNELPAD_TRY_PROBED(
-                   real(link, type, load.probed(), strlen(load.probed()) + 1, name, count, options, values));
-               return isProbed ? 0 : real(link, type, data, size, name, count, options, values))
+               const Load load((const void *)text.c_str(), KERNELPAD_CALLER, options, name);
+               const char *probed = load.probed();
+               const size_t length = probed ? strlen(probed) + 1 : 0;
+               if (probed && options.succeeded(real(link, type, probed, length, name, count, names, values))) return 0;
+               return real(link, type, data, size, name, count, names, values))
 
-KERNELPAD_HOOK(cuLinkAddFile_v2,
-               (Handle link, int type, const char *path, unsigned count, void *options, void **values),
-               (link, type, path, count, options, values),
-               const Load load(type == PtxInput ? path : 0, KERNELPAD_CALLER);
-               KERNELPAD_TRY_PROBED(real_cuLinkAddData_v2(link, type, load.probed(), strlen(load.probed()) + 1, path,
-                                                          count, options, values));
-               return isProbed ? 0 : real(link, type, path, count, options, values))
+KERNELPAD_HOOK(cuLinkAddFile_v2, (Handle link, int type, const char *path, unsigned count, int *names, void **values),
+               (link, type, path, count, names, values),
+               const JitOptions options(count, names, values);
+               const Load load(type == PtxInput ? path : 0, KERNELPAD_CALLER, options);
+               const char *probed = load.probed();
+               if (probed && options.succeeded(real_cuLinkAddData_v2(link, type, probed, strlen(probed) + 1, path,
+                                                                     count, names, values)))
+                   return 0;
+               return real(link, type, path, count, names, values))
 
 KERNELPAD_HOOK(cuLibraryGetModule, (Handle *module, Handle library), (module, library),
                if (const int result = real(module, library)) return result;
@@ -217,7 +245,7 @@ extern "C" __attribute__((visibility("default"))) void kernelpad_note_cubin(cons
 // Returns text to be freed, or null where the PTX has no printf.
 extern "C" __attribute__((visibility("default"))) char *kernelpad_probe_ptx(const char *text, const char *name)
 {
-    const Load load(services ? text : 0, 0, name);
+    const Load load(services ? (const void *)text : 0, 0, JitOptions(), name);
     return load.probed() ? strdup(load.probed()) : 0;
 }
 

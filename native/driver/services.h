@@ -19,7 +19,7 @@ inline Handle streamOf(Handle stream, bool perThread) { return !stream && perThr
 // An instantiated graph that may print. Its grids keep their numbers from one replay to the next.
 struct Graph {
     unsigned context, firstGrid, gridCount;
-    unsigned launchesBefore;        // its instantiation
+    unsigned printerBefore;          // the newest launch that may print, as its instantiation began
     Handle newestStream, newestEnd;  // of its newest replay; the second is an event
 };
 
@@ -43,7 +43,7 @@ struct Services {
     void (*beforeDestroy)(Handle context);
     // These go around the instantiation. The second returns whether the graph's grids are known.
     void (*beginGraph)(Graph *);
-    bool (*endGraph)(Graph *);
+    bool (*endGraph)(Graph *, int result);
     // Returns whether endReplay has to follow the launch.
     bool (*beginReplay)(Graph *, Handle stream);
     void (*endReplay)(Graph *, Handle stream);

@@ -121,6 +121,13 @@ KERNELPAD_HOOK(cuGetProcAddress_v2,
                (name, function, version, flags, status),
                return withHook(real(name, function, version, flags, status), function))
 
-static const int reportsAtExit = services && !atexit(Folded::report) && !pthread_atfork(0, 0, Folded::forget);
+static void startAfreshInChild()
+{
+    Guard::resetInChild();
+    Folded::forget();
+}
+
+__attribute__((unused)) static const bool hasStarted =
+    (areHooksReady = true) && services && !atexit(Folded::report) && !pthread_atfork(0, 0, startAfreshInChild);
 
 }  // namespace kernelpad

@@ -47,9 +47,12 @@ struct Context {
     // A reset keeps the context's handle but frees what was allocated in it.
     bool survives() const
     {
+        if (!tables) return true;
         Word id = 0;
-        return !tables || faulted ||
-               (!Driver::get()->pointerAttribute(&id, Driver::BufferId, tables) && id == allocationId);
+        const int result = Driver::get()->pointerAttribute(&id, Driver::BufferId, tables);
+        // Until the reset, a context in which a kernel has crashed answers every call with that error.
+        const bool isCrash = result >= 700 && result <= 719 && result != 709;  // 709: the context is destroyed
+        return result ? isCrash : id == allocationId;
     }
 
     // Copies go through a stream of the probe's own, so that no kernel of the program is waited for.

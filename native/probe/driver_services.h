@@ -162,24 +162,31 @@ void beforeDestroy(Handle handle)
     if (state.contexts.count(handle)) state.contexts[handle].handle = 0;
 }
 
+// Until endGraph, no other graph and no launch that may print takes numbers.
 void beginGraph(Graph *graph)
 {
-    Locked locked;
     *graph = Graph();
+    if (!takeLaunchOrder()) return;
+    Locked locked;
     const Context *context = knownContext();
-    if (!context || !context->gridCounter) return;
+    if (!context || !context->gridCounter) {
+        pthread_mutex_unlock(&launchOrder);
+        return;
+    }
     graph->context = context->number;
     graph->firstGrid = *context->gridCounter + 1;
-    graph->launchesBefore = state.launchCount;
+    graph->printerBefore = state.newestPrinter;
 }
 
-bool endGraph(Graph *graph)
+bool endGraph(Graph *graph, int result)
 {
+    if (!graph->context) return false;
     Locked locked;
+    pthread_mutex_unlock(&launchOrder);  // whoever takes it next still has to wait for the other lock
     const Context *context = knownContext();
-    if (!context || context->number != graph->context) return false;
-    // Another thread's launch in the meantime would have had its grid counted among the graph's.
-    if (graph->launchesBefore != state.launchCount) return false;
+    if (result || !context || context->number != graph->context) return false;
+    // A launch that has stopped waiting would have had its grid counted among the graph's.
+    if (graph->printerBefore != state.newestPrinter) return false;
     graph->gridCount = *context->gridCounter + 1 - graph->firstGrid;
     OutsideCapture outside;
     return graph->gridCount > 0 && graph->gridCount <= MarkCount &&
@@ -191,16 +198,21 @@ bool endGraph(Graph *graph)
 bool beginReplay(Graph *graph, Handle stream)
 {
     if (isCapturing(stream)) return false;
-    Locked locked;
-    Context *context = knownContext();
-    if (!context) return false;
-    if (!context->usedGraphs) state.link.report("{\"event\":\"graph\"}");
-    context->usedGraphs = context->busy = true;
-    if (!graph || context->number != graph->context || !context->survives()) return false;
+    Context *context;
+    Mark mark = Mark();
+    {
+        Locked locked;
+        context = knownContext();
+        if (!context) return false;
+        if (!context->usedGraphs) state.link.report("{\"event\":\"graph\"}");
+        context->usedGraphs = context->busy = true;
+        if (!graph || context->number != graph->context || !context->survives()) return false;
+        mark.gridId = graph->firstGrid;
+        mark.launch = ++state.replayCount | ReplayBit;
+    }
     // CUDA starts a replay after the one before it, on whichever stream. The marker has to wait for that too.
     if (graph->newestStream != stream || stream == PerThreadStream)
         Driver::get()->waitForEvent(stream, graph->newestEnd, 0);
-    const Mark mark = {graph->firstGrid, ++state.replayCount | ReplayBit, 0, 0};
     context->mark(mark, graph->gridCount, stream);
     return true;
 }

@@ -26,6 +26,7 @@ struct State {
     std::map<const void *, const void *> stubs;
     std::map<Handle, Context> contexts;
     unsigned moduleChanges, contextCount, launchCount, replayCount;
+    unsigned newestPrinter;  // the number of the newest launch that may print
     std::string event;  // kept, so that a launch allocates nothing
     bool waitsAtExit;
     bool reportedRefusal;  // since the last launch
@@ -269,48 +270,67 @@ bool takeLaunchOrder()
     return !pthread_mutex_timedlock(&launchOrder, &deadline);
 }
 
+// It is called under the lock.
+Context *prepareLaunch(const Cudart *cudart, const void *stub, Kernel &kernel)
+{
+    Context *context = knownContext();
+    // A kernel that cannot print needs nothing of the context, and is spared the question to the driver.
+    const bool isFirst = !kernel.inspected || !context || (kernel.mayPrint && !context->survives());
+    cudaFuncAttributes attributes;
+    if (isFirst && inspect(cudart, stub, attributes)) {
+        kernel.inspected = true;
+        kernel.mayPrint = attributes.localSizeBytes > 0;  // a record is put together in local memory
+    }
+    return isFirst || context->moduleChangesSeen != state.moduleChanges ? prepareContext(cudart) : context;
+}
+
+// Announces a launch that has to keep its place among those of other threads, and ties its grid to it.
+void announceInOrder(Launch &launch, const Context &context, bool mayPrint)
+{
+    launch.holdsOrder = takeLaunchOrder();
+    const bool canTie = mayPrint && launch.holdsOrder;
+    {
+        Locked locked;
+        if (canTie && context.gridCounter) {
+            launch.context = context.number;
+            launch.nextGrid = *context.gridCounter + 1;
+        }
+        announce(launch);
+        state.newestPrinter = launch.number;
+    }
+    // A marker would keep a kernel from starting early.
+    if (!canTie || context.gridCounter || launch.mayStartEarly) return;
+    const Mark mark = {0, launch.number, launch.grid.x, KERNELPAD_PACK_XYZ(launch.block)};
+    context.mark(mark, 0, streamOf(launch.stream, launch.perThreadStream));
+}
+
 void beginLaunch(const Cudart *cudart, Launch *launch)
 {
     launchDepth++;
-    launch->holdsOrder = takeLaunchOrder();
-    const Handle stream = streamOf(launch->stream, launch->perThreadStream);
-    Context *marked = 0;
+    const Context *context;
+    bool mayPrint;
     {
         Locked locked;
+        if (isCapturing(streamOf(launch->stream, launch->perThreadStream))) return;
         Kernel &kernel = state.kernels[launch->kernel];
-        Context *context = knownContext();
-        if (isCapturing(stream)) return;
-        cudaFuncAttributes attributes;
-        // A kernel that cannot print needs nothing of the context, and is spared the question to the driver.
-        const bool isFirst = !kernel.inspected || !context || (kernel.mayPrint && !context->survives());
-        if (isFirst && inspect(cudart, launch->kernel, attributes)) {
-            kernel.inspected = true;
-            kernel.mayPrint = attributes.localSizeBytes > 0;  // a record is put together in local memory
-        }
-        if (isFirst || context->moduleChangesSeen != state.moduleChanges) context = prepareContext(cudart);
-        if (context && kernel.mayPrint && launch->holdsOrder) {
-            if (context->gridCounter) {
-                launch->context = context->number;
-                launch->nextGrid = *context->gridCounter + 1;
-            } else if (!launch->mayStartEarly) {  // a marker before it would keep it from that
-                marked = context;
-            }
-        }
-        announce(*launch);
+        context = prepareLaunch(cudart, launch->kernel, kernel);
+        mayPrint = kernel.mayPrint;
+        // Where markers tie the grids, a silent kernel too could take the number that is meant for another.
+        const bool needsOrder = context && context->tables && (mayPrint || !context->gridCounter);
+        if (!needsOrder) announce(*launch);
     }
-    const Mark mark = {0, launch->number, launch->grid.x, KERNELPAD_PACK_XYZ(launch->block)};
-    if (marked) marked->mark(mark, 0, stream);
+    if (!launch->number) announceInOrder(*launch, *context, mayPrint);
     if ((launch->span = beginSpan(cudart, launch->stream, launch->perThreadStream)))
         ((Span *)launch->span)->launch = launch->number;
 }
 
-// More than one where the driver has launched kernels of its own meanwhile. 0 where it is not known which grid is
+// More than one where the driver or another thread has launched silent kernels meanwhile. 0 where it is not known which grid is
 // the launch's, as when it blocked for so long that another went past it.
 unsigned gridsTaken(const Launch &launch, const Context *context)
 {
     if (!context || context->number != launch.context) return 0;
     const unsigned grids = *context->gridCounter + 1 - launch.nextGrid;
-    return grids == 1 || launch.number == state.launchCount ? grids : 0;
+    return grids == 1 || launch.number == state.newestPrinter ? grids : 0;
 }
 
 void reportStart(const Launch &launch, unsigned grids)

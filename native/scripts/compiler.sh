@@ -105,8 +105,10 @@ done
 
 set -- "$@" $lines $KERNELPAD_NVCC_FLAGS
 [ -n "$architectures" ] || set -- "$@" $KERNELPAD_ARCH
+# A module that the program loads itself is probed only by the PTX step, which the macro stands in for.
+case $KERNELPAD_PROBE_FLAGS in *PRINTF_MACRO*) [ -n "$has_host_code" ] || probed= ;; esac
 if [ -n "$probed" ] && [ "$input" != object ] && [ -z "${KERNELPAD_CONFIGURING:-}" ]; then
-  # A module that the program loads itself gets the PTX step, but has no place for the header's hooks.
+  # Such a module has no place for the header's hooks.
   [ -z "$has_host_code" ] || set -- "$@" $KERNELPAD_PROBE_FLAGS
   [ -z "$architectures" ] || echo "$architectures" >>"$KERNELPAD_BUILD/architectures"
   # Code for a GPU before Volta cannot use the ring, whichever GPU runs it.

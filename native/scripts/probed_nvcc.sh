@@ -25,11 +25,11 @@ plan_plain_build() {
   TMPDIR=$KERNELPAD_FITTING "$nvcc" --dryrun -DKERNELPAD_PROBE_H "$@" 2>&1 </dev/null | sed -n 's/^#\$ //p'
 }
 
-# Several compilers may get here at once, so no link is ever replaced.
+# They lie in the temporary folder, since the support folder's name may have a colon, which PATH cannot hold.
 link_stand_ins() {
-  [ ! -x "$stand_ins/fatbinary" ] || return 0
-  mkdir -p "$stand_ins" && chmod +x "$stand_ins/../ptx_step.sh" || return
-  for tool in ptxas fatbinary; do ln -s ../ptx_step.sh "$stand_ins/$tool" 2>/dev/null; done
+  step=$KERNELPAD_SUPPORT/scripts/ptx_step.sh
+  [ -x "$step" ] || chmod +x "$step"
+  for tool in ptxas fatbinary; do ln -s "$step" "$KERNELPAD_FITTING/$tool"; done
 }
 
 # Takes nvcc's arguments. A target's first build comes before the rest of the support folder is built.
@@ -49,26 +49,25 @@ provide_rewriter() (
   build_rewriter "$KERNELPAD_SUPPORT" "$nvcc" "$@"
 ) >/dev/null 2>&1 </dev/null
 
-has_lines='' has_header='' KERNELPAD_USES_MACRO=''
+has_header='' KERNELPAD_USES_MACRO=''
 for word; do
   case $word in
     -DKERNELPAD_QUIET) exec "$nvcc" "$@" ;;
     -DKERNELPAD_PRINTF_MACRO) KERNELPAD_USES_MACRO=yes ;;
     */probe/probe.h) has_header=yes ;;
-    -G | --device-debug | -lineinfo | --generate-line-info) has_lines=yes ;;
   esac
 done
-[ -n "$has_lines" ] || set -- "$@" -lineinfo
 
 KERNELPAD_SUPPORT=$(CDPATH='' cd "${0%/*}/.." && pwd)
 export KERNELPAD_SUPPORT KERNELPAD_USES_MACRO
-stand_ins=$KERNELPAD_SUPPORT/scripts/stand-ins
 KERNELPAD_FITTING=$(mktemp -d 2>/dev/null) || exec "$nvcc" "$@"
 export KERNELPAD_FITTING
 trap 'rm -rf "$KERNELPAD_FITTING"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
 link_stand_ins
 plan_plain_build "$@" >"$KERNELPAD_FITTING/plain-steps"
+
+grep -qE 'cicc.* (-g|-generate-line-info) ' "$KERNELPAD_FITTING/plain-steps" || set -- "$@" -lineinfo
 
 # With -dlto the linker makes the code, and there is no PTX on the way.
 if ! provide_rewriter "$@" || grep -qE 'cicc.* -(o|gen-)?lto' "$KERNELPAD_FITTING/plain-steps"; then
@@ -79,9 +78,10 @@ if ! provide_rewriter "$@" || grep -qE 'cicc.* -(o|gen-)?lto' "$KERNELPAD_FITTIN
 fi
 
 # nvcc.profile puts the toolkit first on PATH. So its variables are set here, and nvcc is told not to read it.
-if grep '^[A-Z][A-Z0-9_]*=' "$KERNELPAD_FITTING/plain-steps" >"$KERNELPAD_FITTING/profile"; then
+# It also lists NVCC_APPEND_FLAGS and its like, in quotes, but those are the user's and are set already.
+if grep '^[A-Z][A-Z0-9_]*=' "$KERNELPAD_FITTING/plain-steps" | grep -v '^NVCC_' >"$KERNELPAD_FITTING/profile"; then
   while IFS= read -r variable; do export "${variable?}"; done <"$KERNELPAD_FITTING/profile"
-  export KERNELPAD_TOOLKIT_PATH="$PATH" PATH="$stand_ins:$PATH"
+  export KERNELPAD_TOOLKIT_PATH="$PATH" PATH="$KERNELPAD_FITTING:$PATH"
   set -- --dont-use-profile "$@"
 fi
 "$nvcc" "$@"

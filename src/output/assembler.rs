@@ -160,7 +160,16 @@ impl Assembler {
             ProbeEvent::Folded { name, count } => self.items.push(Item::Folded(self.launches.name(&name), count)),
             ProbeEvent::Launch { id, name, grid, block, shared, plain_text, next } => {
                 let shape = Shape { grid, block };
-                let launch = Announced { process, id, symbol: name, shape, dynamic_shared: shared, plain_text, next };
+                let launch = Announced {
+                    process,
+                    id,
+                    symbol: name,
+                    shape,
+                    dynamic_shared: shared,
+                    plain_text,
+                    next,
+                    is_overtaken: false,
+                };
                 self.launches.announce(launch);
             }
             ProbeEvent::Started { id, grids } => {

@@ -10,7 +10,7 @@ use crate::cuda::kernel_name;
 /// An endless loop of launches must not fill memory. Each takes up to two keys, and the lines of one that was outlived
 /// by this many keys are shown as a launch of their own.
 const REMEMBERED_KEYS: usize = 1 << 18;
-/// During one launch the driver may start a few kernels of its own, which take the numbers of grids too.
+/// During one launch the driver or another thread may start a few silent kernels, which take the numbers of grids too.
 const MOST_GRIDS_IN_A_LAUNCH: u32 = 64;
 /// Marks the number of a graph's replay, as in `native/probe/layout.h`.
 const REPLAY_BIT: u32 = 1 << 31;
@@ -33,6 +33,14 @@ pub struct Announced {
     pub plain_text: bool,
     /// Its context, and the number that the next grid there gets. Without it, a marker tells the threads `id`.
     pub next: Option<(u32, u32)>,
+    /// Another thread has launched the same shape since, so a grid may be either's.
+    pub is_overtaken: bool,
+}
+
+impl Announced {
+    fn is_like(&self, process: u32, shape: Shape) -> bool {
+        self.process == process && self.shape == shape
+    }
 }
 
 pub enum Outcome {
@@ -80,6 +88,9 @@ impl Launches {
 
     pub fn announce(&mut self, launch: Announced) {
         self.name(&launch.symbol);
+        for earlier in &mut self.announced {
+            earlier.is_overtaken |= earlier.is_like(launch.process, launch.shape);
+        }
         self.announced.push(launch);
     }
 
@@ -144,14 +155,14 @@ impl Launches {
     /// A kernel may print before the call that launched it has returned. Gives that launch's id, and how many grids
     /// it has taken at least.
     fn launch_under_way(&self, origin: &Origin, kernel: Option<&Arc<str>>) -> Option<(u32, u32)> {
-        let mut under_way = self.announced.iter().filter(|launch| launch.process == origin.process);
-        let launch = under_way.next()?;
+        let launch = self.announced.iter().rfind(|launch| launch.is_like(origin.process, origin.shape))?;
+        if launch.is_overtaken {
+            return None;
+        }
         let (context, next) = launch.next?;
         let skipped = origin.grid_id.wrapping_sub(next);
-        // With another launch under way, a later grid may be that one's.
-        let most_skipped = if under_way.next().is_some() { 0 } else { MOST_GRIDS_IN_A_LAUNCH - 1 };
         let is_same_kernel = kernel.is_none() || kernel == self.names.get(&launch.symbol);
-        if context != origin.context || skipped > most_skipped || launch.shape != origin.shape || !is_same_kernel {
+        if context != origin.context || skipped >= MOST_GRIDS_IN_A_LAUNCH || !is_same_kernel {
             return None;
         }
         Some((launch.id, skipped + 1))
@@ -197,6 +208,7 @@ mod tests {
             dynamic_shared: 0,
             plain_text: false,
             next,
+            is_overtaken: false,
         });
     }
 
@@ -244,12 +256,13 @@ mod tests {
     }
 
     #[test]
-    fn of_two_launches_under_way_neither_takes_a_doubtful_grid() {
+    fn a_launch_that_another_has_overtaken_takes_no_doubtful_grid() {
         let mut launches = Launches::default();
         announce(&mut launches, 1, 10);
         announce(&mut launches, 2, 10);
-        launches.tie(&origin("k", 11));
-        assert!(launches.get(0, 1).is_none() && launches.get(0, 2).is_none());
+        launches.settle(0, 2, Outcome::Started(0));
+        assert_eq!(launches.tie(&origin("k", 11)), 2);
+        assert!(launches.get(0, 1).is_none());
     }
 
     #[test]

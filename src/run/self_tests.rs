@@ -24,9 +24,16 @@ struct SelfTest {
     subject: &'static str,
     passed: Mark,
     failed: Mark,
-    probe: Probe,
     lines: u64,
     is_right: fn(&KernelLine) -> bool,
+}
+
+/// What one run of a test's program showed.
+struct Trial {
+    has_succeeded: bool,
+    launch_failed: bool,
+    used_ring: bool,
+    right_lines: u64,
 }
 
 /// Each thread prints its own index in the grid.
@@ -35,7 +42,6 @@ const RING: SelfTest = SelfTest {
     subject: "live output",
     passed: RING_SAFE,
     failed: RING_UNSAFE,
-    probe: Probe { uses_ring: true, is_cautious: true },
     lines: 768 * 256,
     is_right: |line| line.text == (line.block.0[0] * 256 + line.thread.0[0]).to_string().as_bytes(),
 };
@@ -46,7 +52,6 @@ const PTX: SelfTest = SelfTest {
     subject: "output from every launch",
     passed: PTX_SAFE,
     failed: PTX_UNSAFE,
-    probe: Probe { uses_ring: false, is_cautious: false },
     lines: 16,
     is_right: |line| {
         line.text == line.launch.to_string().as_bytes() && line.thread.0[0] == 1023 && line.site.file.ends_with(".cu")
@@ -59,20 +64,21 @@ pub fn choose_probe(session: &Session, wants_ring: bool, compiler_flags: &[Strin
     let mut probe = Probe { uses_ring: wants_ring && machine.may_use_ring(), is_cautious: false };
     if probe.uses_ring && machine.is_jetson {
         let header = [probe_version_flag(machine), PRINTF_MACRO_FLAG.into(), "-include".into(), "probe/probe.h".into()];
-        probe.uses_ring = RING.has_passed(session, &[compiler_flags, &header].concat(), job)?;
+        probe.uses_ring =
+            RING.has_passed(session, Probe { is_cautious: true, ..probe }, &[compiler_flags, &header].concat(), job)?;
     }
     if session.needs_ptx_test() {
-        probe.is_cautious = !PTX.has_passed(session, compiler_flags, job)?;
+        probe.is_cautious = !PTX.has_passed(session, probe, compiler_flags, job)?;
     }
     Ok(probe)
 }
 
 impl SelfTest {
-    fn has_passed(&self, session: &Session, flags: &[String], job: &Job) -> Result<bool> {
+    fn has_passed(&self, session: &Session, probe: Probe, flags: &[String], job: &Job) -> Result<bool> {
         let support = &session.support;
         if !support.has(self.passed) && !support.has(self.failed) {
             job.emit(Event::Stage(format!("Testing {} on {}, once", self.subject, session.target.name)));
-            if let Some(has_passed) = self.run(session, flags, job)? {
+            if let Some(has_passed) = self.judge(session, probe, flags, job)? {
                 let mark = if has_passed { self.passed } else { self.failed };
                 support.note(mark);
                 let mut script = support::script();
@@ -94,10 +100,24 @@ impl SelfTest {
     }
 
     /// `None` where the test could not run at all, which says nothing about the target.
-    fn run(&self, session: &Session, flags: &[String], job: &Job) -> Result<Option<bool>> {
+    fn judge(&self, session: &Session, probe: Probe, flags: &[String], job: &Job) -> Result<Option<bool>> {
         if !self.build(session, flags, job)? {
             return Ok(None);
         }
+        let run = self.run(session, probe, job)?;
+        if run.has_succeeded {
+            return Ok(Some(run.used_ring == probe.uses_ring && run.right_lines == self.lines));
+        }
+        if run.launch_failed && probe.is_cautious {
+            return Ok(None);
+        }
+        // It is the probe's fault only if the program works with less of it.
+        let is_probes_fault =
+            probe.is_cautious || self.run(session, Probe { is_cautious: true, ..probe }, job)?.has_succeeded;
+        Ok(if is_probes_fault { Some(false) } else { None })
+    }
+
+    fn run(&self, session: &Session, probe: Probe, job: &Job) -> Result<Trial> {
         let right_lines = Arc::new(AtomicU64::new(0));
         let counter = right_lines.clone();
         let is_right = self.is_right;
@@ -108,7 +128,7 @@ impl SelfTest {
         });
         let folder = &session.support.folder;
         let mut recipe = Recipe::new(&folder.join(self.name), ".", &Invocation::default());
-        recipe.load_probe(session, self.probe, folder.as_str());
+        recipe.load_probe(session, probe, folder.as_str());
         let mut runner = Runner::start(session, folder, Box::new(|_| None), &recipe, never(), &checker)?;
         let started = Instant::now();
         while runner.exit.is_none() && started.elapsed() < LIMIT {
@@ -116,12 +136,12 @@ impl SelfTest {
         }
         job.cancel.check()?;
         let seen = &runner.assembler.seen;
-        let has_ended_by_itself = runner.exit.is_some_and(|exit| !exit.by_signal);
-        let has_found_no_gpu = !seen.failures.is_empty() || (has_ended_by_itself && seen.last_launch.is_none());
-        if has_found_no_gpu {
-            return Ok(None);
-        }
-        let has_right_transport = seen.transports.contains(&Transport::Ring) == self.probe.uses_ring;
-        Ok(Some(has_right_transport && right_lines.load(Ordering::Relaxed) == self.lines))
+        let launch_failed = !seen.failures.is_empty();
+        Ok(Trial {
+            has_succeeded: !launch_failed && runner.exit.is_some_and(|exit| !exit.by_signal && exit.number == 0),
+            launch_failed,
+            used_ring: seen.transports.contains(&Transport::Ring),
+            right_lines: right_lines.load(Ordering::Relaxed),
+        })
     }
 }

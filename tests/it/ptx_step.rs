@@ -162,15 +162,17 @@ int main() {
     void *wait = dlsym(driver, "cuCtxSynchronize");
     Dl_info file;
     dladdr(wait, &file);
-    printf("%d %d\n%s\n", ((int (*)(int))dlsym(driver, "cuInit"))(0), ((int (*)())wait)(), file.dli_fname);
+    printf("%d %d %d\n", ((int (*)(int))dlsym(driver, "cuInit"))(0), ((int (*)())wait)(),
+           !dlsym(driver, "cuLaunchKernelEx"));
+    puts(file.dli_fname);
 }
 "#;
 
-/// The toolkit's own stub of the driver answers every call with an error.
+/// A toolkit's own stub of the driver answers every call with an error. This one is too old for cuLaunchKernelEx.
 #[test]
 fn the_stand_in_passes_calls_on_to_the_driver_that_the_loader_finds() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
-    let stub = Path::new(&toolkit(NEW_CUDA)).join("targets/x86_64-linux/lib/stubs/libcuda.so");
+    let stub = Path::new(&toolkit(OLDEST_CUDA)).join("lib64/stubs/libcuda.so");
     computer.write("driver/libcuda.so.1", std::fs::read(stub).unwrap());
     let path = format!("LD_LIBRARY_PATH={}", computer.path("driver").display());
     let source = computer.write("a.cu", ASKS_THE_DRIVER);
@@ -182,4 +184,13 @@ fn the_stand_in_passes_calls_on_to_the_driver_that_the_loader_finds() {
     assert_eq!(probed[0], plain[0]);
     assert!(probed[1].contains("/kernelpad-support-"), "{probed:?}");
     assert_eq!(lines(&["--env", "KERNELPAD_NO_STAND_IN=1"]), plain);
+}
+
+#[test]
+fn flags_from_the_environment_keep_the_probe_on() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.edit_target(&["--env", "NVCC_APPEND_FLAGS=-DFIRST=1 -DSECOND=2"]);
+    let source = "#include <stdio.h>\nint main() { printf(\"%d\", FIRST + SECOND); }\n";
+    computer.write("p/a.cu", source);
+    assert_eq!(computer.json(&["run", "p"]).unremarkable().texts("host_line"), ["3"]);
 }
