@@ -324,8 +324,8 @@ void beginLaunch(const Cudart *cudart, Launch *launch)
         ((Span *)launch->span)->launch = launch->number;
 }
 
-// More than one where the driver or another thread has launched silent kernels meanwhile. 0 where it is not known which grid is
-// the launch's, as when it blocked for so long that another went past it.
+// More than one where the driver or another thread has launched silent kernels meanwhile. 0 where it is not known
+// which grid is the launch's, as when it blocked for so long that another went past it.
 unsigned gridsTaken(const Launch &launch, const Context *context)
 {
     if (!context || context->number != launch.context) return 0;
