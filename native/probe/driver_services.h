@@ -1,4 +1,4 @@
-// The runtime's part in the launches that only the driver's stand-in sees. It follows runtime.cpp's own functions.
+// The runtime's part in the launches that only the driver's stand-in sees.
 
 namespace kernelpad {
 namespace {
