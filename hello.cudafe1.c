@@ -1,1 +1,0 @@
-# 1 "/work/main/kernels/hello.cu"
