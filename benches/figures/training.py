@@ -27,8 +27,8 @@ def step() -> None:
     optimiser.step()
 
 
-# Eight layers make at least this many launches: two forward, four backward and two in the optimiser, each.
-LAUNCHES_IN_STEP = 64
+# As Kernelpad counts them with PyTorch 2.11.
+LAUNCHES_IN_STEP = 92
 for _ in range(100):
     step()
 torch.cuda.synchronize()

@@ -34,10 +34,11 @@ def adapt_cupy(cupy: Any) -> None:
                     changes.enter_context(probing(cupy))
             return compile_module(*call.args, **call.kwargs)
 
-    for name in ("_use_ptx", "_run_cc", "_NVRTCProgram"):
+    for name in ("_use_ptx", "_get_arch_for_options_for_nvrtc", "_run_cc", "_NVRTCProgram"):
         # If this version lacks one, that shows now and not in the middle of the program.
         getattr(compiler, name)
     compiler._compile_with_cache_cuda = compile_users_module
+    os.environ.setdefault("NVCC", build.VARIABLES["KERNELPAD_NVCC"])
     # Check sets this. Within a pool's large block, it would see no access as out of bounds.
     if os.environ.get("KERNELPAD_NO_MEMORY_POOL"):
         cupy.cuda.set_allocator(None)
@@ -47,6 +48,7 @@ def adapt_cupy(cupy: Any) -> None:
 def probing(cupy: Any) -> Iterator[None]:
     compiler = cupy.cuda.compiler
     used_ptx = compiler._use_ptx
+    choose_output = compiler._get_arch_for_options_for_nvrtc
     run_nvcc = compiler._run_cc
     run_nvrtc = compiler._NVRTCProgram.compile
 
@@ -63,12 +65,15 @@ def probing(cupy: Any) -> Iterator[None]:
         return rewritten(code) if is_silent else code, names
 
     compiler._use_ptx = used_ptx or driver_takes_ptx(cupy)
+    # CuPy remembers this function's first answer, which is for its own kernels.
+    compiler._get_arch_for_options_for_nvrtc = inspect.unwrap(choose_output)
     compiler._run_cc = run_probed_nvcc
     compiler._NVRTCProgram.compile = run_probed_nvrtc
     try:
         yield
     finally:
         compiler._use_ptx = used_ptx
+        compiler._get_arch_for_options_for_nvrtc = choose_output
         compiler._run_cc = run_nvcc
         compiler._NVRTCProgram.compile = run_nvrtc
 

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import functools
 import os
+import shlex
 from typing import Any
 
 from . import build
@@ -11,6 +12,10 @@ from .lines import with_line_directives
 
 
 def adapt_extensions(cpp_extension: Any) -> None:
+    cpp_extension.FileBaton = outliving_stops(cpp_extension.FileBaton)
+    cpp_extension.load_inline = with_lines(cpp_extension.load_inline)
+    if shlex.quote(build.TOOLKIT_FOLDER) != build.TOOLKIT_FOLDER:
+        raise ValueError("PyTorch does not quote a compiler's path, so the remote folder needs a plainer name")
     build.export_variables()
     # The toolkit's path is in each command, so ninja compiles again if a build folder is shared with other runs.
     if cpp_extension.CUDA_HOME is not None or getattr(cpp_extension.torch.version, "cuda", None):
@@ -19,8 +24,6 @@ def adapt_extensions(cpp_extension: Any) -> None:
     host_compiler = os.path.join(build.TOOLKIT_FOLDER, "bin", "c++")
     if "CXX" not in os.environ and os.path.exists(host_compiler):
         cpp_extension.get_cxx_compiler = lambda: os.environ.get("CXX", host_compiler)
-    cpp_extension.FileBaton = outliving_stops(cpp_extension.FileBaton)
-    cpp_extension.load_inline = with_lines(cpp_extension.load_inline)
 
 
 def outliving_stops(baton_class: Any) -> Any:

@@ -53,6 +53,10 @@ impl Output<'_> {
     /// They are only warnings where the program went on and ended well.
     pub fn exceptions(&self, has_failed: bool) -> Vec<Finding> {
         let mut exceptions = self.with_files(errors::exceptions);
+        let copy = format!("{}/", self.locator.folder);
+        for exception in &mut exceptions {
+            exception.message = exception.message.replace(&copy, "");
+        }
         // Stop interrupts the program.
         exceptions.retain(|exception| exception.kind != "KeyboardInterrupt");
         // A cause that lies wholly within a library says little, unless it is the reason why a kernel does not compile.
