@@ -128,6 +128,21 @@ fn an_edit_is_not_hidden_by_bytecode_of_the_same_size_and_second() {
 }
 
 #[test]
+fn each_configuration_has_caches_of_its_own_which_clean_empties() {
+    let (computer, _sshd) = with_python(NEW_PYTHON);
+    let script = "import os\nfolder = os.environ['TRITON_CACHE_DIR']\nprint(os.path.exists(folder))\n\
+        os.makedirs(folder, exist_ok=True)";
+    computer.write("p/main.py", script);
+    let is_cached = |options: &[&str]| computer.prints(&[&["p"], options].concat()) == "True";
+    for options in [&[][..], &["--plain"], &["--config", "debug"]] {
+        assert!(!is_cached(options) && is_cached(options), "{options:?}");
+    }
+    assert!(is_cached(&[]));
+    computer.json(&["clean", "p"]).expect(0);
+    assert!(!is_cached(&[]));
+}
+
+#[test]
 fn tracebacks_become_findings_at_their_places() {
     let chained = "import json, lib\ntry:\n    json.loads('x')\nexcept ValueError as error:\n    lib.fail(error)\n";
     let caught = "import traceback\ntry:\n    1 / 0\nexcept Exception:\n    traceback.print_exc()\n";
