@@ -55,6 +55,9 @@ struct Control {
     unsigned echoes;  // each call also goes to CUDA's own printf, for whoever reads the program's stdout
 };
 
+// This does not compile if the size changes. src/debug/stops.rs has it too.
+typedef char ControlHas48Bytes[sizeof(Control) == 48 ? 1 : -1];
+
 // What the marker kernel tells a grid. The grids of a graph get the number of its replay, with ReplayBit set.
 struct Mark {
     unsigned gridId, launch, gridX, blockSize;

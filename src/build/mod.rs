@@ -225,7 +225,8 @@ fn probe_warning(session: &Session, built: &Built, is_bypassed: bool) -> Option<
     let (why, fix) = if !built.probed {
         (
             "the program does not compile with it",
-            "The usual cause is a name of your own that the probe has too, such as kernelpad.",
+            "The usual cause is a name of your own that the probe has too: kernelpad, or printf with -dlto and in a \
+                Jetson's first build.",
         )
     } else if !session.support.has(PROBED) {
         ("its runtime does not compile with this toolkit", "The build log says why.")

@@ -13,6 +13,8 @@ use crate::output::{Dim, Site};
 
 /// As `MarkCount` in `native/probe/layout.h`.
 const MARK_COUNT: u64 = 1 << 16;
+/// The size of `Control`, which the compiler does not tell the debugger where only rewritten PTX uses it.
+const MARKS_OFFSET: u64 = 48;
 
 enum Verdict {
     Show(Reason),
@@ -194,7 +196,7 @@ impl Debugger<'_> {
     fn launch_of(&mut self, fields: &Value) -> Result<Option<u32>> {
         let Some(grid) = fields.get("CudaFocus").parsed::<u64>("grid") else { return Ok(None) };
         let reply = self.gdb.call(evaluate(&format!(
-            "((unsigned *)((unsigned long)kernelpad_control + sizeof(*kernelpad_control)))[{}]",
+            "((unsigned *)((unsigned long)kernelpad_control + {MARKS_OFFSET}))[{}]",
             grid % MARK_COUNT * 4 + 1
         )))?;
         Ok(text_of(reply).ok().and_then(|launch| launch.parse().ok()).filter(|&launch| launch > 0))

@@ -116,10 +116,12 @@ fn an_edit_is_rebuilt_after_the_targets_clock_went_back() {
 }
 
 #[test]
-fn a_printf_of_the_projects_own_builds_without_the_probe() {
+fn a_method_named_printf_turns_the_probe_off_only_where_the_macro_is_needed() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     let source = "struct Log { __device__ int printf(int) { return 0; } };\n\
         __global__ void k() { Log().printf(1); }\nint main() {}";
     computer.write_all("p", &[("Makefile", "a: a.cu\n\tnvcc a.cu -o a\n"), ("a.cu", source)]);
+    computer.json(&["run", "p"]).expect(0).finding("never-launched", "k was never launched");
+    computer.write("p/Makefile", "a: a.cu\n\tnvcc -dlto -arch=sm_90 a.cu -o a\n");
     computer.json(&["run", "p"]).expect(0).finding("probe-off", "printf");
 }
