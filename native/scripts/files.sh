@@ -61,28 +61,61 @@ delete_entry() {
   rm -rf --one-file-system "$1" && printf 'done\0'
 }
 
-# Moves what the first folder holds into the second. mv never puts a file in a folder's place, or the reverse.
+# Sets `real` to where a path leads. The dot keeps a line end that ends the name.
+follow_links() { real=$(readlink -f "$1" && echo .) && real=${real%??}; }
+
+# Takes what has arrived, its path, and what a message calls it. Refuses unless all of it may replace what is there.
+check_replaceable() {
+  [ -e "$2" ] || [ -L "$2" ] || return 0
+  if [ -d "$1" ]; then
+    [ -d "$2" ] || refuse "A file has ${3:-that name}"
+    for inner in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+      [ -e "$inner" ] || continue
+      [ -w "$2" ] || [ -d "$2/${inner##*/}" ] || refuse "A read-only folder has ${3:-that name}"
+      check_replaceable "$inner" "$2/${inner##*/}" "the name ${inner#"$staging"/item/}"
+    done
+  else
+    [ -f "$2" ] || refuse "Something that is not a plain file has ${3:-that name}"
+    [ -w "$2" ] || refuse "A read-only file has ${3:-that name}"
+  fi
+}
+
+# Gives the files in the first folder the permissions of those that they replace in the second, with one chmod a mode.
+keep_permissions() (
+  cd "$1" || exit
+  find . -type f -print0 | (cd "$2" && xargs -0 -r stat -L --printf '%a %n\0' 2>/dev/null) >../modes
+  for mode in $(sed -z 's/ .*//' ../modes | sort -zu | tr '\0' ' '); do
+    sed -zn "s/^$mode //p" ../modes | xargs -0 chmod "$mode" || exit
+  done
+)
+
+# A link stays a link.
+replace_file() { follow_links "$2" && chmod --reference="$real" "$1" && mv -fT "$1" "$real"; }
+
+# Moves what the first folder holds into the second.
 merge() (
   cd "$1" || exit
   for name in * .[!.]* ..?*; do
-    if [ -d "./$name" ] && [ -d "$2/$name" ]; then merge "./$name" "$2/$name" && rmdir "./$name" || exit; fi
+    if [ -d "./$name" ] && [ -d "$2/$name" ]; then
+      merge "./$name" "$2/$name" && rmdir "./$name" || exit
+    elif [ -f "./$name" ] && [ -L "$2/$name" ]; then
+      replace_file "./$name" "$2/$name" || exit
+    fi
   done
   find . -mindepth 1 -maxdepth 1 -exec mv -f -t "$2" {} +
 )
 
-# A replaced file keeps its permissions, and a link stays a link.
-replace_file() {
-  # The dot keeps a line end that ends the name.
-  real=$(readlink -f "$2" && echo .) && real=${real%??} || exit
-  [ -f "$real" ] || refuse 'Something that is not a plain file has that name'
-  [ -w "$real" ] || refuse 'It is read-only'
-  chmod --reference="$real" "$1" && mv -fT "$1" "$real"
-}
-
 # Takes a path, and a word if what is there may be replaced. stdin brings a tar of `item` and, last, `complete`.
-# It is unpacked in a hidden folder beside the path. Whatever is printed before the tar's end tells Kernelpad to stop.
+# It is unpacked in a hidden folder near the path. Whatever is printed before the tar's end tells Kernelpad to stop.
 receive_upload() {
-  staging=$(mktemp -d "${1%/*}/.kernelpad-part-XXXXXX") || exit
+  near=${1%/*}
+  # What is replaced may be a link or a mount that leads to another disk. From there mv would have to copy.
+  if [ -n "$2" ] && [ -d "$1" ]; then
+    near=$1
+  elif [ -n "$2" ] && [ -f "$1" ] && follow_links "$1"; then
+    near=${real%/*}
+  fi
+  staging=$(mktemp -d "$near/.kernelpad-part-XXXXXX") || exit
   trap 'trap "" HUP PIPE TERM; rm -rf "$staging"' EXIT
   trap exit HUP PIPE TERM
   { cd "$staging" && tar -xmof - --no-same-permissions && true >unpacked; } 2>&1 | sed 's/^/refused /; q'
@@ -90,10 +123,11 @@ receive_upload() {
   if [ -z "$2" ] || [ ! -e "$1" ]; then
     move_unless_taken "$staging/item" "$1"
   elif [ -f "$staging/item" ]; then
+    check_replaceable "$staging/item" "$1"
     replace_file "$staging/item" "$1" || exit
   else
-    [ -d "$1" ] || refuse 'A file has that name'
-    merge "$staging/item" "$1" || exit
+    check_replaceable "$staging/item" "$1"
+    keep_permissions "$staging/item" "$1" && merge "$staging/item" "$1" || exit
   fi
   printf 'done\0'
 }

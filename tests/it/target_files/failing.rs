@@ -106,3 +106,35 @@ fn a_file_that_changes_on_its_way_is_never_passed_off_as_whole() {
     download_while_it_becomes(21_000_000).expect(0).finding("changed-while-read", "log");
     assert_eq!(computer.path("into/log").metadata().unwrap().len(), 20_000_000);
 }
+
+#[test]
+fn a_folder_that_cannot_replace_everything_replaces_nothing() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write_all("new/data", &[("a/file", "new"), ("b", "new"), ("z/clash", "new")]);
+    computer.write_all("old/data", &[("a/file", "old"), ("b", "old"), ("z/clash/inner", "old")]);
+    let [new, old] = ["new/data", "old"].map(|name| computer.path(name).display().to_string());
+    for (command, code) in [("get", "unwritable-file"), ("put", "file-refused")] {
+        computer.json(&[command, &new, &old]).expect(125).finding(code, "z/clash");
+        assert_eq!([computer.read("old/data/a/file"), computer.read("old/data/b")], ["old"; 2], "{command}");
+        assert_eq!(names_in(&computer.path("old/data")), ["a", "b", "z"]);
+    }
+}
+
+#[test]
+fn an_upload_through_a_link_needs_room_only_where_that_leads() {
+    if !Sshd::can_mount() {
+        return;
+    }
+    let computer = Computer::new();
+    let sshd = Sshd::start_with(
+        "",
+        "mkdir -p home/small home/large/folder && touch home/large/file && mount -t tmpfs -o size=1m tmpfs home/small \
+        && ln -s ../large/folder ../large/file home/small",
+    );
+    computer.add_target(&sshd, &sshd.address(), &["--key", &sshd.client_key()]);
+    for (sent, written) in [("file", "file"), ("folder", "folder/file")] {
+        computer.write(written, vec![1; 2_000_000]);
+        computer.json(&["put", sent, "small"]).expect(0);
+        assert_eq!(sshd.path("home/large").join(written).metadata().unwrap().len(), 2_000_000);
+    }
+}

@@ -150,6 +150,28 @@ fn a_copy_lands_where_cp_would_put_it() {
 }
 
 #[test]
+fn the_files_that_a_folder_replaces_keep_their_permissions_and_links() {
+    let (computer, sshd) = Computer::with_target(NEW_CUDA);
+    let there = sshd.path("home/data");
+    write_odd_files(&there);
+    write_odd_files(&computer.path("data"));
+    let private = ODD_NAMES.map(|name| there.join(OsStr::from_bytes(name)));
+    for path in &private {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o600)).unwrap();
+    }
+    fs::write(sshd.path("home/linked"), "old").unwrap();
+    symlink("../linked", there.join("link")).unwrap();
+    computer.write("data/link", "new");
+
+    computer.json(&["put", "data", "."]).unremarkable();
+    assert_same(&computer.path("data"), &there);
+    assert!(there.join("link").is_symlink());
+    for path in &private {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600, "{path:?}");
+    }
+}
+
+#[test]
 fn what_is_no_file_is_left_out_with_a_warning() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     computer.write("odd/file", "text");
