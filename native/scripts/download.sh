@@ -58,6 +58,8 @@ send_files() {
 # Links are followed. What is neither a file nor a folder is counted, as is each link that leads in a circle.
 measure_tree() {
   stop_with_stdin
+  # The files in /proc claim to be empty, and tar believes them.
+  if [ -f "$1" ] && [ "$(head -c 1 "$1" 2>/dev/null | wc -c)" -gt 0 ] && [ ! -s "$1" ]; then echo 'sizeless file'; fi
   find -L "$1" -type f -readable -printf 'file %s\n' -o -type d -readable -executable -o \
     \( -type f -o -type d \) -printf 'unreadable %p\n' -quit -o -printf 'other\n' 2>&1 | awk '
     $1 == "unreadable" { print; exit }
@@ -66,7 +68,7 @@ measure_tree() {
     END { printf "bytes %.0f\nothers %.0f\n", bytes, others }'
 }
 
-# Takes a folder, a name in it or a dot, and perhaps a name that is left out wherever it occurs.
+# Takes a folder, a name in it or a dot, and perhaps a pattern for names that are left out wherever they occur.
 send_tree() {
   stop_with_stdin
   cd "$1" || exit

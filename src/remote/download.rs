@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::incoming::{Expected, receive};
 use super::locate;
-use super::staging::Staging;
+use super::staging::{HIDDEN_PREFIX, Staging};
 use super::sync::Destination;
 use super::transfer::{Copied, Existing, Meter, warn_of_left_out};
 use super::{Session, sync};
@@ -132,6 +132,10 @@ pub(super) fn get(
         let message = format!("{} cannot be read on the target, so nothing was copied.", readable_name(path));
         return Err(Failure::new(Code::FileRefused, message, "Change its permissions there, or copy less."));
     }
+    if values(&lines, "sizeless").next().is_some() {
+        let message = format!("{} has no size, since it is made as it is read.", from.readable());
+        return Err(Failure::new(Code::FileRefused, message, "Copy what it holds into a file first."));
+    }
     let number = |key| values(&lines, key).next().and_then(|number| number.parse::<u64>().ok());
     let total_bytes = number("bytes").ok_or_else(|| shell.failure("measure the files"))?;
 
@@ -139,7 +143,8 @@ pub(super) fn get(
     let file_in_archive = format!("./{}", from.name());
     match from.parent() {
         Some(parent) if !is_folder => script.call("send_tree", [parent.as_str(), from.name(), ""]),
-        _ => script.call("send_tree", [from.as_str(), ".", ""]),
+        // Where both ends share a disk, this download's own hidden folder may be inside the one that is copied.
+        _ => script.call("send_tree", [from.as_str(), ".", &format!("{HIDDEN_PREFIX}*")]),
     };
     let name_of = |path: &str| {
         if is_folder {

@@ -12,6 +12,7 @@ use crate::finding::{Code, Failure, Finding, Result, Severity};
 use crate::host::readable_name;
 use crate::job::{Event, Job};
 
+pub const HIDDEN_PREFIX: &str = ".kernelpad-part-";
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// Dropping it removes all that has arrived.
@@ -44,7 +45,7 @@ impl Staging {
         check_replaceable(&whole, is_folder)?;
         // A folder that exists may be another disk than the one above it.
         let near = if whole.is_dir() { &whole } else { whole.parent().unwrap_or(&whole) };
-        let hidden_folder = TempDir::with_prefix_in(".kernelpad-part-", near);
+        let hidden_folder = TempDir::with_prefix_in(HIDDEN_PREFIX, near);
         // Its own message would name the hidden folder.
         let hidden_folder = hidden_folder.map_err(|cause| unwritable(cause.kind().into()))?;
         let item = hidden_folder.path().join("item");

@@ -88,8 +88,9 @@ impl TargetFiles {
             TargetFilesAction::Select(path) => self.browser.select(path),
             TargetFilesAction::Open(entry) => self.open(entry, shared),
             TargetFilesAction::Download(from) => {
-                // The same place as Fetch gives it.
-                let name = download::fetched_name(self.browser.within_copy(&from.path).unwrap_or(from.path.name()));
+                // The same place as Fetch gives it. The copy itself has no name within the copy.
+                let within_copy = self.browser.within_copy(&from.path).filter(|rest| !rest.is_empty());
+                let name = download::fetched_name(within_copy.unwrap_or(from.path.name()));
                 let to = download::make_fetched_folder(&files.require_project()?)?.join(to_local(&name));
                 self.transfer(target, Transfer::Download { from, to }, IfTaken::Ask, shared);
             }

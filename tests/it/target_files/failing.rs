@@ -64,7 +64,7 @@ fn a_mistake_is_named_and_changes_nothing() {
     computer.write("file", "here");
     computer.write("folder/inner", "here");
     fs::write(sshd.path("home/file"), "there").unwrap();
-    let cases: [(&[&str], _, _, _); 10] = [
+    let cases: [(&[&str], _, _, _); 11] = [
         (&["ls", "absent"], 2, "no-such-path", "home/absent"),
         (&["get", "absent", "file"], 2, "no-such-path", "home/absent"),
         (&["put", "absent", "file"], 2, "usage", "absent"),
@@ -72,6 +72,7 @@ fn a_mistake_is_named_and_changes_nothing() {
         (&["put", "file", "absent/"], 2, "usage", "no folder absent/"),
         (&["get", "file", "absent/file"], 125, "unwritable-file", "absent/file"),
         (&["put", "file", "absent/file"], 125, "file-refused", "No such file"),
+        (&["get", "/proc/cpuinfo", "file"], 125, "file-refused", "has no size"),
         (&["put", "folder", "file"], 125, "file-refused", "A file has that name"),
         (&["get", "file", "file", "--no-clobber"], 125, "unwritable-file", "in use"),
         (&["put", "file", "file", "--no-clobber"], 125, "file-refused", "in use"),

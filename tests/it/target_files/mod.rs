@@ -172,6 +172,14 @@ fn the_files_that_a_folder_replaces_keep_their_permissions_and_links() {
 }
 
 #[test]
+fn a_folder_that_is_downloaded_into_itself_is_copied_once() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write("data/file", "text");
+    computer.json(&["get", computer.path("data").to_str().unwrap(), "data/copy"]).expect(0);
+    assert_eq!(names_in(&computer.path("data/copy")), ["file"]);
+}
+
+#[test]
 fn what_is_no_file_is_left_out_with_a_warning() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     computer.write("odd/file", "text");

@@ -81,6 +81,19 @@ fn what_the_last_run_wrote_is_marked_opened_and_downloaded() {
 }
 
 #[test]
+fn the_whole_copy_is_downloaded_into_a_folder_of_its_own() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let mut screen = Screen::on_project(&computer, &[("a.cpp", WRITES)]);
+    screen.click("Browse box");
+    run_with(&mut screen, "out.txt one");
+    screen.wait_for("Target's file out.txt, written by the last run");
+    screen.click("Go to the folder above");
+    choose(&mut screen, "Target's folder src, written by the last run", "Download");
+    screen.wait_for("Downloaded to fetched/src");
+    assert_eq!(computer.read("p/fetched/src/out.txt"), "one");
+}
+
+#[test]
 fn the_previews_folder_shows_what_its_last_run_wrote() {
     let computer = Computer::new();
     computer.kernelpad(&["target", "choose", "preview"]).expect(0);
