@@ -11,17 +11,36 @@ use crate::finding::Result;
 use crate::project::scripts::is_made_by_python;
 use crate::project::{MOST_FILES, Project, is_code};
 use crate::remote::download::FETCHED;
+use crate::words::file_name;
 
 const MOST_FOLDERS: usize = 50_000;
 
 pub struct Listing {
     pub files: Vec<String>,
+    pub by_file_name: ByFileName,
     /// What came from a target. It is shown with the project, but is no part of it.
     pub fetched: Vec<String>,
     pub entries: Vec<Entry>,
     pub survey: Option<Survey>,
     /// Those of the source files. They come without names, so that a rename does not count as a save.
     pub stamps: HashSet<Stamp>,
+}
+
+/// The project's files, sorted by the last part of their names.
+#[derive(Default)]
+pub struct ByFileName(Vec<String>);
+
+impl ByFileName {
+    fn new(mut names: Vec<String>) -> Self {
+        names.sort_by(|one, other| file_name(one).cmp(file_name(other)));
+        Self(names)
+    }
+
+    pub fn get(&self, wanted: &str) -> &[String] {
+        let start = self.0.partition_point(|name| file_name(name) < wanted);
+        let end = self.0.partition_point(|name| file_name(name) <= wanted);
+        &self.0[start..end]
+    }
 }
 
 /// This includes the empty ones, which the list of files does not tell of.
@@ -68,5 +87,18 @@ pub fn list(project: &Project, interest: &mut Interest, cancel: &Cancel) -> Resu
 
     let sources = files.iter().filter(|name| is_code(name));
     let stamps = sources.filter_map(|name| stamp_of(&project.folder.join(name))).collect();
-    Ok(Listing { files, fetched, entries, survey, stamps })
+    Ok(Listing { by_file_name: ByFileName::new(files.clone()), files, fetched, entries, survey, stamps })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_are_found_by_the_last_part_of_their_names() {
+        let names = ByFileName::new(["a/same.h", "a/z.cu", "b/not-same.h", "same.h"].map(String::from).into());
+        assert_eq!(names.get("same.h"), ["a/same.h", "same.h"]);
+        assert_eq!(names.get("z.cu"), ["a/z.cu"]);
+        assert!(names.get("a").is_empty());
+    }
 }

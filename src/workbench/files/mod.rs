@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use disk::Stamp;
-use listing::Listing;
+use listing::{ByFileName, Listing};
 use repository::Survey;
 use tree::Tree;
 use watcher::{Interest, Watcher};
@@ -25,6 +25,7 @@ pub struct Files {
     /// `None` while nothing is open.
     project: Option<Project>,
     names: Vec<String>,
+    by_file_name: ByFileName,
     fetched: Vec<String>,
     tree: Tree,
     survey: Option<Survey>,
@@ -70,6 +71,11 @@ impl Files {
 
     pub(super) fn names(&self) -> &Vec<String> {
         &self.names
+    }
+
+    /// The names whose last part is this. It is quick enough for every word on the screen.
+    pub(super) fn with_file_name(&self, file_name: &str) -> &[String] {
+        self.by_file_name.get(file_name)
     }
 
     pub(super) fn fetched(&self) -> &[String] {
@@ -170,6 +176,7 @@ impl Files {
             new_stamps: listing.stamps.difference(earlier_stamps).copied().collect(),
         };
         self.names = listing.files;
+        self.by_file_name = listing.by_file_name;
         self.fetched = listing.fetched;
         self.stamps = Some(listing.stamps);
         self.tree.set_entries(listing.entries);

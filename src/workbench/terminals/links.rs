@@ -30,8 +30,13 @@ pub fn find(text: &str, files: &Files) -> Vec<Link> {
     let mut links = Vec::new();
     for found in PLACE.captures_iter(text) {
         let group = |names: &[&str]| names.iter().find_map(|name| found.name(name)).map_or("", |part| part.as_str());
+        let path = group(&["quoted", "path"]);
+        let namesakes = files.with_file_name(path.rsplit(['/', '\\']).next().unwrap_or(path));
+        if namesakes.is_empty() {
+            continue;
+        }
         let folder = files.folder().to_string_lossy().replace('\\', "/");
-        let Some(file) = file_named(group(&["quoted", "path"]), &folder, files.names()) else { continue };
+        let Some(file) = file_named(path, &folder, namesakes) else { continue };
         let Some(place) = Place::from_typed(file, group(&["quoted_line", "line", "bracketed"])) else { continue };
         let whole = found.get_match();
         let start = text[..whole.start()].chars().count();
@@ -42,7 +47,7 @@ pub fn find(text: &str, files: &Files) -> Vec<Link> {
 
 /// Returns the one of the project's `names` that a path means. `folder` is the project's on this computer.
 fn file_named<'a>(path: &str, folder: &str, names: &'a [String]) -> Option<&'a String> {
-    // A time of day would otherwise be looked for among all the names.
+    // A time of day is no place, even where a file is named by a number.
     if !path.contains(char::is_alphabetic) {
         return None;
     }
