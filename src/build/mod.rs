@@ -24,7 +24,7 @@ use crate::project::{AHEAD_PREFIX, Locator, Project};
 use crate::remote::Session;
 use crate::remote::send::{Sent, send};
 use crate::remote::support::PROBED;
-use crate::remote::sync::Destination;
+use crate::remote::sync::{self, Destination};
 use builder::{Builder, Programs};
 use flags::host_compiler_flags;
 
@@ -170,7 +170,7 @@ pub fn send_only(session: &Session, project: &Project, job: &Job) -> Result<Buil
     Ok(Built {
         program: RemotePath::default(),
         name: String::new(),
-        project_folder: session.root.join(&Destination::of(session, project).folder),
+        project_folder: sync::project_folder(session, project),
         build_folder: folder,
         locator,
         snapshot: Arc::new(snapshot),

@@ -17,7 +17,7 @@ use crate::project::Project;
 use crate::remote::files::{Entry, Kind, Storage};
 use crate::remote::local_names::{to_local, to_remote};
 use crate::remote::transfer::{Copied, Existing};
-use crate::remote::{Sessions, last_run};
+use crate::remote::{Sessions, sync};
 use crate::words::{counted, grouped, size};
 
 #[derive(Args)]
@@ -91,7 +91,7 @@ impl Remote {
             return work(Storage::ThisComputer, &to_remote(&path));
         }
         let session = sessions.get(&target, job)?;
-        let path = last_run::copy_folder(&session, &project, &job.cancel)?.join(&typed);
+        let path = sync::copy_folder(&session, &project, &job.cancel)?.join(&typed);
         work(Storage::Target(&*session.host), path.as_str())
     }
 }

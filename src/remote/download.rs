@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::incoming::{Expected, receive};
+use super::local_names::to_utf8;
 use super::locate;
 use super::staging::{HIDDEN_PREFIX, Staging};
 use super::sync::Destination;
@@ -16,7 +17,7 @@ use crate::cuda::build_files::{is_build_file, upward_paths};
 use crate::cuda::diagnostics::normalised;
 use crate::cuda::machine::values;
 use crate::finding::{Code, Failure, Result};
-use crate::host::{Host, RemotePath, Script, Shell, name_from_bytes, raw_byte, readable_name};
+use crate::host::{Host, RemotePath, Script, Shell, name_from_bytes, readable_name};
 use crate::job::{Event, Job};
 use crate::project::{MOST_BYTES, MOST_FILES, Project, folder_of, relative};
 use crate::words::grouped;
@@ -65,9 +66,7 @@ fn local_name(path: &str, nesting: &str) -> String {
 /// A name that the project's tree can show.
 pub fn fetched_name(name: &str) -> String {
     let is_unfit = |letter: char| letter.is_control() && (cfg!(windows) || letter != '\n');
-    let name = name.replace(is_unfit, "_");
-    // The digits keep apart the names that differ only in bytes that are not UTF-8.
-    name.chars().map(|letter| raw_byte(letter).map_or(letter.to_string(), |byte| format!("%{byte:02X}"))).collect()
+    to_utf8(&name.replace(is_unfit, "_"))
 }
 
 /// Returns the project's folder for fetched files, which it makes if need be.
@@ -95,7 +94,7 @@ pub fn fetch(
         None => make_fetched_folder(project)?,
     };
     fs::create_dir_all(&folder).map_err(|cause| Failure::unwritable(&folder, cause))?;
-    let remote = session.root.join(&sync::folder_name(session, project));
+    let remote = sync::project_folder(session, project);
     let mut meter = Meter::new(wanted.iter().map(|file| file.bytes).sum(), job);
     for batch in wanted.chunks(500) {
         let mut script = Script::new(SCRIPT);

@@ -25,20 +25,14 @@ pub struct WrittenFile {
     pub after: Duration,
 }
 
-/// The project's folder on the target, which holds its copy and its builds.
-pub fn project_folder(session: &Session, project: &Project) -> RemotePath {
-    RemotePath::new(normalised(session.root.join(&sync::folder_name(session, project)).as_str()))
-}
-
-/// Where the project's own folder is within its copy. A run starts there.
-pub fn copy_folder(session: &Session, project: &Project, cancel: &Cancel) -> Result<RemotePath> {
-    let nesting = project.snapshot(cancel)?.nesting;
-    Ok(nesting.iter().fold(project_folder(session, project).join("src"), |folder, part| folder.join(part)))
+/// The folder that holds all that [`written`] finds, spelled as in a listing: with no `.` or `..`.
+pub fn searched_folder(session: &Session, project: &Project) -> RemotePath {
+    RemotePath::new(normalised(sync::project_folder(session, project).as_str()))
 }
 
 /// What the last run wrote in the copy or beside its program, so far if it goes on. This waits for no build.
 pub fn written(session: &Session, project: &Project, cancel: &Cancel) -> Result<Vec<WrittenFile>> {
-    let folder = project_folder(session, project);
+    let folder = searched_folder(session, project);
     let printed = ask(&*session.host, script().call("list_recent", [folder.as_str()]), &folder, "listed", cancel)?;
     Ok(between_marks(&name_from_bytes(&printed), &folder))
 }

@@ -29,6 +29,11 @@ pub fn to_local(name: &str) -> PathBuf {
     name.split('/').filter(|part| !part.is_empty()).map(|part| os_string(&fitted(part, OWN_RULES))).collect()
 }
 
+/// Writes the bytes that are not UTF-8 as `%E9`, which keeps apart the names that differ only in those.
+pub fn to_utf8(name: &str) -> String {
+    fitted(name, Rules::Mac)
+}
+
 /// A path or a name of this computer, with `/` between its parts and no byte lost.
 pub fn to_remote(path: &Path) -> String {
     name_from_bytes(path.as_os_str().as_encoded_bytes()).replace(std::path::MAIN_SEPARATOR, "/")

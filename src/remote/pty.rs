@@ -154,8 +154,8 @@ fn prepare_copy(session: &Session, project: &Project, sends: bool, job: &Job) ->
             Err(failure) => warn(failure, "The shell has the project as it was last sent.", job),
         }
     }
-    let nesting = project.snapshot(&job.cancel).unwrap_or_default().nesting.join("/");
-    Ok(session.root.join(&format!("{}/src/{nesting}", sync::folder_name(session, project))).to_string())
+    let folder = sync::copy_folder(session, project, &job.cancel);
+    Ok(folder.unwrap_or_else(|_| sync::project_folder(session, project).join("src")).to_string())
 }
 
 fn warn(failure: Failure, consequence: &str, job: &Job) {

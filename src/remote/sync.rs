@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use super::Session;
 use super::copies::RemoteCopy;
+use crate::cancel::Cancel;
 use crate::cuda::machine::values;
 use crate::finding::Result;
 use crate::hash::key_of;
-use crate::host::{Script, Shell};
+use crate::host::{RemotePath, Script, Shell};
 use crate::job::Job;
 use crate::project::{AHEAD_PREFIX, Project};
 
@@ -61,10 +62,21 @@ impl Destination {
 }
 
 /// Unique to this computer and path, so that projects of one name stay apart.
-pub fn folder_name(session: &Session, project: &Project) -> String {
+fn folder_name(session: &Session, project: &Project) -> String {
     let readable = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
     let name: String = project.name().chars().take(40).map(readable).collect();
     format!("{name}-{}", key_of([session.installation.as_bytes(), project.path().as_os_str().as_encoded_bytes()]))
+}
+
+/// The project's folder on the target, which holds its copy and its builds.
+pub fn project_folder(session: &Session, project: &Project) -> RemotePath {
+    session.root.join(&folder_name(session, project))
+}
+
+/// Where the project's own folder is within its copy. A run starts there.
+pub fn copy_folder(session: &Session, project: &Project, cancel: &Cancel) -> Result<RemotePath> {
+    let nesting = project.snapshot(cancel)?.nesting;
+    Ok(nesting.iter().fold(project_folder(session, project).join("src"), |folder, part| folder.join(part)))
 }
 
 /// Hashes the copy's files on the target, to learn which are still as they were sent.

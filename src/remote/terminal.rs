@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::{Sessions, last_run};
+use super::{Sessions, sync};
 use crate::config::Folders;
 use crate::config::openssh::Client;
 use crate::config::target::{Address, Target};
@@ -17,7 +17,7 @@ pub fn command_line(sessions: &Sessions, target: &Target, project: Option<&Proje
     let shell = match project {
         Some(project) => {
             let session = sessions.get(target, job)?;
-            interactive_shell_in(last_run::copy_folder(&session, project, &job.cancel)?.as_str())
+            interactive_shell_in(sync::copy_folder(&session, project, &job.cancel)?.as_str())
         }
         None => interactive_shell_in("."),
     };

@@ -59,10 +59,6 @@ fn script() -> Script {
     script
 }
 
-fn folder_of(session: &Session, project: &Project) -> RemotePath {
-    session.root.join(&sync::folder_name(session, project))
-}
-
 /// Builds the program and leaves it running, or waiting in Slurm's queue. False where it does not compile.
 pub fn start(session: &Session, request: &Request, kept_megabytes: u32, job: &Job) -> Result<bool> {
     let Some((built, request)) = super::build_for_run(session, request, job)? else { return Ok(false) };
@@ -127,7 +123,7 @@ fn header(session: &Session, folder: &RemotePath, job: &Job) -> Result<Header> {
 
 /// Asks the run to end. Whoever follows it sees that it does.
 pub fn stop(session: &Session, project: &Project, job: &Job) -> Result<()> {
-    let folder = folder_of(session, project);
+    let folder = sync::project_folder(session, project);
     header(session, &folder, job)?;
     let mut shell = Shell::start(&*session.host, script().call("stop_detached", [folder.as_str()]), &job.cancel)?;
     if shell.lines(Some(LIMIT))? == ["stopped"] { Ok(()) } else { Err(shell.failure("stop the run")) }
@@ -135,7 +131,7 @@ pub fn stop(session: &Session, project: &Project, job: &Job) -> Result<()> {
 
 /// Reports the run from its start to its end. Cancelling this leaves it running.
 pub fn follow(session: &Session, project: &Project, job: &Job) -> Result<Ending> {
-    let folder = folder_of(session, project);
+    let folder = sync::project_folder(session, project);
     let header = header(session, &folder, job)?;
     let snapshot = project.snapshot_with(Some(&header.about.program), &Edits::new(), &job.cancel)?;
     let mut locator = Locator::new(&snapshot);

@@ -166,6 +166,13 @@ impl<Outcome: Send + 'static> TaskHandle<Outcome> {
     }
 }
 
+impl TaskHandle<()> {
+    /// Only logs in, so that work which cannot ask questions finds a session.
+    pub fn connect(shared: &mut Shared, target: Target) -> Self {
+        Self::start(shared, "connect", Role::Side, target, |task| task.session().map(drop))
+    }
+}
+
 /// Returns the outcomes of the tasks that have ended, and removes those from the list.
 pub fn take_outcomes<T: Send + 'static>(tasks: &mut Vec<TaskHandle<T>>, shared: &mut Shared) -> Vec<Result<T>> {
     let mut outcomes = Vec::new();

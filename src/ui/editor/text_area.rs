@@ -1,6 +1,6 @@
 //! The text itself. Only the lines in view are highlighted, laid out and drawn.
 
-use egui::{CursorIcon, EventFilter, Id, Key, Modifiers, Rect, ScrollArea, Sense, Ui, vec2};
+use egui::{CursorIcon, Id, Key, Modifiers, Rect, ScrollArea, Sense, Ui, vec2};
 
 use super::input::Input;
 use super::marks::{self, Marks};
@@ -11,7 +11,7 @@ use super::{reader, suggestions};
 use crate::python::is_python;
 use crate::syntax::brackets;
 use crate::text::{Buffer, Version};
-use crate::ui::theme;
+use crate::ui::{theme, widgets};
 use crate::workbench::editor::document::Reveal;
 use crate::workbench::editor::edit::BRACKET_REACH;
 use crate::workbench::{Action, Workbench};
@@ -91,7 +91,7 @@ impl TextArea {
                 reveal(ui, &page, caret, response.dragged());
             }
             if has_keys(ui, workbench) {
-                hold_keyboard(ui, &page, caret);
+                widgets::hold_keyboard(ui, id(), page.view, caret);
             }
             actions.extend(suggestions::show(ui, &page, workbench));
             Some((pointing?, marks))
@@ -151,21 +151,4 @@ fn reveal(ui: &Ui, page: &Page, caret: Rect, is_dragging: bool) {
     };
     let gutter = page.text_left - page.view.left();
     ui.scroll_to_rect(caret.expand2(vec2(24.0, around)).with_min_x(caret.left() - gutter - 24.0), None);
-}
-
-/// Keeps the keys that would move the focus, and tells the input method where to put its window.
-fn hold_keyboard(ui: &Ui, page: &Page, caret: Rect) {
-    let filter = EventFilter { tab: true, horizontal_arrows: true, vertical_arrows: true, escape: true };
-    ui.memory_mut(|memory| memory.set_focus_lock_filter(id(), filter));
-    // The filter holds only from the second frame with the focus, which has to come before the next key.
-    if !ui.memory(|memory| memory.had_focus_last_frame(id())) {
-        ui.ctx().request_repaint();
-    }
-    let ime = egui::output::IMEOutput {
-        purpose: egui::IMEPurpose::Normal,
-        rect: page.view,
-        cursor_rect: caret,
-        should_interrupt_composition: false,
-    };
-    ui.output_mut(|output| output.ime = Some(ime));
 }

@@ -11,8 +11,8 @@ mod pointer;
 use alacritty_terminal::grid::Scroll;
 use alacritty_terminal::term::TermMode;
 use egui::{
-    Button, Context, CursorIcon, EventFilter, Id, Key, KeyboardShortcut, Modifiers, Rect, Response, Role, Sense, Ui,
-    WidgetInfo, vec2,
+    Button, Context, CursorIcon, Id, Key, KeyboardShortcut, Modifiers, Rect, Response, Role, Sense, Ui, WidgetInfo,
+    vec2,
 };
 
 use super::theme::MARGIN;
@@ -81,7 +81,11 @@ impl TerminalView {
         pointer::scroll_bar(ui, whole.with_min_x(area.right()).shrink2(vec2(0.0, 3.0)), &mut screen);
         paint::draw(ui, &screen, &cells, has_focus);
         if has_focus {
-            self.hold_keyboard(ui, area, paint::cursor_rect(&screen, &cells));
+            let cursor = paint::cursor_rect(&screen, &cells);
+            widgets::hold_keyboard(ui, id(), area, cursor);
+            if !self.keyboard.composing.is_empty() {
+                paint::draw_draft(ui, &self.keyboard.composing, cursor);
+            }
         }
         let held = ui.input(|input| input.modifiers);
         let is_mouse_taken = pointer::goes_to_program(&screen, held);
@@ -104,26 +108,6 @@ impl TerminalView {
         if self.focus_requests != workbench.terminals().focus_requests() && !workbench.is_asking() {
             self.focus_requests = workbench.terminals().focus_requests();
             response.request_focus();
-        }
-    }
-
-    /// Keeps the keys that would move the focus, and tells the input method where to put its window.
-    fn hold_keyboard(&self, ui: &Ui, area: Rect, cursor: Rect) {
-        let filter = EventFilter { tab: true, horizontal_arrows: true, vertical_arrows: true, escape: true };
-        ui.memory_mut(|memory| memory.set_focus_lock_filter(id(), filter));
-        // The filter holds only from the second frame with the focus, which has to come before the next key.
-        if !ui.memory(|memory| memory.had_focus_last_frame(id())) {
-            ui.ctx().request_repaint();
-        }
-        let ime = egui::output::IMEOutput {
-            purpose: egui::IMEPurpose::Normal,
-            rect: area,
-            cursor_rect: cursor,
-            should_interrupt_composition: false,
-        };
-        ui.output_mut(|output| output.ime = Some(ime));
-        if !self.keyboard.composing.is_empty() {
-            paint::draw_draft(ui, &self.keyboard.composing, cursor);
         }
     }
 

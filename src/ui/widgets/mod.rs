@@ -38,6 +38,23 @@ pub fn compact(ui: &mut Ui, padding: egui::Vec2) {
     ui.spacing_mut().interact_size.y = 18.0;
 }
 
+/// Keeps the keys that would move the focus, and tells the input method where to put its window.
+pub fn hold_keyboard(ui: &Ui, id: egui::Id, area: Rect, caret: Rect) {
+    let filter = egui::EventFilter { tab: true, horizontal_arrows: true, vertical_arrows: true, escape: true };
+    ui.memory_mut(|memory| memory.set_focus_lock_filter(id, filter));
+    // The filter holds only from the second frame with the focus, which has to come before the next key.
+    if !ui.memory(|memory| memory.had_focus_last_frame(id)) {
+        ui.ctx().request_repaint();
+    }
+    let ime = egui::output::IMEOutput {
+        purpose: egui::IMEPurpose::Normal,
+        rect: area,
+        cursor_rect: caret,
+        should_interrupt_composition: false,
+    };
+    ui.output_mut(|output| output.ime = Some(ime));
+}
+
 pub fn heading(ui: &mut Ui, text: &str) {
     ui.label(
         RichText::new(text.to_uppercase()).font(theme::strong(10.5)).color(palette(ui).muted).extra_letter_spacing(0.6),

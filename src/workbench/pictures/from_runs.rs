@@ -14,7 +14,7 @@ const FEW: usize = 3;
 impl Pictures {
     pub(super) fn follow_run(&mut self, runs: &Runs, files: &Files, shared: &mut Shared) {
         let is_running = runs.activity().is_some_and(|activity| activity.has_started_program());
-        self.is_building = runs.is_busy() && !is_running;
+        self.is_building = runs.is_building();
         let Some(run) = runs.history().runs().iter().rfind(|run| run.file.is_none()) else { return };
         if self.search.as_ref().is_none_or(|search| search.run != run.number)
             && let Ok(target) = shared.targets.named(&run.record.about.target)

@@ -8,7 +8,7 @@ pub mod source;
 pub mod written;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use comparison::{Comparer, Comparison, Pair};
 use open_picture::{Against, OpenPicture};
@@ -18,14 +18,14 @@ use written::{Search, Written};
 use super::files::Files;
 use super::files::disk::name_within;
 use super::runs::Runs;
-use super::shared::Shared;
+use super::shared::{Shared, Tone};
 use super::tabs::Tab;
 use super::task_handle::{TaskHandle, take_outcomes};
-use super::tasks::Role;
 use super::workers::Workers;
 use crate::finding::Result;
-use crate::host::RemotePath;
+use crate::host::{RemotePath, readable_name};
 use crate::picture::Reading;
+use crate::remote::local_names::to_remote;
 use crate::words::file_name;
 
 /// The numbers are ids of open pictures.
@@ -122,7 +122,7 @@ impl Pictures {
         match action {
             PictureAction::OpenHere(path) => {
                 let path = dunce::canonicalize(&path).unwrap_or(path);
-                let name = name_within(&files.folder(), &path).unwrap_or_else(|| slashed(&path));
+                let name = name_within(&files.folder(), &path).unwrap_or_else(|| readable_name(&to_remote(&path)));
                 self.bring_up(name, Source::Here(path), shared);
                 // The next listing has the file watched.
                 files.mark_stale();
@@ -173,8 +173,7 @@ impl Pictures {
         match &picture.source {
             Source::OnTarget(target, _) if shared.sessions.live(target).is_none() => {
                 let target = (**target).clone();
-                let task = TaskHandle::start(shared, "connect", Role::Side, target, |task| task.session().map(drop));
-                self.connecting.push(task);
+                self.connecting.push(TaskHandle::connect(shared, target));
             }
             _ => picture.look(self.writer_of(&picture.source)),
         }
@@ -225,7 +224,7 @@ impl Pictures {
         }
         for connected in take_outcomes(&mut self.connecting, shared) {
             if connected.is_ok() {
-                shared.set_ready();
+                shared.set_status_if_idle(Tone::Good, "Connected");
             }
             shared.report(connected);
             for picture in &self.open {
@@ -282,8 +281,4 @@ impl Pictures {
             Some(_) => format!("{name} {}", picture.source.place()),
         }
     }
-}
-
-fn slashed(path: &Path) -> String {
-    path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -22,7 +22,7 @@ impl Source {
     pub fn path(&self) -> String {
         match self {
             Self::Here(path) => path.display().to_string(),
-            Self::OnTarget(_, path) => path.to_string(),
+            Self::OnTarget(_, path) => path.readable(),
         }
     }
 

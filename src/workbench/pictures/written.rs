@@ -130,6 +130,6 @@ impl Place {
         }
         let session = self.sessions.live(&self.target)?;
         let files = last_run::written(&session, project, cancel).ok()?;
-        Some((last_run::project_folder(&session, project).join("src"), files))
+        Some((last_run::searched_folder(&session, project).join("src"), files))
     }
 }

@@ -108,6 +108,11 @@ impl Runs {
     pub fn is_busy(&self) -> bool {
         self.activity.is_some()
     }
+
+    /// A build holds the lock on the project's copy until its program starts.
+    pub(super) fn is_building(&self) -> bool {
+        self.activity().is_some_and(|activity| !activity.has_started_program())
+    }
 }
 
 impl Runs {

@@ -7,8 +7,7 @@ use crate::host::RemotePath;
 use crate::project::Project;
 use crate::remote::files::Entry;
 use crate::workbench::shared::{Shared, Tone};
-use crate::workbench::task_handle::{TaskContext, TaskHandle};
-use crate::workbench::tasks::Role;
+use crate::workbench::task_handle::TaskHandle;
 use crate::workbench::workers::{Pending, take_finished};
 
 #[derive(Default)]
@@ -155,8 +154,7 @@ impl Browser {
         let is_connected = self.target.is_preview() || shared.sessions.live(&self.target).is_some();
         // A task that is under way is connecting already, and may be asking for the password.
         if !is_connected && !shared.tasks.is_any_on(&self.target.name) {
-            let connect = |task: &TaskContext| task.session().map(drop);
-            self.connecting = Some(TaskHandle::start(shared, "connect", Role::Side, self.target.clone(), connect));
+            self.connecting = Some(TaskHandle::connect(shared, self.target.clone()));
         }
     }
 

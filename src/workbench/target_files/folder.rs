@@ -8,10 +8,10 @@ use crate::finding::Result;
 use crate::host::{RemotePath, readable_name};
 use crate::preview;
 use crate::project::Project;
-use crate::remote::Session;
 use crate::remote::files::{Entry, Kind, Listing, Storage};
 use crate::remote::last_run::{self, WrittenFile};
 use crate::remote::local_names::to_remote;
+use crate::remote::{Session, sync};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Place {
@@ -128,7 +128,7 @@ pub fn find(
         (Place::Path(typed), ..) => typed.clone(),
         (Place::Copy, None, _) => "~".into(),
         (Place::Copy, Some(project), None) => to_remote(&project.folder),
-        (Place::Copy, Some(project), Some(session)) => last_run::copy_folder(session, project, cancel)?.to_string(),
+        (Place::Copy, Some(project), Some(session)) => sync::copy_folder(session, project, cancel)?.to_string(),
     };
     let is_copy = *place == Place::Copy && project.is_some();
     let storage = Storage::of(session);
@@ -147,7 +147,7 @@ pub fn find(
 
     let path = &listing.own.path;
     let written = match (project, session) {
-        (Some(project), Some(session)) if path.within(&last_run::project_folder(session, project)).is_some() => {
+        (Some(project), Some(session)) if path.within(&last_run::searched_folder(session, project)).is_some() => {
             last_run::written(session, project, cancel)?
         }
         (Some(project), None) if path.within(&RemotePath::new(to_remote(&project.folder))).is_some() => {

@@ -12,7 +12,7 @@ pub use terminal::Terminal;
 use super::editor::Editor;
 use super::files::Files;
 use super::runs::Runs;
-use super::shared::Shared;
+use super::shared::{Shared, Tone};
 use super::tabs::Tab;
 use super::workers::{Pending, take_finished};
 use crate::finding::{Code, Finding, Result};
@@ -83,7 +83,7 @@ impl Terminals {
         runs: &Runs,
         shared: &mut Shared,
     ) -> Result<()> {
-        let is_building = is_building(runs);
+        let is_building = runs.is_building();
         let shown = self.open.iter_mut().find(|terminal| terminal.number == self.shown);
         match (action, shown) {
             (TerminalAction::Focus, Some(_)) => self.show(self.shown, shared),
@@ -134,7 +134,7 @@ impl Terminals {
     fn close(&mut self, number: u64, shared: &mut Shared) {
         let Some(index) = self.open.iter().position(|terminal| terminal.number == number) else { return };
         if self.open.remove(index).is_opening() {
-            shared.set_ready();
+            shared.set_status_if_idle(Tone::Neutral, "Ready");
         }
         if self.shown == number
             && let Some(neighbour) = self.open.get(index).or(self.open.last())
@@ -175,7 +175,7 @@ impl Terminals {
         for terminal in &self.open {
             terminal.emulator.follow_window(is_tab_shown && terminal.number == self.shown, is_light);
         }
-        if is_tab_shown && !is_building(runs) && self.sending.is_none() {
+        if is_tab_shown && !runs.is_building() && self.sending.is_none() {
             self.send_changes(files, shared);
         }
     }
@@ -198,9 +198,4 @@ impl Terminals {
             Ok(findings.try_iter().collect())
         }));
     }
-}
-
-/// A build holds the lock on the project's copy until its program starts.
-fn is_building(runs: &Runs) -> bool {
-    runs.activity().is_some_and(|activity| !activity.has_started_program())
 }
