@@ -40,13 +40,14 @@ make_folder() {
   give_up "there is no room for temporary files in /dev/shm, /tmp or the home folder"
 }
 
-copy_exactly() { dd bs="$1" count=1 iflag=fullblock 2>/dev/null; }
+# A small buffer is much quicker than one for all the bytes, whose every page would be new.
+copy_exactly() { dd bs=65536 count="$1" iflag=fullblock,count_bytes 2>/dev/null; }
 
 # dd holds a whole piece in memory, so a shell that reads nothing never holds up the others.
 feed() {
   trap 'kill 0' PIPE
   while read -r size && [ "$size" -gt 0 ]; do
-    copy_exactly "$size"
+    dd bs="$size" count=1 iflag=fullblock 2>/dev/null
     answer taken "$1"
   done
 }
@@ -57,7 +58,8 @@ relay() {
   piece=$folder/$1.$2
   whole=
   while :; do
-    dd bs="${whole:-65536}" count=1 ${whole:+iflag=fullblock} of="$piece" 2>/dev/null || give_up "cannot write in $folder"
+    dd bs=65536 count="${whole:-1}" ${whole:+iflag=fullblock,count_bytes} of="$piece" 2>/dev/null ||
+      give_up "cannot write in $folder"
     [ -s "$piece" ] || return 0
     read -r whole <&7
     [ "$2" = stdout ] || whole=

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender, select_biased, tick, unbounded};
+use crossbeam_channel::{Receiver, Sender, never, select_biased, tick, unbounded};
 
 use super::liveness::{HEARTBEAT, Silence, Watch};
 use super::script::BOOTSTRAP;
@@ -22,7 +22,7 @@ use answers::{Answer, Answers};
 
 /// This much input fits in a pipe on the target. A larger piece is sent only when all before it have been taken.
 const PIPE_ROOM: usize = 32 << 10;
-const LARGEST_PIECE: usize = 1 << 20;
+const LARGEST_PIECE: usize = 4 << 20;
 /// Pieces of input grow while they are taken this quickly, and shrink otherwise, so that a slow link stays responsive.
 const QUICK: Duration = Duration::from_millis(400);
 
@@ -219,6 +219,7 @@ impl Window<'_> {
                 recv(input) -> bytes => piece = bytes.ok()?,
             }
         }
+        let mut has_input_ended = false;
         loop {
             while piece.len() < self.piece_size {
                 let Ok(bytes) = input.try_recv() else { break };
@@ -229,8 +230,15 @@ impl Window<'_> {
                 self.untaken.push_back((piece.len(), Instant::now()));
                 return Some(piece);
             }
-            self.receipts.recv().ok()?;
-            self.note_taken();
+            // The piece goes on growing while it waits, since each one costs the target two processes.
+            let more = if piece.len() < self.piece_size && !has_input_ended { input.clone() } else { never() };
+            select_biased! {
+                recv(self.receipts) -> receipt => receipt.ok().map(|()| self.note_taken())?,
+                recv(more) -> bytes => match bytes {
+                    Ok(bytes) => piece.extend(bytes),
+                    Err(_) => has_input_ended = true,
+                },
+            }
         }
     }
 
