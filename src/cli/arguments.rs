@@ -64,9 +64,9 @@ pub enum Command {
     Fetch(Fetch),
     /// List a folder on a target
     Ls(Ls),
-    /// Copy a file or a folder from a target
+    /// Copy files or folders from a target
     Get(Get),
-    /// Copy a file or a folder to a target
+    /// Copy files or folders to a target
     Put(Put),
     /// Build and run, and print each kernel line with its block and thread
     Run(Run),

@@ -1,5 +1,6 @@
 //! `kernelpad ls`, `get` and `put`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use crate::remote::files::{Entry, Kind, Storage};
 use crate::remote::local_names::{to_local, to_remote};
 use crate::remote::transfer::{Copied, Existing};
 use crate::remote::{Sessions, sync};
-use crate::words::{counted, grouped, size};
+use crate::words::{counted, file_name, grouped, size};
 
 #[derive(Args)]
 pub struct Remote {
@@ -40,10 +41,10 @@ pub struct Ls {
 
 #[derive(Args)]
 pub struct Get {
-    /// A file or a folder on the target
-    #[arg(value_name = "REMOTE")]
-    from: PathBuf,
-    /// Its path here, or an existing folder to put it in
+    /// Files or folders on the target
+    #[arg(value_name = "REMOTE", required = true)]
+    from: Vec<PathBuf>,
+    /// An existing folder here to put them in, or the new path of a single one
     #[arg(value_name = "LOCAL")]
     to: PathBuf,
     /// Fail if that name is in use, rather than replace files
@@ -55,10 +56,10 @@ pub struct Get {
 
 #[derive(Args)]
 pub struct Put {
-    /// A file or a folder here
-    #[arg(value_name = "LOCAL")]
-    from: PathBuf,
-    /// Its path on the target, or an existing folder to put it in
+    /// Files or folders here
+    #[arg(value_name = "LOCAL", required = true)]
+    from: Vec<PathBuf>,
+    /// An existing folder on the target to put them in, or the new path of a single one
     #[arg(value_name = "REMOTE")]
     to: PathBuf,
     /// Fail if that name is in use, rather than replace files
@@ -69,36 +70,33 @@ pub struct Put {
 }
 
 impl Remote {
-    /// Connects, and calls `work` with the target's files and the path that `typed` stands for there.
+    /// Connects, and calls `work` with the target's files and a function that turns a REMOTE into its path there.
     fn with_files<T>(
         &self,
-        typed: &Path,
         sessions: &Sessions,
         job: &Job,
-        work: impl FnOnce(Storage, &str) -> Result<T>,
+        work: impl FnOnce(Storage, &dyn Fn(&Path) -> String) -> Result<T>,
     ) -> Result<T> {
         let target = self.target.find(sessions)?;
-        let typed = to_remote(typed);
         let Some(project) = self.project.as_deref().map(Project::open).transpose()? else {
             if target.is_preview() {
-                return work(Storage::ThisComputer, &typed);
+                return work(Storage::ThisComputer, &to_remote);
             }
             // Unlike a session, this needs no toolkit.
-            return work(Storage::Target(&*sessions.enter(&target, job)?), &typed);
+            return work(Storage::Target(&*sessions.enter(&target, job)?), &to_remote);
         };
         if target.is_preview() {
-            let path = project.folder.join(crate::remote::local_names::os_string(&typed));
-            return work(Storage::ThisComputer, &to_remote(&path));
+            return work(Storage::ThisComputer, &|typed| to_remote(&project.folder.join(typed)));
         }
         let session = sessions.get(&target, job)?;
-        let path = sync::copy_folder(&session, &project, &job.cancel)?.join(&typed);
-        work(Storage::Target(&*session.host), path.as_str())
+        let copy = sync::copy_folder(&session, &project, &job.cancel)?;
+        work(Storage::Target(&*session.host), &|typed| copy.join(&to_remote(typed)).to_string())
     }
 }
 
 pub fn ls(Ls { path, remote }: &Ls, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let job = printing_job(printer);
-    let listing = remote.with_files(path, sessions, &job, |storage, path| storage.list(path, &job.cancel))?;
+    let listing = remote.with_files(sessions, &job, |storage, path_of| storage.list(&path_of(path), &job.cancel))?;
     let own = listing.own.existing()?;
     let mut entries = if own.is_folder() { listing.entries } else { vec![own] };
     entries.sort_by(|one, other| one.path.as_str().cmp(other.path.as_str()));
@@ -137,45 +135,79 @@ fn if_existing(no_clobber: bool) -> Existing {
     if no_clobber { Existing::Refuse } else { Existing::Replace }
 }
 
-/// A path that ends in a slash names a folder, so a file must not get that name.
-fn refuse_missing_folder(to: &Path) -> Result<()> {
+/// Checks a destination that is no folder yet. A file must not get a name that ends in a slash.
+fn check_new_name(to: &Path, sources: usize, is_folder: bool) -> Result<()> {
     let typed = to_remote(to);
-    if typed.ends_with('/') {
+    if sources > 1 || (typed.ends_with('/') && !is_folder) {
         return Err(usage(format!("There is no folder {}.", readable_name(&typed)), "Make it first."));
     }
     Ok(())
 }
 
-pub fn get(Get { from, to, no_clobber, remote }: &Get, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    let job = printing_job(printer);
-    remote.with_files(from, sessions, &job, |storage, from| {
-        let from = storage.look_at(from, &job.cancel)?.existing()?;
-        let name = from.path.name();
-        if !to.is_dir() && !from.is_folder() {
-            refuse_missing_folder(to)?;
+/// Whether a path ends in `.` or `..`. As for cp, it then stands for what the folder holds.
+fn means_contents(from: &Path) -> bool {
+    matches!(file_name(to_remote(from).trim_end_matches('/')), "." | "..")
+}
+
+/// Refuses two sources of one name, since the second would replace the first.
+fn check_distinct(sources: &[PathBuf]) -> Result<()> {
+    let mut names = HashSet::new();
+    for name in sources.iter().filter(|from| !means_contents(from)).filter_map(|from| from.file_name()) {
+        if !names.insert(name) {
+            let message = format!("More than one of these is named {}.", readable_name(&to_remote(name.as_ref())));
+            return Err(usage(message, "Copy them one by one, to names of their own."));
         }
-        let to = if to.is_dir() { to.join(to_local(name)) } else { to.clone() };
-        job.emit(Event::Stage(format!("Downloading {}", readable_name(name))));
-        let copied = storage.get(&from, &to, if_existing(*no_clobber), &job)?;
-        report(name, &copied, &RemotePath::new(to_remote(&to)), |name| to_remote(&to_local(name)), printer);
+    }
+    Ok(())
+}
+
+pub fn get(Get { from, to, no_clobber, remote }: &Get, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
+    if to.as_os_str() == "-" {
+        let fix = "Use `kernelpad exec PATH -- cat FILE` for that, or ./- for a file of that name.";
+        return Err(usage("`get` does not write to stdout.", fix));
+    }
+    check_distinct(from)?;
+    let job = printing_job(printer);
+    remote.with_files(sessions, &job, |storage, path_of| {
+        let mut entries = Vec::new();
+        for typed in from {
+            entries.push(storage.look_at(&path_of(typed), &job.cancel)?.existing()?);
+        }
+        if !to.is_dir() {
+            check_new_name(to, from.len(), entries[0].is_folder())?;
+        }
+        for (typed, entry) in from.iter().zip(&entries) {
+            let name = entry.path.name();
+            let to = if to.is_dir() && !means_contents(typed) { to.join(to_local(name)) } else { to.clone() };
+            job.emit(Event::Stage(format!("Downloading {}", readable_name(name))));
+            let copied = storage.get(entry, &to, if_existing(*no_clobber), &job)?;
+            report(name, &copied, &RemotePath::new(to_remote(&to)), |name| to_remote(&to_local(name)), printer);
+        }
         Ok(0)
     })
 }
 
 pub fn put(Put { from, to, no_clobber, remote }: &Put, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
-    // A path such as `.` has no name of its own.
-    let whole = dunce::canonicalize(existing(from)?).unwrap_or_default();
-    let name = to_remote(from.file_name().or(whole.file_name()).unwrap_or_default().as_ref());
+    for source in from {
+        existing(source)?;
+    }
+    check_distinct(from)?;
     let job = printing_job(printer);
-    remote.with_files(to, sessions, &job, |storage, path| {
-        let there = storage.look_at(path, &job.cancel)?;
-        if !there.is_folder() && !from.is_dir() {
-            refuse_missing_folder(to)?;
+    remote.with_files(sessions, &job, |storage, path_of| {
+        let there = storage.look_at(&path_of(to), &job.cancel)?;
+        if !there.is_folder() {
+            check_new_name(to, from.len(), from[0].is_dir())?;
         }
-        let to = if there.is_folder() { there.path.join(&name) } else { there.path };
-        job.emit(Event::Stage(format!("Uploading {}", readable_name(&name))));
-        let copied = storage.put(from, &to, if_existing(*no_clobber), &job)?;
-        report(&name, &copied, &to, str::to_owned, printer);
+        for source in from {
+            // A path such as `.` has no name of its own.
+            let whole = dunce::canonicalize(source).unwrap_or_default();
+            let name = to_remote(source.file_name().or(whole.file_name()).unwrap_or_default().as_ref());
+            let goes_inside = there.is_folder() && !means_contents(source);
+            let to = if goes_inside { there.path.join(&name) } else { there.path.clone() };
+            job.emit(Event::Stage(format!("Uploading {}", readable_name(&name))));
+            let copied = storage.put(source, &to, if_existing(*no_clobber), &job)?;
+            report(&name, &copied, &to, str::to_owned, printer);
+        }
         Ok(0)
     })
 }

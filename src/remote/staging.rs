@@ -113,7 +113,8 @@ impl Staging {
     pub fn commit(self, existing: Existing, job: &Job) -> Result<()> {
         job.cancel.check()?;
         if existing == Existing::Refuse && self.destination.symlink_metadata().is_ok() {
-            return Err(Failure::unwritable(&self.destination, "that name is in use"));
+            let failure = Failure::unwritable(&self.destination, "that name is in use");
+            return Err(Failure { fix: "Choose another name, or allow it to be replaced.".into(), ..failure });
         }
         let mut moves = Vec::new();
         plan_moves(self.item.clone(), self.destination.clone(), self.is_folder, &mut moves)?;

@@ -128,7 +128,17 @@ fn any_name_goes_there_and_back_on_the_built_in_targets() {
 #[test]
 fn a_copy_lands_where_cp_would_put_it() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
-    let steps = [("one/file", "new"), ("one/file", "old"), ("one", "old"), ("one", "fresh"), ("one/file", "old/link")];
+    let steps: [(&[&str], &str); 9] = [
+        (&["one/file"], "new"),
+        (&["one/file"], "old"),
+        (&["one"], "old"),
+        (&["one"], "fresh"),
+        (&["one/file"], "old/link"),
+        (&["one/."], "old/one"),
+        (&["one/deep/./"], "fresh"),
+        (&["one/."], "contents"),
+        (&["one/link", "one/deep/er"], "old/one/deep"),
+    ];
     let prepare = |folder: &Path| {
         fs::create_dir_all(folder.join("old/one/deep")).unwrap();
         for name in ["old/kept", "old/linked", "old/one/file", "old/one/deep/kept", "old/one/deep/.replaced"] {
@@ -141,9 +151,10 @@ fn a_copy_lands_where_cp_would_put_it() {
     let folders = [computer.path("by cp"), computer.path("by get"), sshd.path("home/by put")];
     folders.iter().for_each(|folder| prepare(folder));
     for (from, to) in steps {
-        Outcome::of(computer.program("cp").args(["-rL", from]).arg(folders[0].join(to))).expect(0);
-        Outcome::of(computer.command(&["get"]).arg(computer.path(from)).arg(folders[1].join(to))).expect(0);
-        Outcome::of(computer.command(&["put", from]).arg(folders[2].join(to))).expect(0);
+        let whole_paths = from.iter().map(|name| computer.path(name));
+        Outcome::of(computer.program("cp").arg("-rL").args(from).arg(folders[0].join(to))).expect(0);
+        Outcome::of(computer.command(&["get"]).args(whole_paths).arg(folders[1].join(to))).expect(0);
+        Outcome::of(computer.command(&["put"]).args(from).arg(folders[2].join(to))).expect(0);
         assert_same(&folders[0], &folders[1]);
         assert_same(&folders[0], &folders[2]);
     }
@@ -177,6 +188,22 @@ fn a_folder_that_is_downloaded_into_itself_is_copied_once() {
     computer.write("data/file", "text");
     computer.json(&["get", computer.path("data").to_str().unwrap(), "data/copy"]).expect(0);
     assert_eq!(names_in(&computer.path("data/copy")), ["file"]);
+}
+
+#[test]
+fn several_sources_are_checked_before_any_is_copied() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write_all("data", &[("a", ""), ("b", ""), ("other/a", ""), ("into/kept", "")]);
+    let path = |name: &str| computer.path("data").join(name).display().to_string();
+    for command in ["get", "put"] {
+        computer.json(&[command, &path("a"), &path("absent"), &path("into")]).expect(2);
+        computer.json(&[command, &path("a"), &path("b"), &path("into/new")]).expect(2).finding("usage", "no folder");
+        computer.json(&[command, &path("a"), &path("other/a"), &path("into")]).expect(2).finding("usage", "named a");
+        assert_eq!(names_in(&computer.path("data/into")), ["kept"]);
+    }
+    computer.json(&["get", &path("a"), "-"]).expect(2).finding("usage", "stdout");
+    let refused = computer.kernelpad(&["get", &path("a"), &path("b"), "--no-clobber"]).expect(125);
+    assert!(refused.stderr.contains("Choose another name"), "{}", refused.stderr);
 }
 
 #[test]
