@@ -110,9 +110,7 @@ fn decode_netpbm(bytes: &Arc<Vec<u8>>) -> Result<Picture> {
     let white = f64::from(decoder.header().maximal_sample());
     let format = Format::Image { name, white };
     if decoder.subtype().sample_encoding() == SampleEncoding::Ascii {
-        let mut pixels = read_pixels(decoder)?;
-        scale(&mut pixels, storage.sample, white / largest_value(storage.sample));
-        return Ok(Picture::new(format, Arc::new(pixels), storage));
+        return decode_numbers(decoder.into_inner().0, format, storage);
     }
     let needed = decoder.total_bytes();
     let present = decoder.into_inner().0.len();
@@ -122,14 +120,31 @@ fn decode_netpbm(bytes: &Arc<Vec<u8>>) -> Result<Picture> {
     Ok(Picture::new(format, bytes.clone(), Storage { offset: bytes.len() - present, is_big_endian: true, ..storage }))
 }
 
-fn scale(pixels: &mut [u8], sample: Sample, factor: f64) {
-    if sample == Sample::U8 {
-        for byte in pixels {
-            *byte = (f64::from(*byte) * factor).round() as u8;
-        }
-        return;
+/// Reads the values of a text PGM or PPM. A faulty kernel prints some that are negative or above the header's largest.
+/// The decoder would refuse those, but they are what the user has to see.
+fn decode_numbers(text: &[u8], format: Format, storage: Storage) -> Result<Picture> {
+    let Storage { size, channels, sample, .. } = storage;
+    let needed = size[0] * size[1] * channels;
+    let mut values = Vec::new();
+    for word in text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).take(needed) {
+        let word = String::from_utf8_lossy(word);
+        let Ok(value) = word.parse::<i32>() else {
+            let pixel = values.len() / channels;
+            let place = format!("x {}, y {}", pixel % size[0], pixel / size[0]);
+            return Err(damaged(format!("at {place} it has {:?} for a value", format!("{word:.20}"))));
+        };
+        values.push(value);
     }
-    for pair in pixels.as_chunks_mut::<2>().0 {
-        *pair = ((f64::from(u16::from_ne_bytes(*pair)) * factor).round() as u16).to_ne_bytes();
+    if values.len() < needed {
+        return Err(damaged(format!(
+            "it has {} of its {} values",
+            grouped(values.len() as u64),
+            grouped(needed as u64)
+        )));
     }
+    let is_in_range = values.iter().all(|&value| (0.0..=largest_value(sample)).contains(&f64::from(value)));
+    let sample = if is_in_range { sample } else { Sample::I32 };
+    let bytes = values.iter().flat_map(|value| value.to_le_bytes().into_iter().take(sample.size())).collect();
+    let storage = Storage { is_big_endian: false, ..Storage::interleaved(size, channels, sample) };
+    Ok(Picture::new(format, Arc::new(bytes), storage))
 }

@@ -44,6 +44,7 @@ fn whole_files() -> Vec<(&'static str, Vec<u8>)> {
         ("a.bmp", encoded(colours.clone(), ImageFormat::Bmp)),
         ("a.ppm", [&b"P6\n16 9\n255\n"[..], colours.as_raw()].concat()),
         ("a.npy", npy("|u1", false, "9, 16, 3", colours.as_raw())),
+        ("text.ppm", format!("P3\n16 9\n255\n{}", "10 200 3\n".repeat(16 * 9)).into()),
     ]
 }
 
@@ -52,7 +53,7 @@ fn values_are_those_of_the_file() {
     let deep = encoded(ImageBuffer::from_fn(2, 1, |x, _| Luma([258 + 65_000 * x as u16])), ImageFormat::Png);
     let counting: Vec<u8> = (0..24).collect();
     let floats = [0.1_f32, f32::NAN, -1e30, f32::INFINITY].map(f32::to_le_bytes).concat();
-    let cases: [(&str, Vec<u8>, &str); 16] = [
+    let cases: [(&str, Vec<u8>, &str); 18] = [
         ("deep.png", deep.clone(), "258 65258"),
         ("no-extension", deep, "258 65258"),
         ("twelve-bit.pgm", b"P5 2 1 4095\n\x01\x02\x0f\xff".into(), "258 4095"),
@@ -60,6 +61,8 @@ fn values_are_those_of_the_file() {
         ("utf-16.pgm", "\u{feff}P2 1 1 9 7\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect(), "7"),
         ("unnamed", b"P2 2 1 255 4 5".into(), "4 5"),
         ("text.ppm", b"P3 1 1 100 1 50 99".into(), "1,50,99"),
+        ("too-bright.ppm", b"P3 1 1 255 256 -2147483648 7\nTook 3 s".into(), "256,-2147483648,7"),
+        ("above-white.pgm", b"P2 2 1 100 200 100".into(), "200 100"),
         ("c.npy", npy("|u1", false, "2, 3", &counting), "0 1 2 / 3 4 5"),
         ("fortran.npy", npy("|u1", true, "2, 3", &counting), "0 2 4 / 1 3 5"),
         ("last.npy", npy("|u1", false, "1, 2, 2, 3", &counting), "0,1,2 3,4,5 / 6,7,8 9,10,11"),
@@ -78,7 +81,7 @@ fn values_are_those_of_the_file() {
 #[test]
 fn the_user_says_what_a_file_leaves_open() {
     let counting: Vec<u8> = (0..24).collect();
-    let raw = RawLayout { width: 2, sample: Sample::U16, channels: 2, offset: 1, is_big_endian: true };
+    let raw = RawLayout { width: 2, sample: Some(Sample::U16), channels: 2, offset: 1, is_big_endian: true };
     let picture = decode_as("a.bin", &counting[..13], Reading { raw, ..Reading::default() }).unwrap();
     assert_eq!(spelled(&picture), "258,772 1286,1800 / 2314,2828 -,-");
     assert_eq!(decode("frame_4x2.rgb", &counting).unwrap().describe(), "4 × 2 × 3 · uint8");
@@ -89,6 +92,31 @@ fn the_user_says_what_a_file_leaves_open() {
     assert_eq!(spelled(&decode_as("a.npy", &batch, reading).unwrap()), "8,12 9,13 / 10,14 11,15");
     let stack = npy("|u1", false, "1500, 2, 2", &counting.repeat(250));
     assert_eq!(spelled(&decode_as("a.npy", &stack, reading).unwrap()), "4 5 / 6 7");
+}
+
+#[test]
+fn a_raw_files_name_and_size_give_its_layout() {
+    for (name, length, expected) in [
+        ("teapot_4x2_8u.raw", 24, "4 × 2 × 3 · uint8"),
+        ("depth_4x2_f32.raw", 32, "4 × 2 · float32"),
+        ("flow-4x2.FLOAT32.bin", 64, "4 × 2 × 2 · float32"),
+        ("scan_4x2_16s.raw", 16, "4 × 2 · int16"),
+        ("nv12_4x2.raw", 12, "4 × 3 · uint8"),
+        ("frames_4x2.gray", 24, "4 × 6 · uint8"),
+        ("f32/buf32.raw", 16, "4 × 4 · uint8"),
+    ] {
+        assert_eq!(decode(name, &vec![0; length]).unwrap().describe(), expected, "{name}");
+    }
+    let raw = RawLayout { sample: Some(Sample::U8), ..RawLayout::default() };
+    let chosen = decode_as("depth_4x2_f32.raw", &[0; 32], Reading { raw, ..Reading::default() }).unwrap();
+    assert_eq!(chosen.describe(), "4 × 2 × 4 · uint8");
+}
+
+#[test]
+fn a_text_picture_is_refused_with_the_place_of_its_fault() {
+    let refusal = |text: &str| decode("a.pgm", text.as_bytes()).err().unwrap().message;
+    assert!(refusal("P2 2 2 255 1 2 nan 4").contains(r#"at x 0, y 1 it has "nan""#));
+    assert!(refusal("P2 2 2 255 1 2 3").contains("3 of its 4 values"));
 }
 
 #[test]
@@ -142,7 +170,7 @@ proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn damage_is_read_or_refused(file in 0..5_usize, changes in prop::collection::vec(any::<(u8, u8)>(), 1..4)) {
+    fn damage_is_read_or_refused(file in 0..6_usize, changes in prop::collection::vec(any::<(u8, u8)>(), 1..4)) {
         let (name, mut bytes) = whole_files().swap_remove(file);
         for (place, byte) in changes {
             let place = usize::from(place) % bytes.len();

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use egui::{Key, vec2};
+use egui_kittest::kittest::Queryable;
 
 use crate::support::window::Screen;
 use crate::support::{Computer, NEW_CUDA, OLD_CUDA, Outcome, Proxy, Sshd, fixture, in_repo, toolkit};
@@ -231,4 +232,38 @@ fn a_targets_picture_is_watched_between_runs_and_outlasts_a_lost_link() {
     screen.click("Reload");
     screen.wait_for("Largest error 100");
     assert!(!screen.shows("The target is not connected"));
+}
+
+#[test]
+fn the_compare_menu_stays_in_the_window_with_many_pictures() {
+    let computer = Computer::new();
+    let names: Vec<_> = (10..45).map(|number| format!("{number}.pgm")).collect();
+    let mut files = vec![("main.cpp", "int main() {}\n")];
+    files.extend(names.iter().map(|name| (name.as_str(), "P2 1 1 255 7\n")));
+    let mut screen = Screen::on_project(&computer, &files);
+    for name in &names {
+        screen.go(name);
+        screen.wait_for(&format!("Close {name}"));
+    }
+    screen.click("Compare ▾");
+    for option in ["Do not compare", "With 43.pgm"] {
+        assert!(screen.node(option).rect().bottom() < 430.0, "{option}");
+    }
+    screen.click("With 43.pgm");
+    screen.wait_for("Every pixel is the same");
+}
+
+#[test]
+fn a_legend_that_wraps_leaves_the_readout_free() {
+    let computer = Computer::new();
+    let values = [-1.234_567e20, 1.234_567e20, f32::NAN, f32::INFINITY].map(f32::to_le_bytes);
+    computer.write("p/wide_f32.raw", values.concat().repeat(10_000));
+    let mut screen = Screen::on_project(&computer, &[("main.cpp", "int main() {}\n")]);
+    screen.0.set_size(vec2(1000.0, 600.0));
+    screen.go("wide_f32.raw");
+    screen.wait_for("10,000 infinite");
+    screen.0.run_steps(3);
+    let last_entry = screen.0.get_by_label("10,000 infinite").rect();
+    assert!(last_entry.top() > screen.node("Colours and range").rect().center().y, "the legend has to wrap");
+    assert!(last_entry.bottom() <= screen.0.get_by_label_contains("Scroll to zoom").rect().top());
 }

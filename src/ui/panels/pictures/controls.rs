@@ -9,18 +9,25 @@ use crate::workbench::pictures::open_picture::{Against, OpenPicture};
 use crate::workbench::pictures::source::Source;
 use crate::workbench::pictures::{PictureAction, Pictures};
 
+const TALLEST_LIST: f32 = 300.0;
+
 pub fn compare_menu(ui: &mut Ui, pictures: &Pictures, shown: &OpenPicture, asked: &mut Vec<PictureAction>) {
-    let mut options = vec![(Against::Previous, "With the previous run's".to_owned())];
-    for other in pictures.open().iter().filter(|other| other.id != shown.id) {
+    let mut options = vec![
+        (Against::Nothing, "Do not compare".to_owned()),
+        (Against::Previous, "With the previous run's".to_owned()),
+    ];
+    // The one that was opened last is the most likely to be wanted.
+    for other in pictures.open().iter().rev().filter(|other| other.id != shown.id) {
         options.push((Against::Other(other.id), format!("With {}", widgets::shortened(&pictures.title_of(other)))));
     }
-    options.push((Against::Nothing, "Do not compare".into()));
     widgets::menu(ui, "Compare", |ui| {
-        for (against, name) in options {
-            if ui.selectable_label(against == shown.against, name).clicked() {
-                asked.push(PictureAction::Compare(shown.id, against));
+        egui::ScrollArea::vertical().max_height(TALLEST_LIST).show(ui, |ui| {
+            for (against, name) in options {
+                if ui.selectable_label(against == shown.against, name).clicked() {
+                    asked.push(PictureAction::Compare(shown.id, against));
+                }
             }
-        }
+        });
         if pictures.open().len() == 1 {
             ui.separator();
             muted(ui, "Open another picture to compare with that.");
@@ -46,7 +53,7 @@ pub fn file_menu(ui: &mut Ui, pictures: &Pictures, shown: &OpenPicture, asked: &
         if !pictures.written().is_empty() {
             ui.separator();
             muted(ui, "Written by the last run");
-            egui::ScrollArea::vertical().max_height(300.0).show(ui, |ui| written_buttons(ui, pictures, asked));
+            egui::ScrollArea::vertical().max_height(TALLEST_LIST).show(ui, |ui| written_buttons(ui, pictures, asked));
         }
     });
 }
@@ -91,11 +98,12 @@ pub fn reading_fields(ui: &mut Ui, picture: &Picture, mut reading: Reading) -> R
 fn raw_fields(ui: &mut Ui, layout: &mut RawLayout, used: RawLayout) {
     width_field(ui, &mut layout.width, used.width);
     let samples = Sample::ALL.map(|sample| (sample, sample.name().to_owned()));
-    layout.sample = choice(ui, "", &layout.sample, samples).unwrap_or(layout.sample);
+    let sample = used.sample.unwrap_or_default();
+    layout.sample = choice(ui, "", &sample, samples).or(layout.sample);
     let counts = (1..=MOST_RAW_CHANNELS).map(|count| (count, crate::words::counted(count as u64, "channel")));
     layout.channels = choice(ui, "", &used.channels, counts).unwrap_or(layout.channels);
     number_field(ui, "Offset", DragValue::new(&mut layout.offset).speed(0.25));
-    if layout.sample.size() > 1 {
+    if sample.size() > 1 {
         ui.checkbox(&mut layout.is_big_endian, "Big-endian");
     }
 }

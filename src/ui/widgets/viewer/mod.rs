@@ -47,6 +47,8 @@ pub struct Viewer {
     selected: Option<Pixel>,
     /// Kept until the readout has shown it.
     hovered: Option<Pixel>,
+    /// By how much each legend was taller than [`LEGEND_HEIGHT`] when it was last drawn.
+    legend_overflows: [f32; 2],
 }
 
 impl Viewer {
@@ -59,6 +61,7 @@ impl Viewer {
             error_shading: Shading::default(),
             selected: None,
             hovered: None,
+            legend_overflows: [0.0; 2],
         }
     }
 
@@ -115,6 +118,8 @@ impl Viewer {
     /// Draws a canvas of this size, and its legend under it.
     pub fn show(&mut self, ui: &mut Ui, name: &str, size: egui::Vec2, subject: Subject) {
         let layer = self.layer_of(subject);
+        // A legend that wraps takes its room from both canvases, since they share a camera.
+        let size = size - vec2(0.0, self.legend_overflows[0].max(self.legend_overflows[1]));
         let (rect, response) = ui.allocate_exact_size(size.max(vec2(40.0, 40.0)), Sense::click_and_drag());
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name));
         let mut camera = self.camera_for(ui, layer.picture.size(), rect);
@@ -124,8 +129,8 @@ impl Viewer {
 
         let painter = ui.painter_at(rect);
         painter.rect_filled(rect, theme::RADIUS, palette(ui).well);
-        let is_first = matches!(subject, Subject::Picture(_));
-        draw_layer(ui, &mut self.rasters[usize::from(!is_first)], &camera, &layer);
+        let canvas = if matches!(subject, Subject::Picture(_)) { 0 } else { 1 };
+        draw_layer(ui, &mut self.rasters[canvas], &camera, &layer);
         if let Some(pixel) = self.selected {
             outline(&painter, camera.square(point_of(pixel)));
         }
@@ -138,7 +143,12 @@ impl Viewer {
 
         ui.add_space(8.0 - ui.spacing().item_spacing.y);
         let shading = if layer.unequal.is_some() { &mut self.error_shading } else { &mut self.shading };
-        ui.push_id(name, |ui| legend(ui, shading, &layer));
+        let legend = ui.push_id(name, |ui| legend(ui, shading, &layer)).response.rect;
+        let overflow = (legend.bottom() - rect.bottom() - LEGEND_HEIGHT).max(0.0).round();
+        if overflow != self.legend_overflows[canvas] {
+            self.legend_overflows[canvas] = overflow;
+            ui.ctx().request_repaint();
+        }
     }
 
     /// The zoom outlasts a new version of the picture, and a change of the room.
