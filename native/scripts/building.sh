@@ -9,7 +9,7 @@ use_nvcc() {
 
 # Takes the project's own folder within the copy, and a hash of all that the project holds.
 enter_sources() {
-  build=$project/build contents=$2 keys=''
+  build=$project/build contents=$2 keys='' made_programs=''
   cd "$copy/$1" || exit
   # The PTX rewriter names the project's files from here.
   KERNELPAD_SOURCES=$(pwd -P)
@@ -83,12 +83,25 @@ list_misread() {
   rm "$1" "$1.same"
 }
 
+report_program() {
+  printf 'program %s\n' "$1"
+  made_programs="$made_programs$1
+"
+}
+
+# A build's folder is named by a hash, so nobody could type a program's own path.
+link_programs() {
+  [ -z "$side" ] && [ -n "$made_programs" ] && mkdir -p programs || return
+  printf %s "$made_programs" | each_from . ln -sf -t programs
+}
+
 # Takes the outcome. Keeps the folders of the last 12 builds, and of as many ahead.
 finish() (
   trap '' TERM
   echo "finished $1"
   exec >/dev/null 2>&1
   cd "$project" || exit
+  link_programs
   read -r latest <"${side}recent"
   [ "$latest" != "${keys# }" ] || exit
   echo "${keys# }" >recent.new

@@ -1,13 +1,22 @@
 # Starts a command of the user's, in the runner's place for a program. It follows toolkit.sh, and is given the name of
 # one of these functions, the toolkit's programs, and that function's arguments.
 
-# Takes a program and its arguments.
-run_words() { exec "$@"; }
+extend_path() { PATH=$PATH:$HOME/.local/bin:/snap/bin${1:+:$1}; }
+
+# Takes more folders for PATH, a program and its arguments.
+run_words() {
+  extend_path "$1"
+  shift
+  if command -v -- "$1" >/dev/null || [ -e "$1" ]; then exec "$@"; fi
+  printf '%s: command not found\n' "$1" >&2
+  case $1 in *[\ =]*) echo "A line for the shell needs one: kernelpad exec PATH -- sh -c 'LINE'" >&2 ;; esac
+  exit 127
+}
 
 # Takes a line for the shell, more folders for PATH, and arguments to add to the line.
 run_line() {
   kernelpad_line=$1
-  PATH=$PATH:$HOME/.local/bin:/snap/bin${2:+:$2}
+  extend_path "$2"
   shift 2
   [ $# -eq 0 ] || kernelpad_line="$kernelpad_line \"\$@\""
   # ctest finds its tests only in CMake's build folder, which is not where a build by hand would have it.

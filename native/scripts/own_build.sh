@@ -246,7 +246,7 @@ own_build() {
     echo "$contents" >"$config/done"
     echo "made $key"
   fi
-  while IFS= read -r program; do printf 'program %s\n' "$project/$program"; done <"$config/programs"
+  while IFS= read -r program; do report_program "$project/$program"; done <"$config/programs"
   report_sought
   [ ! -s "$config/not-remade" ] || sed 's,^src/,not-remade ,' "$config/not-remade"
   for mark in bypassed before-volta; do [ ! -e "$config/$mark" ] || echo "mark $mark"; done

@@ -6,6 +6,7 @@
 #   sent        the names of the files and links in `hashes`;  watched: the other names of both lists
 #   sent-paths  the names in `sent`, from this folder
 #   build/      a folder for each step or configuration;  recent: those of the last builds, a line for each
+#   programs/   a link to the newest build of each program, for the PATH of terminals and `kernelpad exec`
 #   former-products   files that a build made, and that something else has written to since
 #   set-aside/  what stood in the way of a file that had to be sent
 #   run-began, run-ended   empty files whose times are those of the last run

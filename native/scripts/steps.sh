@@ -118,5 +118,5 @@ build_with_nvcc() {
     [ "$missing" -eq 0 ] || relinks=yes
   fi
   run_plan "$2"
-  printf 'program %s\n' "$build/$folder/$output"
+  report_program "$build/$folder/$output"
 }

@@ -1,7 +1,7 @@
 # Starts the account's shell in a terminal. It follows toolkit.sh. terminal.cpp says what travels on stdin and stdout.
 # shellcheck disable=SC2016,SC2086
 
-# Takes the toolkit's programs, and the text that bash is to start with.
+# Takes the toolkit's programs, the text that bash is to start with, and the folder of the project's programs.
 choose_shell() {
   toolkit=$1 options=''
   put_toolkit_first "$toolkit"
@@ -13,9 +13,12 @@ choose_shell() {
     LANG=$(locale -a 2>/dev/null | grep -iE '^(C|en_US)\.utf-?8$' | head -n 1)
     export LANG="${LANG:-C.UTF-8}"
   fi
-  [ "${SHELL##*/}" = bash ] || return 0
+  if [ "${SHELL##*/}" != bash ]; then
+    PATH=$PATH${3:+:$3}
+    return
+  fi
   options='--rcfile /dev/fd/3'
-  export KERNELPAD_TOOLKIT="$toolkit" KERNELPAD_VARIABLES="${kernelpad_variables:-}"
+  export KERNELPAD_TOOLKIT="$toolkit" KERNELPAD_PROGRAMS="$3" KERNELPAD_VARIABLES="${kernelpad_variables:-}"
   exec 3<<END
 $2
 END

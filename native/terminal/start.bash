@@ -16,5 +16,7 @@ done
 
 for kernelpad_name in "${kernelpad_settings[@]}"; do export "${kernelpad_name?}"; done
 put_toolkit_first "$KERNELPAD_TOOLKIT"
+PATH=$PATH${KERNELPAD_PROGRAMS:+:$KERNELPAD_PROGRAMS}
 builtin cd "$kernelpad_folder"
-unset kernelpad_folder kernelpad_settings kernelpad_name KERNELPAD_VARIABLES KERNELPAD_TOOLKIT put_toolkit_first
+unset kernelpad_folder kernelpad_settings kernelpad_name KERNELPAD_VARIABLES KERNELPAD_TOOLKIT KERNELPAD_PROGRAMS
+unset put_toolkit_first

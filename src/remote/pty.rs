@@ -60,11 +60,13 @@ impl Pty {
         let login = log_in(sessions, target, job)?;
         let mut folder = ".".to_owned();
         let mut toolkit = "";
+        let mut programs = RemotePath::default();
         let host = match &login {
             Login::Session(session) => {
                 toolkit = session.machine.toolkit_programs();
                 if let Some(project) = &start.project {
                     folder = prepare_copy(session, project, start.sends_project, job)?;
+                    programs = sync::programs_folder(session, project);
                 }
                 &*session.host
             }
@@ -78,7 +80,7 @@ impl Pty {
 
         let mut script = Script::new(TOOLKIT_SCRIPT);
         script.append(&Script::new(include_str!("../../native/scripts/terminal.sh")));
-        script.call("choose_shell", [toolkit, &bash_start]);
+        script.call("choose_shell", [toolkit, &bash_start, programs.as_str()]);
         script.call("open_terminal", [program.as_str(), SOURCE, &folder, &rows.to_string(), &columns.to_string()]);
         Ok(Self { shell: Shell::start(host, &script, &job.cancel)?, login })
     }

@@ -79,6 +79,11 @@ pub fn copy_folder(session: &Session, project: &Project, cancel: &Cancel) -> Res
     Ok(nesting.iter().fold(project_folder(session, project).join("src"), |folder, part| folder.join(part)))
 }
 
+/// Where builds leave a link to each of the project's programs.
+pub fn programs_folder(session: &Session, project: &Project) -> RemotePath {
+    project_folder(session, project).join("programs")
+}
+
 /// Hashes the copy's files on the target, to learn which are still as they were sent.
 pub fn survey(session: &Session, to: &Destination, job: &Job) -> Result<RemoteCopy> {
     let mut script = to.script(session);

@@ -15,7 +15,7 @@ use crate::job::{Event, Job};
 use crate::output::Ending;
 use crate::output::wire::Entry;
 use crate::project::{Project, folder_of};
-use crate::remote::Session;
+use crate::remote::{Session, sync};
 
 const SHELL: &str = "/bin/sh";
 const SCRIPT: &str =
@@ -37,7 +37,9 @@ pub fn exec(
     job: &Job,
 ) -> Result<Ending> {
     let built = build::send_only(session, project, job)?;
-    let arguments = shell_arguments(session, "run_words", &invocation.arguments);
+    let mut words = vec![sync::programs_folder(session, project).to_string()];
+    words.extend(invocation.arguments.iter().cloned());
+    let arguments = shell_arguments(session, "run_words", &words);
     let through_shell = Invocation { arguments, ..invocation.clone() };
     let mut recipe = Recipe::new(&RemotePath::new(SHELL), &built.locator.folder, &through_shell);
     recipe.add(Entry::LibraryFolder, built.library_folders());

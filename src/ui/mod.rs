@@ -30,6 +30,8 @@ use crate::workbench::{Action, Request, Workbench};
 use commands::Command;
 
 const NARROWEST_EDITOR: f32 = 360.0;
+/// Room for 80 columns, which full-screen programs expect.
+const ENLARGED_TERMINAL_WIDTH: f32 = 676.0;
 const SMALLEST_WINDOW: egui::Vec2 = egui::vec2(1000.0, 600.0);
 
 /// Kernelpad's window, for driving it without a display.
@@ -194,13 +196,17 @@ impl Screen {
             .show(ui, |ui| self.sidebar.show(ui, workbench, &mut actions));
         // Zoomed in, the inspector gives way to the editor.
         let widest = (ui.available_width() - NARROWEST_EDITOR).clamp(width * 0.3, width * 0.6);
-        let inspector = Panel::right("inspector")
-            .default_size(layout.inspector.map_or(width * 0.37, f32::from))
-            .size_range(widest.min(420.0)..=widest)
-            .frame(panel)
-            .show(ui, |ui| self.panels.show(ui, Dock::Right, workbench, &mut actions));
-        let tallest = (ui.available_height() * 0.75).max(90.0);
+        let usual_width = layout.inspector.map_or(width * 0.37, f32::from);
         let is_enlarged = workbench.terminals().is_enlarged() && workbench.tabs().is_shown(Tab::TERMINAL);
+        let inspector = if is_enlarged {
+            let room = (ui.available_width() - ENLARGED_TERMINAL_WIDTH).max(width * 0.25);
+            Panel::right("narrowed inspector").resizable(false).exact_size(usual_width.min(room))
+        } else {
+            Panel::right("inspector").default_size(usual_width).size_range(widest.min(420.0)..=widest)
+        };
+        let inspector =
+            inspector.frame(panel).show(ui, |ui| self.panels.show(ui, Dock::Right, workbench, &mut actions));
+        let tallest = (ui.available_height() * 0.75).max(90.0);
         let bottom = if is_enlarged {
             Panel::bottom("enlarged bottom").resizable(false).exact_size(tallest)
         } else {
@@ -215,7 +221,8 @@ impl Screen {
         self.dialogs.show(ui, workbench, &mut actions);
 
         let bottom_height = if is_enlarged { layout.bottom.into() } else { bottom.response.rect.height() };
-        let sizes = [sidebar.response.rect.width(), inspector.response.rect.width(), bottom_height];
+        let inspector_width = if is_enlarged { usual_width } else { inspector.response.rect.width() };
+        let sizes = [sidebar.response.rect.width(), inspector_width, bottom_height];
         let new_layout = measure_layout(ui.ctx(), layout, sizes);
         if new_layout != layout {
             workbench.act(Action::SetLayout(new_layout));

@@ -21,7 +21,9 @@ fn exec_sends_the_project_and_exits_as_the_command_did() {
     let surroundings = exec(&["--env", "OWN=1", "--", "sh", "-c", "echo $FROM_SETUP $OWN; command -v nvcc"]);
     assert_eq!(surroundings.stdout, format!("yes 1\n{}/bin/nvcc\n", toolkit(NEW_CUDA)));
 
-    assert!(exec(&["--", "no-such-command"]).expect(127).stderr.contains("no-such-command"));
+    assert!(exec(&["--", "no-such-command"]).expect(127).stderr.contains("\nno-such-command: command not found\n"));
+    assert!(exec(&["--", "ls | wc"]).expect(127).stderr.contains("sh -c"));
+    exec(&["--", "./broken.cu"]).expect(126);
     exec(&["--", "sh", "-c", "kill -SEGV $$"]).expect(139);
     exec(&[]).expect(2);
     computer.json(&["exec", "p", "--target", "preview", "--", "ls"]).expect(125).finding("needs-real-target", "");
@@ -59,6 +61,26 @@ fn a_build_after_exec_has_the_files_that_exec_sent() {
     computer.write("p/main.cpp", PRINTS_ARGUMENT.replace("got", "has"));
     computer.json(&["exec", "p", "--", "true"]).unremarkable();
     assert_eq!(computer.prints(&["p", "--", "x"]), "has x");
+}
+
+#[test]
+fn exec_finds_the_newest_build_of_a_program_by_its_name() {
+    let (computer, sshd) = Computer::with_target(NEW_CUDA);
+    computer.write_all("plain", &[("tool.cpp", PRINTS_ARGUMENT)]);
+    computer.write_all("make", &[("tool.cpp", PRINTS_ARGUMENT), ("Makefile", "tool: tool.cpp\n")]);
+    for project in ["plain", "make"] {
+        computer.kernelpad(&["exec", project, "--", "tool", "x"]).expect(127);
+        for word in ["first", "second", "first"] {
+            computer.write(&format!("{project}/tool.cpp"), PRINTS_ARGUMENT.replace("got", word));
+            computer.json(&["build", project]).expect(0);
+            assert_eq!(computer.kernelpad(&["exec", project, "--", "tool", "x"]).stdout, format!("{word} x\n"));
+        }
+    }
+
+    // That is where `pip install --user` puts its programs.
+    std::fs::create_dir_all(sshd.path("home/.local/bin")).unwrap();
+    std::os::unix::fs::symlink("/bin/sh", sshd.path("home/.local/bin/mine")).unwrap();
+    computer.kernelpad(&["exec", "plain", "--", "mine", "-c", "exit 5"]).expect(5);
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn control_code(key: Key, ctrl: bool) -> Option<u8> {
         Key::Backslash | Key::Num4 => 0x1c,
         Key::CloseBracket | Key::Num5 => 0x1d,
         Key::Num6 => 0x1e,
-        Key::Slash | Key::Num7 => 0x1f,
+        Key::Slash | Key::Minus | Key::Num7 => 0x1f,
         _ => match key.name().as_bytes() {
             [letter @ b'A'..=b'Z'] => letter - b'A' + 1,
             _ => return None,

@@ -34,7 +34,15 @@ pub fn has_keyboard(context: &Context) -> bool {
 
 /// Whether these keys go to a terminal now, rather than to a command of the window's.
 pub fn takes(context: &Context, shortcut: KeyboardShortcut) -> bool {
-    has_keyboard(context) && !leaves_to_window(shortcut, context.os())
+    // The shortcut for zooming out also matches Ctrl+_, which undoes in a shell and goes to a line in nano.
+    let is_underscore = shortcut.logical_key == Key::Minus && context.input(has_ctrl_underscore);
+    has_keyboard(context) && (is_underscore || !leaves_to_window(shortcut, context.os()))
+}
+
+fn has_ctrl_underscore(input: &egui::InputState) -> bool {
+    input.events.iter().any(|event| {
+        matches!(event, egui::Event::Key { key: Key::Minus, modifiers, .. } if modifiers.ctrl && modifiers.shift)
+    })
 }
 
 #[derive(Default)]

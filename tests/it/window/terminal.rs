@@ -179,6 +179,42 @@ fn shells_share_one_session_and_have_the_targets_settings_and_the_saved_files() 
 }
 
 #[test]
+fn a_shell_finds_a_program_that_is_built_while_it_is_open() {
+    let (computer, sshd) = Computer::with_target(NEW_CUDA);
+    sshd.set_profile("case $- in *i*) export PATH=/usr/bin:/bin ;; esac");
+    let mut screen = Screen::with_terminal(&computer);
+    assert_eq!(screen.ask("main 2>/dev/null; echo $?"), "127");
+    screen.click("Run");
+    screen.wait_for("Finished, exit code 0");
+    screen.click("Terminal");
+    screen.click(SCREEN);
+    screen.enter("until main; do sleep 0.1; done; echo found");
+    screen.wait_for_row("found");
+}
+
+#[test]
+fn a_small_window_has_80_columns_and_ctrl_underscore_reaches_the_shell() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let mut screen = Screen::with_terminal(&computer);
+    screen.0.set_size(vec2(1280.0, 720.0));
+    screen.0.run_steps(3);
+    let small = screen.ask("stty size");
+    screen.click("Enlarge the terminal");
+    screen.0.run_steps(3);
+    let large: Vec<u16> = screen.ask("stty size").split(' ').map(|number| number.parse().unwrap()).collect();
+    assert!(large[0] >= 24 && large[1] >= 80, "{large:?}");
+    screen.click("Shrink the terminal");
+    screen.0.run_steps(3);
+    assert_eq!(screen.ask("stty size"), small);
+
+    screen.enter("echo reading; head -n 1 | cat -v | tr _ u");
+    screen.wait_for_row("reading");
+    screen.press(CTRL | Modifiers::SHIFT, Key::Minus);
+    screen.key(Key::Enter);
+    screen.wait_for_row("^u");
+}
+
+#[test]
 fn a_shell_works_through_the_systems_ssh() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     computer.write(".ssh/known_hosts", sshd.known_hosts_line());
