@@ -27,6 +27,7 @@ use crate::project::Project;
 use crate::project::folder_of;
 use crate::project::offers::Offers;
 use crate::remote::Session;
+use crate::remote::support::PROBED;
 use runner::{Invocation, Recipe, Runner};
 use verdict::Verdict;
 
@@ -108,11 +109,14 @@ fn recipe_for(session: &Session, request: &Request, built: &Built, program: &Rem
     let invocation = whole_invocation(built, &request.invocation)?;
     let mut recipe = Recipe::new(program, starting_folder(built, &invocation), &invocation);
     recipe.add(Entry::LibraryFolder, built.library_folders());
-    if built.probed {
+    // The self-tests also run for a program that the printf macro has broken, so that its next build can do without.
+    if request.build.probe && session.support.has(PROBED) {
         let may_use_ring = !request.tagged && !built.is_before_volta;
         let compiler_flags = host_compiler_flags(&built.snapshot.manifest);
         let probe = self_tests::choose_probe(session, may_use_ring, &compiler_flags, job)?;
-        recipe.load_probe(session, probe, &built.locator.folder);
+        if built.probed {
+            recipe.load_probe(session, probe, &built.locator.folder);
+        }
     }
     Ok(recipe)
 }

@@ -137,3 +137,18 @@ fn a_saved_run_opens_from_the_tree_and_is_not_replaced_unasked() {
     screen.wait_for("Saved ");
     computer.json(&["compare", "p/old.kprun", &recording("dimensions")]).expect(0);
 }
+
+#[test]
+fn a_librarys_launches_are_folded_into_one_row_and_kept_in_a_saved_run() {
+    let computer = Computer::new();
+    let saved = std::fs::read_to_string(recording("dimensions")).unwrap();
+    let counts = r#""library_launches":{"gemm":2,"scal":1200},"events":"#;
+    let path = computer.write("run.kprun", saved.replacen(r#""events":"#, counts, 1));
+    assert_eq!(computer.json(&["show", &path]).event("library_launches")["kernels"]["scal"], 1200);
+
+    let mut screen = Screen::open(&computer, Some(&path));
+    screen.wait_for("1,202 launches by libraries");
+    assert!(!screen.shows("scal"));
+    screen.click("1,202 launches by libraries");
+    screen.wait_for("1,200  scal");
+}
