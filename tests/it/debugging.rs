@@ -112,7 +112,9 @@ fn the_program_can_be_looked_at_in_every_way() {
             ["03 00 00 00 00 00 c0 3f", "rip ", "in main at stepping.cu:21"].iter().all(|text| entries.contains(text)),
             "{entries}"
         );
-        assert!(session.texts("debugger")[0].starts_with("Line 13 of"));
+        // gdb may make remarks of its own too.
+        let said = session.texts("debugger");
+        assert!(said.iter().any(|text| text.starts_with("Line 13 of")), "{cuda}: {said:?}");
         assert_eq!((&session.event("focus")["function"], session.values()), (&json!("main"), vec!["3".into()]));
     }
 }
