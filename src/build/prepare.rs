@@ -8,7 +8,7 @@ use crate::job::{Event, Job};
 use crate::remote::Session;
 use crate::remote::support::{BUILT, PROBED, script};
 
-const BUILD_LIMIT: Duration = Duration::from_secs(300);
+const BUILD_LIMIT: Duration = Duration::from_secs(900);
 
 /// The sources must have been sent, as every build does until this has succeeded.
 pub fn ensure_built(session: &Session, compiler_flags: &[String], job: &Job) -> Result<()> {
