@@ -40,7 +40,7 @@ assemble_probed() {
 }
 
 as_ptxas() {
-  ptx='' output='' previous=''
+  ptx='' output='' previous='' is_strict=''
   for word; do
     case $word in *.ptx) ptx=$word ;; esac
     [ "$previous" != -o ] || output=$word
@@ -50,22 +50,26 @@ as_ptxas() {
   read_options "$@"
   for word; do
     shift
-    case $word in "$ptx" | -o | "$output" | -v | --verbose) ;; *) set -- "$@" "$word" ;; esac
+    case $word in
+      "$ptx" | -o | "$output" | -v | --verbose) ;;
+      -Werror | --warning-as-error) is_strict=yes ;;
+      *) set -- "$@" "$word" ;;
+    esac
   done
 
   given_ptx=$ptx
   work=$(mktemp -d "$KERNELPAD_FITTING/XXXXXX") || exit
   if ! assemble_probed "$@"; then
     # A fault in the user's own code is reported as ptxas would. Any other costs only the probe.
-    "$ptxas" "$@" ${is_verbose:+-v} "$given_ptx" -o "$output" || exit
+    "$ptxas" "$@" ${is_verbose:+-v} ${is_strict:+--warning-as-error} "$given_ptx" -o "$output" || exit
     echo "ptxas warning : Kernelpad's probe does not fit this file, so its kernels print plain text" >&2
     exit
   fi
-  if [ -n "$is_verbose" ]; then
-    cat "$work/probed.log"
-  else
-    grep -vE '^ptxas info|bytes stack frame' "$work/probed.log"
-  fi >&2
+  # A warning may be about the probe's code, so the user gets those of the plain file instead.
+  if grep -q '^ptxas.* warning' "$work/probed.log"; then
+    "$ptxas" "$@" ${is_strict:+--warning-as-error} "$given_ptx" -o "$work/judged.cubin" || exit
+  fi
+  [ -z "$is_verbose" ] || grep -v '^ptxas.* warning' "$work/probed.log" >&2
   cat "$work/probed.cubin" >"$output"
 }
 

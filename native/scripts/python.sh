@@ -71,10 +71,11 @@ describe_python_run() {
   # pytest and worker processes take stdout for themselves. Kernel output then goes both there and to the panel.
   say_variable KERNELPAD_ECHO 1
   say_variable PYTHONUNBUFFERED 1
-  say_variable PYTHONIOENCODING "${PYTHONIOENCODING:-utf-8}"
+  say_variable PYTHONIOENCODING "${PYTHONIOENCODING:-utf-8:surrogateescape}"
   # The program's output is a terminal to it, but is shown as plain text.
   say_variable PYTHON_COLORS "${PYTHON_COLORS:-0}"
   say_variable PY_COLORS "${PY_COLORS:-0}"
+  say_variable PAGER cat
   for name in VIRTUAL_ENV CONDA_PREFIX TORCH_CUDA_ARCH_LIST; do
     value=$(printenv "$name") && say_variable "$name" "$value"
   done

@@ -154,7 +154,11 @@ pub fn build_program(session: &Session, request: &Request, job: &Job) -> Result<
     let names: Vec<_> = programs.iter().map(|(name, _)| name.clone()).collect();
     let chosen = request.choose(&names, job)?;
     let (name, program) = programs.iter().find(|(name, _)| Some(name) == chosen).cloned().ok_or_else(|| {
-        let fix = "It has to leave one inside the project's folder; a library cannot be run by itself.";
+        let fix = if built.snapshot.scripts.programs().is_empty() {
+            "It has to leave one inside the project's folder; a library cannot be run by itself."
+        } else {
+            "To run a Python script instead, open it or name it with --program."
+        };
         Failure::new(Code::NoProgram, "The build made no program.", fix)
     })?;
     Ok(Some(Built { name, program, ..built }))

@@ -13,6 +13,9 @@ use crate::words::file_name;
 /// Files that tools start or read, and that nobody runs by themselves.
 const NOT_PROGRAMS: [&str; 3] = [SETUP_FILE, "conftest.py", "__init__.py"];
 
+/// A script that names a source and imports none of these is only a tool beside a C++ program.
+const COMPILING_PACKAGES: [&str; 5] = ["torch", "cupy", "pycuda", "numba", "cuda"];
+
 /// A project's Python files, by name.
 #[derive(Default)]
 pub struct Scripts(pub BTreeMap<String, Arc<ScriptFacts>>);
@@ -35,7 +38,9 @@ impl Scripts {
 
     /// Whether they seem to compile the project's C++ themselves.
     pub fn compile_sources(&self) -> bool {
-        self.have_extensions() || self.0.values().flat_map(|script| &script.file_names).any(|name| is_compiled(name))
+        let names_source = self.0.values().flat_map(|script| &script.file_names).any(|name| is_compiled(name));
+        let mut packages = self.0.values().flat_map(|script| &script.imports).filter_map(|name| name.split('.').next());
+        self.have_extensions() || (names_source && packages.any(|package| COMPILING_PACKAGES.contains(&package)))
     }
 }
 

@@ -199,7 +199,10 @@ impl Snapshot {
         if is_asked_for && !names_own_build {
             self.system = System::Python;
         }
-        if is_open && self.system == System::Nvcc && !self.scripts.0.is_empty() && is_only_python() {
+        // A build file may make a program from no C++ of the folder's, so beside one the signs have to be clearer.
+        let is_clearly_python = self.scripts.have_extensions() || self.scripts.0.contains_key("main.py");
+        let may_be_python = self.system == System::Nvcc || (is_clearly_python && !names_own_build);
+        if is_open && may_be_python && !self.scripts.0.is_empty() && is_only_python() {
             self.system = System::Python;
         }
         self.runs_python = is_asked_for || self.system == System::Python;

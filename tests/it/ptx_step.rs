@@ -194,3 +194,15 @@ fn flags_from_the_environment_keep_the_probe_on() {
     computer.write("p/a.cu", source);
     assert_eq!(computer.json(&["run", "p"]).unremarkable().texts("host_line"), ["3"]);
 }
+
+#[test]
+fn ptxas_warns_of_the_users_code_and_not_of_the_probes() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    computer.write("p/kernelpad.toml", "flags = ['-Xptxas=-warn-spills,-warn-lmem-usage', '-Werror=all-warnings']\n");
+    let source = |call| format!("#include <stdio.h>\n__global__ void k(int n) {{ {call}; }}\nint main() {{}}\n");
+    computer.write("p/a.cu", source("printf(\"plain\")"));
+    assert!(computer.json(&["build", "p"]).unremarkable().events("diagnostic").is_empty());
+    computer.write("p/a.cu", source("volatile int held[99]; held[n] = 1; printf(\"%d\", held[n / 2])"));
+    computer.json(&["build", "p", "--plain"]).expect(1);
+    computer.json(&["build", "p"]).expect(1);
+}

@@ -43,10 +43,13 @@ fn a_folder_is_python_only_where_it_would_not_build_as_cpp() {
     let (computer, _sshd) = with_python(NEW_PYTHON);
     let main = "#include <stdio.h>\nint main() { puts(\"c++\"); }";
     let hidden_main = "#include <stdio.h>\n#define START(a, b) int a##b()\nSTART(ma, in) { puts(\"c++\"); }";
+    let loads = "def load():\n    import cupy\nname = 'k.cu'\nprint('python')";
     let plot = ("plot.py", "print('python')");
     computer.write_all("mixed", &[("a.cpp", main), plot]);
     computer.write_all("macro", &[("a.cpp", hidden_main), plot]);
-    computer.write_all("loads", &[("k.cu", "__global__ void k() {}"), ("a.py", "name = 'k.cu'\nprint('python')")]);
+    computer.write_all("loads", &[("k.cu", "__global__ void k() {}"), ("a.py", loads)]);
+    computer.write_all("counts", &[("a.cpp", hidden_main), ("count.py", "print(len(open('a.cpp').read()))")]);
+    computer.write_all("installs", &[("Makefile", "install:\n\tfalse"), ("main.py", "print('python')")]);
     computer.write_all("chores", &[("Makefile", "all:\n\tfalse"), plot]);
     computer.write_all("library", &[("Makefile", "made:\n\techo made >made"), ("a.py", "print(open('made').read(4))")]);
     computer.write("library/kernelpad.toml", "build = 'make'");
@@ -55,12 +58,21 @@ fn a_folder_is_python_only_where_it_would_not_build_as_cpp() {
         (&["mixed", "--program", "plot.py"], "python"),
         (&["macro"], "c++"),
         (&["loads"], "python"),
+        (&["counts"], "c++"),
+        (&["installs"], "python"),
         (&["chores", "--program", "plot.py"], "python"),
         (&["library", "--program", "a.py"], "made"),
     ] {
         assert_eq!(computer.prints(arguments), expected, "{arguments:?}");
     }
     computer.json(&["run", "loads", "--target", "preview"]).finding("needs-real-target", "Python");
+}
+
+#[test]
+fn a_script_may_print_any_file_name_and_meets_no_pager() {
+    let (computer, _sshd) = with_python(NEW_PYTHON);
+    let script = "import os\nprint(os.fsdecode(b'caf\\xe9'), os.environ['PAGER'])";
+    assert_eq!(computer.kernelpad(&["run", &computer.write("a.py", script)]).expect(0).bytes, b"caf\xe9 cat\n");
 }
 
 #[test]

@@ -11,7 +11,7 @@ from . import build
 from .lines import read_text, with_line_directives
 from .rewriter import rewritten
 
-HEADERS = (".h", ".hpp", ".cuh", ".cu", ".inl", ".inc")
+HEADERS = (".h", ".hpp", ".cuh", ".hh", ".hxx", ".inl", ".inc", ".tpp", ".cu", ".cpp", ".cc", ".cxx", ".c")
 
 
 def adapt_cupy(cupy: Any) -> None:
@@ -87,7 +87,7 @@ def driver_takes_ptx(cupy: Any) -> bool:
 def added_options() -> List[str]:
     # CuPy's cache key has the options, but none of the headers that a kernel includes.
     hashes = read_text(os.path.join(build.PROJECT_FOLDER, "hashes")).splitlines()
-    state = [build.WORK_FOLDER, *sorted(line for line in hashes if line.endswith(HEADERS))]
+    state = [build.WORK_FOLDER, *sorted(line for line in hashes if line.lower().endswith(HEADERS))]
     key = hashlib.sha256(ascii(state).encode()).hexdigest()[:16]
     defines = build.VARIABLES["KERNELPAD_DEFINES"].splitlines()
     return ["--device-debug" if build.IS_DEBUG else "--generate-line-info", "-DKERNELPAD_CACHE_KEY=k" + key, *defines]

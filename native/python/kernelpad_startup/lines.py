@@ -160,6 +160,8 @@ def with_line_directives(source: str) -> Optional[str]:
     """Returns None where no part of the source is the project's."""
     if re.search(r"(?m)^\s*#\s*line\b", source):
         return source
+    # A compiler takes a byte order mark only at the very start.
+    source = source.lstrip("\ufeff")
     places = locate(source)
     if not places:
         return None
