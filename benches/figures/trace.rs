@@ -1,33 +1,33 @@
-//! Trace of a large transpose, beside a Run.
+//! Trace beside a Run: the wait for a large transpose, and how a kernel's time and memory grow.
 
 use crate::support::window::Screen;
-use crate::support::{Computer, Outcome, in_repo};
+use crate::support::{Computer, in_repo};
 use crate::{frame, milliseconds, quantile, spread};
 
 const ROUNDS: usize = 3;
 
-/// The sample with this side. `edit` makes its text differ.
-fn transpose(side: u32, edit: usize) -> String {
+/// The sample at 2048 × 2048. `edit` makes its text differ.
+fn transpose(edit: usize) -> String {
     let sample = std::fs::read_to_string(in_repo("kernels/transpose.cu")).unwrap();
     let (before, after) = sample.split_once("const int n = ").unwrap();
-    format!("{before}const int n = {side};{}\nint edit = {edit};\n", after.split_once(';').unwrap().1)
+    format!("{before}const int n = 2048;{}\nint edit = {edit};\n", after.split_once(';').unwrap().1)
 }
 
 pub fn measure(computer: &Computer) {
     in_window(computer);
-    for side in [1024, 2048, 4096, 8192] {
-        growth(computer, side);
+    for steps in [10, 100, 1000, 10_000] {
+        growth(computer, steps);
     }
 }
 
 /// Each click follows an edit.
 fn in_window(computer: &Computer) {
-    let mut screen = Screen::on_project(computer, &[("transpose.cu", &transpose(2048, 0))]);
+    let mut screen = Screen::on_project(computer, &[("transpose.cu", &transpose(0))]);
     let mut runs = Vec::new();
     let mut traces = Vec::new();
     // The first round also builds what the target needs once.
     for round in 0..=ROUNDS {
-        computer.write("p/transpose.cu", transpose(2048, 2 * round + 1));
+        computer.write("p/transpose.cu", transpose(2 * round + 1));
         runs.push(milliseconds(|| {
             screen.click("Run");
             screen.wait_for("Stop");
@@ -35,7 +35,7 @@ fn in_window(computer: &Computer) {
         }));
         // The title tells this round's sums from the last one's.
         let kernel = format!("transpose_{round}");
-        let renamed = transpose(2048, 2 * round + 2).replace("transpose(", &format!("{kernel}("));
+        let renamed = transpose(2 * round + 2).replace("transpose(", &format!("{kernel}("));
         computer.write("p/transpose.cu", renamed.replace("transpose<", &format!("{kernel}<")));
         traces.push(milliseconds(|| {
             screen.press(egui::Modifiers::COMMAND | egui::Modifiers::SHIFT, egui::Key::R);
@@ -55,13 +55,21 @@ fn in_window(computer: &Computer) {
     println!("the frame of a step: {}", spread(&(0..8).map(&mut step).collect::<Vec<_>>()));
 }
 
-/// The program is built already, so the difference is the recording's.
-fn growth(computer: &Computer, side: u32) {
-    let file = computer.write(&format!("side-{side}.cu"), transpose(side, 0));
+/// The kernel times itself, and the program says what memory it has taken. Nothing else may use the GPU meanwhile.
+fn growth(computer: &Computer, steps: u32) {
+    let program = in_repo("benches/figures/walk.cu");
     let [run, trace] = ["run", "trace"].map(|command| {
-        let once = || Outcome::of(&mut computer.command(&[command, &file])).expect(0);
-        once();
-        milliseconds(|| drop(once()))
+        let outcome = computer.json(&[command, &program, "--", &steps.to_string()]).expect(0);
+        outcome.texts("host_line")[0].split(' ').map(|number| number.parse().unwrap()).collect::<Vec<f64>>()
     });
-    println!("{side} × {side}: run {run:.0} ms, trace {trace:.0} ms");
+    let accesses = 2.0 * 4096.0 * 256.0 * f64::from(steps);
+    println!(
+        "{steps} steps: the kernel takes {:.2} ms, traced {:.1} ms, {:.1} ps an access; {:.1} MB more on the GPU and \
+         {:.1} MB on the host",
+        run[0],
+        trace[0],
+        trace[0] * 1e9 / accesses,
+        trace[1] - run[1],
+        trace[2] - run[2]
+    );
 }

@@ -99,10 +99,25 @@ private:
         for (unsigned lane = 0; lane < lanes; lane++) findAllocation(((const Word *)(&entry + 1))[lane * entry.words]);
     }
 
+    void sumTallies(std::vector<Site> &sites)
+    {
+        std::vector<Tally> tallies(SiteCount);
+        for (int part = 0; part < TallyCount; part++) {
+            if (!download(&tallies[0], onDevice_->tallies[part], sizeof onDevice_->tallies[part])) return;
+            for (int index = 0; index < SiteCount; index++) {
+                sites[index].requests += tallies[index].requests;
+                sites[index].times += tallies[index].times;
+                sites[index].units += tallies[index].units;
+                sites[index].least += tallies[index].least;
+            }
+        }
+    }
+
     void addSites()
     {
         std::vector<Site> sites(SiteCount);
         if (!download(&sites[0], onDevice_->sites, sizeof onDevice_->sites)) return;
+        sumTallies(sites);
         for (Word index = 0; index < SiteCount; index++) {
             Site &site = sites[index];
             site.key = recording().keys[index];

@@ -38,17 +38,24 @@ static __device__ inline unsigned visit(Recording *recording, Lanes lanes, Word 
     index = lanes.from(lanes.leader(), index);
     if (index == SiteCount) return index;
     unsigned &seen = ((unsigned *)recording->seen)[index / 32];
-    const unsigned newcomers = lanes.vote(!(seen >> index % 32 & 1));
-    seen |= 1u << index % 32;
+    const bool isNew = !(seen >> index % 32 & 1);
+    const unsigned newcomers = lanes.vote(isNew);
+    if (isNew) seen |= 1u << index % 32;
     if (lanes.isLeader()) {
-        Site &site = recording->sites[index];
-        add(site.requests, 1);
-        add(site.times, __popc(lanes.mask));
+        Tally &tally = tallyOf(recording, index);
+        add(tally.requests, 1);
+        add(tally.times, __popc(lanes.mask));
         const unsigned distinct = (key & KindMask) == Parted ? newcomers == lanes.mask : __popc(newcomers);
-        if (distinct) add(site.distinct, distinct);
+        if (distinct) add(recording->sites[index].distinct, distinct);
     }
     lanes.join();
     return index;
+}
+
+// Most blocks of a large launch have no part in the log.
+static __device__ inline bool isLogged(Recording *recording)
+{
+    return blockRank(recording) < load(recording->mostBlocks);
 }
 
 static __device__ __noinline__ void addEntry(Recording *recording, Lanes lanes, unsigned kind, unsigned what,
@@ -151,7 +158,7 @@ __device__ __noinline__ void kernelpad_trace_mark(Recording *recording, unsigned
         visit(recording, lanes, (Word)word << 32 | Statement, word % (SiteCount / 2), 0);
     }
     all.join();
-    addEntry(recording, lanes, words ? Value : Statement, word, words, low, high, 0);
+    if (isLogged(recording)) addEntry(recording, lanes, words ? Value : Statement, word, words, low, high, 0);
     all.join();
 }
 
@@ -163,7 +170,7 @@ __device__ __noinline__ void kernelpad_trace_place(Recording *recording, Word ke
     const unsigned kind = key & KindMask, takers = lanes.vote(taken);
     if (kind == Parted && (!takers || takers == lanes.mask)) return;
     const unsigned index = kind < Value ? visit(recording, lanes, key, home, file) : 0;
-    if (index != SiteCount) addEntry(recording, lanes, kind, index, 0, 0, 0, 0);
+    if (index != SiteCount && isLogged(recording)) addEntry(recording, lanes, kind, index, 0, 0, 0, 0);
 }
 
 // `isGeneric` says that only the address tells which memory it is in.
@@ -179,17 +186,19 @@ __device__ __noinline__ void kernelpad_trace_access(Recording *recording, Word k
     if (isShared && isGeneric) key |= SharedBit, home++;
     const unsigned index = isCounted ? visit(recording, lanes, key, home, file) : SiteCount;
     if (index != SiteCount) {
-        Site &site = recording->sites[index];
         const Cost cost = isShared ? passesOf(lanes, address, width, kind) : sectorsOf(lanes, address, width);
         if (lanes.isLeader()) {
-            add(site.units, cost.units);
-            add(site.least, cost.least);
+            Tally &tally = tallyOf(recording, index);
+            add(tally.units, cost.units);
+            add(tally.least, cost.least);
         }
         if (bytes < 8) value.low &= (1ull << 8 * bytes) - 1;
         watchForNan(recording, kind != Store, type, value.low, value.high);
         lanes.join();
         offerSample(recording, index, lanes, cost, address);
-        addEntry(recording, lanes, kind, index | type << TypeShift, bytes > 8 ? 3 : 2, address, value.low, value.high);
+        const unsigned what = index | type << TypeShift;
+        if (isLogged(recording))
+            addEntry(recording, lanes, kind, what, bytes > 8 ? 3 : 2, address, value.low, value.high);
     }
     all.join();
 }

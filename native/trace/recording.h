@@ -49,6 +49,12 @@ struct Site {
     char file[FileNameBytes];
 };
 
+// Some multiprocessors' part of a site's sums. Additions to one word take turns, so all warps may not share one.
+struct Tally {
+    Word requests, times, units, least;
+};
+enum { TallyCount = 64 };
+
 // One warp's request.
 struct Sample {
     unsigned block, warp, lanes, unused;
@@ -95,6 +101,7 @@ struct Recording {
     Word keys[SiteCount];
     unsigned offers[SiteCount];
     Site sites[SiteCount];
+    Tally tallies[TallyCount][SiteCount];
     Word sampleClaims[SampleCount];
     Sample samples[SampleCount];
     WarpLog logs[MostPages];  // by rank, and then by warp

@@ -74,6 +74,20 @@ static __device__ inline unsigned threadNumber()
 
 static __device__ inline unsigned warpsOfBlock() { return (blockDim.x * blockDim.y * blockDim.z + 31) / 32; }
 
+static __device__ inline Tally &tallyOf(Recording *recording, unsigned index)
+{
+    unsigned multiprocessor;
+    asm("mov.u32 %0, %%smid;" : "=r"(multiprocessor));
+    return recording->tallies[multiprocessor % TallyCount][index];
+}
+
+// Returns how far this block is after the first one of the log.
+static __device__ inline unsigned blockRank(const Recording *recording)
+{
+    const unsigned block = blockNumber(), first = load(recording->firstBlock);
+    return block >= first ? block - first : block + gridDim.x * gridDim.y * gridDim.z - first;
+}
+
 // Returns the site's index, or SiteCount where the table is full. Only one lane calls it. Each site has a `home` of its
 // own in all but very large programs. Where two do take the same place at once, `owners` shows that afterwards.
 static __device__ inline unsigned findSite(Recording *recording, Word key, unsigned home, const char *file)
@@ -138,9 +152,7 @@ static __device__ inline unsigned claimPage(Recording *recording, unsigned rank,
 // Only one lane calls it.
 static __device__ inline Entry *reserve(Recording *recording, unsigned bytes)
 {
-    const unsigned block = blockNumber(), first = recording->firstBlock;
-    const unsigned rank = block >= first ? block - first : block + gridDim.x * gridDim.y * gridDim.z - first;
-    if (rank >= recording->mostBlocks) return 0;
+    const unsigned rank = blockRank(recording);
     const unsigned warp = rank * warpsOfBlock() + threadNumber() / 32;
     WarpLog &log = recording->logs[warp];
     Page *pages = (Page *)(recording + 1) - 1;
