@@ -29,15 +29,20 @@ pub fn pattern(text: &str) -> Regex {
 }
 
 const SEVERITY: &str = r"(?<severity>(?:catastrophic |fatal |internal compiler )?error|fatal|warning|remark)";
+/// nvcc gives this for a place, and names the file only when it sums up.
+const AT_END: &str = "At end of source";
+static SUMMING_UP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^\d+ errors? detected in the compilation of "(?<file>.+)"\.$"#));
 /// CMake's message is the indented paragraph below this line.
 static CMAKE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^CMake (?<severity>Error|Warning)(?: at (?<file>.+):(?<line>\d+)(?: \(\w+\))?| in .+)?:(?<message>.*)")
 });
 /// The first that matches a line reads it.
-static COMPLAINTS: LazyLock<[Regex; 7]> = LazyLock::new(|| {
+static COMPLAINTS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
     [
         // nvcc and MSVC.
         pattern(&format!(r"^(?<file>\S.*?)\((?<line>\d+)\): {SEVERITY}(?: #[\w-]+| [A-Z]+\d+)?: (?<message>.*)")),
+        pattern(&format!(r"^{AT_END}: {SEVERITY}(?: #[\w-]+)?: (?<message>.*)")),
         // gcc and clang.
         pattern(&format!(r"^(?<file>\S.*?):(?<line>\d+):(?:\d+:)? {SEVERITY}: (?<message>.*)")),
         // The host's linker.
@@ -83,6 +88,8 @@ pub fn parse(log: &str, in_project: impl Fn(&str) -> Option<String>) -> Vec<Diag
     // The last diagnostic is on a line outside the project, and a later line may say what led there.
     let mut last_is_foreign = false;
     let mut in_cmake_message = false;
+    // The indices of those that are at the end of a file which has not been named yet.
+    let mut at_end = Vec::new();
     for text in log.lines() {
         if in_cmake_message
             && text.starts_with("  ")
@@ -102,7 +109,15 @@ pub fn parse(log: &str, in_project: impl Fn(&str) -> Option<String>) -> Vec<Diag
             if !last_is_foreign {
                 diagnostic.file = own_file;
             }
+            if text.starts_with(AT_END) {
+                diagnostic.message += " at the end of the file";
+                at_end.push(found.len());
+            }
             found.push(diagnostic);
+        } else if let Some(summary) = SUMMING_UP.captures(text) {
+            for index in at_end.drain(..) {
+                found[index].file = in_project(&summary["file"]);
+            }
         } else if last_is_foreign
             && let Some(context) = CONTEXTS.iter().find_map(|pattern| pattern.captures(text))
             && let Some(file) = in_project(&context["file"])
@@ -172,6 +187,10 @@ mod tests {
             (
                 "a (1).cu(3): error: identifier \"x\" is undefined\n    x;\n    ^\n1 error detected in \"a.cu\".",
                 "error a (1).cu:3 identifier \"x\" is undefined",
+            ),
+            (
+                "At end of source: error: expected a \";\"\n\n1 error detected in the compilation of \"a.cu\".",
+                "error a.cu:0 expected a \";\" at the end of the file",
             ),
             ("./a.cu(28): warning #177-D: unused\n\nRemark: The warnings can be suppressed", "warning a.cu:28 unused"),
             (
