@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::digests::Signature;
 use super::listing::Listing;
-use super::{Project, folder_of};
+use super::{FETCHED, Project, folder_of};
 use crate::hash::hex;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -64,7 +64,10 @@ impl Project {
         let names = entries.keys().chain(&listing.folders);
         let filled: BTreeSet<_> = names.flat_map(|name| parents(name)).map(String::from).collect();
         for folder in listing.folders.iter().filter(|folder| !filled.contains(*folder) && !is_behind_link(folder)) {
-            entries.entry(folder.clone()).or_insert(Entry::EmptyFolder);
+            // Kernelpad's own folder for fetched files hides them, and is no part of the project either.
+            if folder != FETCHED || !self.folder.join(FETCHED).join(".gitignore").exists() {
+                entries.entry(folder.clone()).or_insert(Entry::EmptyFolder);
+            }
         }
     }
 

@@ -22,6 +22,8 @@ use crate::python::is_python;
 use digests::Digests;
 pub use locator::{AHEAD_PREFIX, Locator};
 
+/// The folder that files from a target go into, unless the user names another.
+pub const FETCHED: &str = "fetched";
 pub const MOST_FILES: usize = 50_000;
 pub const MOST_BYTES: u64 = 2 << 30;
 const COMPILED: [&str; 5] = ["cu", "cpp", "cc", "cxx", "c"];

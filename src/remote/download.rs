@@ -19,13 +19,11 @@ use crate::cuda::machine::values;
 use crate::finding::{Code, Failure, Result};
 use crate::host::{Host, RemotePath, Script, Shell, name_from_bytes, readable_name};
 use crate::job::{Event, Job};
-use crate::project::{MOST_BYTES, MOST_FILES, Project, folder_of, relative};
+use crate::project::{FETCHED, MOST_BYTES, MOST_FILES, Project, folder_of, relative};
 use crate::words::grouped;
 
 const SCRIPT: &str = include_str!("../../native/scripts/download.sh");
 const LISTING_LIMIT: Duration = Duration::from_secs(60);
-/// Within the project, unless the user names another.
-pub const FETCHED: &str = "fetched";
 
 /// A file on the target that neither Kernelpad nor a build put there as it is now.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -112,6 +112,7 @@ fn what_a_run_wrote_is_fetched_and_survives_a_clean() {
         computer.json(&["build", "p"]).event("built"),
         json!({"event": "built", "ok": true, "sent": 0, "compiled": 1})
     );
+    computer.json(&["exec", "p", "--", "test", "-e", "fetched"]).expect(1);
 }
 
 #[test]

@@ -9,8 +9,7 @@ use super::watcher::Interest;
 use crate::cancel::Cancel;
 use crate::finding::Result;
 use crate::project::scripts::is_made_by_python;
-use crate::project::{MOST_FILES, Project, is_code};
-use crate::remote::download::FETCHED;
+use crate::project::{FETCHED, MOST_FILES, Project, is_code};
 use crate::words::file_name;
 
 const MOST_FOLDERS: usize = 50_000;
