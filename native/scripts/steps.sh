@@ -14,6 +14,12 @@ run_probed_nvcc() {
   ${side:+nice} sh "$support/scripts/probed_nvcc.sh" "$gpu" "$nvcc" "$@"
 }
 
+# Takes one of the two commands above. A program of one source, with no flags or libraries of the user's, gives the
+# device linker nothing to do. That step would still take a tenth of a small build.
+without_device_link() {
+  if [ -z "${NVCC_PREPEND_FLAGS:-}${NVCC_APPEND_FLAGS:-}" ]; then "$@" -nodlink; else "$@"; fi
+}
+
 # Sets reusable_KEY to the folder of each result that is still right.
 find_reusable() {
   eval "$(cd "$build" && set -- */.inputs && [ -e "$1" ] && awk '
@@ -28,7 +34,7 @@ find_reusable() {
     }' "../$hashes" "$@")"
 }
 
-# A plan is a function that calls `step KEY OUTPUT COMMAND…`, where the command is one of the two run_… above.
+# A plan is a function that calls `step KEY OUTPUT COMMAND…`, where the command is one of the functions above.
 # `phase` names the function that the step is handed to.
 step() {
   key=$1 output=$2

@@ -139,7 +139,11 @@ impl Inputs<'_> {
         let compile = |source: &str| self.compile_command(source, &common, cuda_files > 0);
         let mut objects = Vec::new();
         let program = if let [only] = sources {
-            step(only, name, [compile(only), linking].concat())
+            let mut command = compile(only);
+            if self.settings.flags.is_empty() && linking.is_empty() {
+                command.insert(0, "without_device_link".into());
+            }
+            step(only, name, [command, linking].concat())
         } else {
             for source in sources {
                 objects.push(step(source, "object.o", [compile(source), vec!["-c".into()]].concat()));
