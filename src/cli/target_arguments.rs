@@ -78,13 +78,15 @@ pub struct TargetOptions {
     /// Go through these hosts or targets, in order
     #[arg(long, value_name = "HOST,…", value_delimiter = ',')]
     pub jump: Option<Vec<String>>,
-    /// Set a variable for builds and runs; it is stored, so give no secret
+    /// Set a variable for builds and runs; it is stored, so give no secret. May be repeated; `edit` replaces all
+    /// earlier ones
     #[arg(long, value_name = "NAME=VALUE")]
     pub env: Option<Vec<String>>,
-    /// A shell line that comes before anything else, such as 'module load cuda'
+    /// A shell line that comes before anything else, such as 'module load cuda'. May be repeated; `edit` replaces all
+    /// earlier ones
     #[arg(long, value_name = "LINE")]
     pub setup: Option<Vec<String>>,
-    /// An argument for cuda-gdb
+    /// An argument for cuda-gdb. May be repeated; `edit` replaces all earlier ones
     #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
     pub debugger_arg: Option<Vec<String>>,
     /// The GPU to use, by number or UUID

@@ -63,7 +63,7 @@ pub fn about_sources(case: &Case, on_target: &dyn Fn(&str) -> Option<String>) ->
             Severity::Warning,
             Code::NoSuchFiles,
             message,
-            "Write it from the project's folder, as in data/*.png.",
+            "Write it from the project's folder, as in src/*.cu or data/*.png.",
         )
     });
     let mut findings: Vec<_> = unmatched.chain(sources::check(case)).chain(headers::check(case, on_target)).collect();
