@@ -8,7 +8,8 @@ pub struct ByHand<'a> {
     computer: &'a Computer,
     ssh: Vec<String>,
     master: Child,
-    folder: String,
+    /// On the target. It is removed afterwards.
+    pub folder: String,
 }
 
 impl<'a> ByHand<'a> {

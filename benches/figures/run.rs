@@ -8,7 +8,7 @@ use egui::{Key, Modifiers};
 
 use crate::by_hand::ByHand;
 use crate::support::window::Screen;
-use crate::support::{Computer, Live, NEW_CUDA, PATIENCE, Proxy, Sshd};
+use crate::support::{Computer, Live, NEW_CUDA, OLDEST_CUDA, PATIENCE, Proxy, Sshd};
 use crate::{milliseconds, quantile};
 
 const HELLO: &str = include_str!("hello.cu");
@@ -24,6 +24,11 @@ struct Comparison<'a> {
 
 /// On a server of its own, with no GPU.
 pub fn measure_here(wanted: &str) {
+    if "first".contains(wanted) {
+        let (computer, _sshd) = Computer::with_target(OLDEST_CUDA);
+        computer.edit_target(&["--arch", "sm_53"]);
+        measure(&computer, "first");
+    }
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     computer.edit_target(&["--arch", "sm_87"]);
     if "resident".contains(wanted) {
@@ -51,8 +56,12 @@ pub fn measure(computer: &Computer, wanted: &str) {
             machine["arch"].as_str().unwrap()
         ),
     };
-    let parts =
-        [("hello", Comparison::hello as fn(&_)), ("twenty", Comparison::twenty_files), ("sync", Comparison::sync)];
+    let parts = [
+        ("first", Comparison::first_run as fn(&_)),
+        ("hello", Comparison::hello),
+        ("twenty", Comparison::twenty_files),
+        ("sync", Comparison::sync),
+    ];
     for (name, part) in parts {
         if name.contains(wanted) {
             part(&comparison);
@@ -121,6 +130,26 @@ impl Comparison<'_> {
     /// Its length differs each time, or rsync might miss it.
     fn edit_file(&self, name: &str) {
         self.computer.write(name, format!("{}// {}\n", self.computer.read(name), fastrand::u64(..)));
+    }
+
+    /// All of `kernelpad run` on a target that has never seen Kernelpad, which another folder there stands for.
+    fn first_run(&self) {
+        let Self { computer, by_hand, nvcc } = self;
+        computer.write("first/hello.cu", HELLO);
+        let target = computer.json(&["target", "list"]).events("target").remove(0);
+        let mut own = Vec::new();
+        let mut baseline = Vec::new();
+        for round in 0..REPEATS {
+            self.edit_file("first/hello.cu");
+            baseline.push(until_greeting(|| {
+                by_hand.rsync("first");
+                by_hand.start(&format!("cd first && {nvcc} hello.cu -o hello && ./hello"))
+            }));
+            computer.edit_target(&["--remote-dir", &format!("{}/new-{round}", by_hand.folder)]);
+            own.push(until_greeting(|| Live::start(computer.command(&["run", "first"]).stderr(Stdio::null()))));
+        }
+        computer.edit_target(&["--remote-dir", target["remote_dir"].as_str().unwrap_or_default()]);
+        report(&format!("the first run, {nvcc}"), &own, &baseline);
     }
 
     fn hello(&self) {

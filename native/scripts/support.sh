@@ -1,6 +1,9 @@
 # Builds the runner, the PTX rewriter, the probe's runtime and the driver's stand-in, once for each target and toolkit.
 # A file named is-… beside them records each result.
 
+# Takes nvcc and its arguments. Our sources are C++98, and the standard headers compile a fifth quicker as that.
+compile() { "$@" -c -Xcompiler -std=gnu++98,-fPIC; }
+
 # Takes the support folder, nvcc, and its flags for the host compiler.
 build_rewriter() (
   # Open for writing, as a lock on NFS needs.
@@ -9,9 +12,9 @@ build_rewriter() (
   [ ! -x kernelpad-ptx ] || exit 0
   shift
   # The stand-in links the same object.
-  "$@" -c -O1 -Xcompiler -fPIC,-fvisibility=hidden ptx/rewriter.cpp -o rewriter.o &
+  compile "$@" -O1 -Xcompiler -fvisibility=hidden ptx/rewriter.cpp -o rewriter.o &
   object=$!
-  "$@" -ptx -rdc=true ptx/print.cu -o print.ptx && "$@" -c ptx/main.cpp -o main.o
+  "$@" -ptx -rdc=true ptx/print.cu -o print.ptx && compile "$@" ptx/main.cpp -o main.o
   status=$?
   wait "$object" && [ "$status" = 0 ] &&
     "$@" -nodlink -cudart none main.o rewriter.o -o kernelpad-ptx.new && mv kernelpad-ptx.new kernelpad-ptx
@@ -27,42 +30,99 @@ link_library() {
   mv "$library.new" "$library"
 }
 
-# Takes nvcc and its flags. The stand-in depends on the real driver by a name that only the runner's link gives it,
-# so any library with that name will do to link against.
+# This and the next three take nvcc and its flags.
+build_runner() {
+  compile "$@" -O1 runner/runner.cpp -o runner.o && "$@" -nodlink -cudart none runner.o -o kernelpad-runner -ldl
+}
+
+build_runtime() { compile "$@" -O2 probe/runtime.cpp -o runtime.o && link_library runtime.so "$@" runtime.o; }
+
+# Without its own unwinder it would load the system's libgcc before a Python's newer one.
+build_watch() {
+  compile "$@" debugger/watch.cpp -o watch.o && link_library watch.so "$@" watch.o -Xcompiler -static-libgcc
+}
+
+# The stand-in depends on the real driver by a name that only the runner's link gives it, so any library with that name
+# will do to link against.
 build_stand_in() {
-  "$@" -c -O1 -Xcompiler -fPIC driver/compilers.cpp -o compilers.o &&
-    "$@" -c -O1 -Xcompiler -fPIC,-fvisibility=hidden driver/stand_in.cpp -o stand-in.o &&
+  compile "$@" -O1 -Xcompiler -fvisibility=hidden driver/stand_in.cpp -o stand-in.o &&
+    compile "$@" -O1 driver/compilers.cpp -o compilers.o &&
+    build_rewriter . "$@" &&
     link_library compilers.so "$@" compilers.o rewriter.o &&
     link_library named.so "$@" rewriter.o -Xlinker -soname,libcuda.so.real &&
     link_library stand-in.so "$@" stand-in.o rewriter.o -Xlinker -soname,libcuda.so.1,--no-as-needed,./named.so
 }
 
-# Takes the support folder, the flag for the architecture or an empty word, nvcc, and its flags for the host compiler.
-# Only the runner is essential.
-build_support() {
+# Takes a part's name and the command that builds it, and starts that. It leaves PART.failed if it fails.
+start_part() {
+  part=$1
+  shift
+  { "$@" >"$part.log" 2>&1 || mv "$part.log" "$part.failed"; echo part; } &
+  parts="$parts $!"
+}
+
+# Takes the flag for the architecture or an empty word, nvcc, and its flags for the host compiler.
+# src/build/prepare.rs knows how many parts there are.
+build_parts() {
+  architecture=$1 parts=''
+  shift
+  rm -f ./*.failed
+  start_part rewriter build_rewriter . "$@"
+  start_part runtime build_runtime "$@"
+  start_part runner build_runner "$@"
+  start_part stand-in build_stand_in "$@"
+  start_part marker "$@" ${architecture:+"$architecture"} -fatbin probe/marker.cu -o marker.fatbin
+  start_part watch build_watch "$@"
+  for part in $parts; do wait "$part"; done
+}
+
+enter_support() {
   export LC_ALL=C
   cd "$1" && exec 9<>runner/runner.cpp || exit
   flock 9 2>/dev/null
-  architecture=$2
-  shift 2
+}
+
+list_failed_parts() { for log in ./*.failed; do [ ! -e "$log" ] || echo "$log"; done; }
+
+report_support() {
+  [ ! -e is-probed ] || echo probed
+  [ ! -e is-built ] || echo built
+}
+
+# Takes the support folder, and what `build_parts` does. Only the runner is essential.
+build_support() {
+  enter_support "$1"
+  shift
   if [ ! -e is-built ]; then
-    "$@" ${architecture:+"$architecture"} -O1 -cudart none runner/runner.cpp -o kernelpad-runner -ldl >&2 &
-    runner=$!
-    { build_rewriter . "$@" && build_stand_in "$@" ${architecture:+"$architecture"}; } >stand-in.log 2>&1 &
-    stand_in=$!
-    set -- "$@" ${architecture:+"$architecture"}
-    "$@" -fatbin probe/marker.cu -o marker.fatbin 2>&1 &&
-      "$@" -c -O2 -Xcompiler -fPIC probe/runtime.cpp -o runtime.o 2>&1 &&
-      link_library runtime.so "$@" runtime.o 2>&1 &&
-      true >is-probed
-    # Without its own unwinder it would load the system's libgcc before a Python's newer one.
-    "$@" -c -Xcompiler -fPIC debugger/watch.cpp -o watch.o 2>&1 &&
-      link_library watch.so "$@" watch.o -Xcompiler -static-libgcc 2>&1
-    wait "$stand_in" || cat stand-in.log
-    wait "$runner" && true >is-built || exit
+    build_parts "$@"
+    [ ! -e runner.failed ] || { cat runner.failed >&2; exit 1; }
+    list_failed_parts | xargs -r cat
+    [ -e runtime.failed ] || [ -e marker.failed ] || true >is-probed
+    true >is-built
   fi
-  [ -e is-probed ] && echo probed
-  echo built
+  report_support
+}
+
+# The same, before any project has shown that this host compiler suits the toolkit. A project may choose one that does,
+# so nothing is settled unless every part is built. It follows building.sh.
+build_support_early() {
+  use_scratch
+  enter_support "$1"
+  shift
+  if [ ! -e is-built ]; then
+    build_parts "$@"
+    [ -n "$(list_failed_parts)" ] || { true >is-probed && true >is-built; }
+  fi
+  report_support
+}
+
+# Takes the folder of all projects, the support folder's name, and the size of the archive on stdin.
+receive_support() {
+  mkdir -p "$1" && staging=$(mktemp -d "$1/.support.XXXXXX") && cd "$staging" || exit
+  if head -c "$3" >sources.tar && [ "$(wc -c <sources.tar)" -eq "$3" ] && tar -xmof sources.tar; then
+    [ -d "$1/$2" ] || mv -T support "$1/$2"
+  fi
+  cd "$1" && rm -rf "$staging"
 }
 
 # Takes the support folder, nvcc, and its flags for the host compiler. Only the first Trace waits for it.
@@ -72,7 +132,8 @@ build_tracer() {
   shift
   if [ ! -e is-tracing ]; then
     "$@" -ptx -rdc=true trace/notes.cu -o notes.ptx >&2 &
-    "$@" -O1 -nodlink -cudart none trace/tracer.cpp rewriter.o -o kernelpad-tracer >&2 && wait $! || exit
+    compile "$@" -O1 trace/tracer.cpp -o tracer.o >&2 &&
+      "$@" -nodlink -cudart none tracer.o rewriter.o -o kernelpad-tracer >&2 && wait $! || exit
     true >is-tracing
   fi
   echo built

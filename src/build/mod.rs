@@ -9,7 +9,7 @@ pub mod flags;
 mod log;
 mod own_build;
 pub mod plan;
-mod prepare;
+pub mod prepare;
 pub mod python;
 #[cfg(feature = "gui")]
 pub mod replay;
@@ -210,7 +210,9 @@ pub fn ensure_tracer(session: &Session, project: &Project, job: &Job) -> Result<
 pub fn build_all(session: &Session, request: &Request, job: &Job) -> Result<Option<(Built, Programs)>> {
     job.emit(Event::Stage(format!("Building on {}", session.target.name)));
     let mut builder = Builder::new(session, request, job);
-    let made = builder.build();
+    // A manifest that cannot be read is the build's to report.
+    let compiler_flags = || host_compiler_flags(&Manifest::load(&request.project.folder).unwrap_or_default());
+    let made = prepare::beside(session, compiler_flags, job, || builder.build());
     session.newest.stop_ahead();
     let mut made = made?;
     if let Some(snapshot) = &builder.snapshot {

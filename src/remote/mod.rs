@@ -1,5 +1,6 @@
 //! A session with a target, and the project's copy there.
 
+mod archive;
 pub mod copies;
 pub mod download;
 pub mod files;

@@ -3,10 +3,10 @@
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use super::archive::header;
 use super::files::{refusal, script};
 use super::local_names::os_string;
 use super::transfer::{Copied, Existing, Meter, Source, Sources, failure_in, warn_of_left_out};
-use super::upload::header;
 use crate::finding::{Failure, Result};
 use crate::host::{Host, RemotePath, Shell};
 use crate::job::Job;

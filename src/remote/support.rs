@@ -1,8 +1,10 @@
 //! The runner and the probe on a target: sent as source, and built there once for each toolkit.
 
 use std::collections::HashSet;
+use std::io;
 use std::sync::Mutex;
 
+use super::archive::header;
 use crate::cancel::locked;
 use crate::config::target::Target;
 use crate::cuda::machine::Machine;
@@ -16,7 +18,7 @@ macro_rules! native_files {
 }
 pub(crate) use native_files;
 
-pub const SOURCES: &[(&str, &str)] = native_files![
+const SOURCES: &[(&str, &str)] = native_files![
     "debugger/admit.h",
     "debugger/attach.sh",
     "debugger/nodes.gdb",
@@ -135,10 +137,21 @@ pub struct Support {
     pub name: String,
     pub folder: RemotePath,
     marks: Mutex<HashSet<String>>,
+    /// How many parts are done, while they are built ahead of need.
+    pub early_parts: Mutex<Option<usize>>,
 }
 
 pub fn script() -> Script {
     Script::new(include_str!("../../native/scripts/support.sh"))
+}
+
+/// Adds the sources to an archive, in a folder named `support`.
+pub fn pack_sources(tar: &mut tar::Builder<impl io::Write>) -> io::Result<()> {
+    for (name, text) in SOURCES {
+        let mut header = header(tar::EntryType::Regular, 0o644, text.len() as u64);
+        tar.append_data(&mut header, format!("support/{name}"), text.as_bytes())?;
+    }
+    Ok(())
 }
 
 impl Support {
@@ -155,7 +168,7 @@ impl Support {
         let parts = SOURCES.iter().map(|source| source.1).chain([&*toolkit]).chain(surroundings.map(String::as_str));
         let name = format!("kernelpad-support-{}", key_of(parts));
         let marks = found.filter_map(|path| path.strip_prefix(&name)?.strip_prefix('/')).map(str::to_owned).collect();
-        Self { folder: root.join(&name), name, marks: Mutex::new(marks) }
+        Self { folder: root.join(&name), name, marks: Mutex::new(marks), early_parts: Mutex::default() }
     }
 
     pub fn has(&self, mark: Mark) -> bool {

@@ -8,8 +8,9 @@ use std::time::SystemTime;
 use tempfile::SpooledTempFile;
 
 use super::Session;
+use super::archive::header;
 use super::copies::RemoteCopy;
-use super::support::{BUILT, SOURCES};
+use super::support::{BUILT, pack_sources};
 use super::sync::{self, Destination};
 use crate::cuda::build_files::is_build_file;
 use crate::finding::{Code, Failure, Finding, Result, Severity};
@@ -193,16 +194,18 @@ fn unwritable(cause: io::Error) -> Failure {
 /// Returns `None` where a file has changed since the snapshot.
 pub fn pack(session: &Session, contents: &Contents, to: &Destination, mut copy: RemoteCopy) -> Result<Option<Upload>> {
     let changes = contents.changes(to, &mut copy);
-    let support = if session.support.has(BUILT) { &[] } else { SOURCES };
+    let needs_support = !session.support.has(BUILT);
     let mut archive = SpooledTempFile::new(16 << 20);
-    if !(changes.added.is_empty() && changes.deleted.is_empty() && changes.forgotten.is_empty() && support.is_empty()) {
+    if needs_support || !(changes.added.is_empty() && changes.deleted.is_empty() && changes.forgotten.is_empty()) {
         let mut texts = vec![(format!("{}upload-name", to.prefix()), fastrand::u128(..).to_string())];
         texts.extend(contents.lists(&changes).map(|(name, text)| (format!("lists/{name}"), text)));
-        texts.extend(support.iter().map(|(name, text)| (format!("support/{name}"), text.to_string())));
         let mut tar = tar::Builder::new(&mut archive);
         for (name, text) in texts {
             let mut header = header(tar::EntryType::Regular, 0o644, text.len() as u64);
             tar.append_data(&mut header, name, text.as_bytes()).map_err(unwritable)?;
+        }
+        if needs_support {
+            pack_sources(&mut tar).map_err(unwritable)?;
         }
         for item in &changes.added {
             if !append(&mut tar, contents.project, item, &format!("{}src/{}", to.prefix(), item.remote_name))? {
@@ -216,14 +219,6 @@ pub fn pack(session: &Session, contents: &Contents, to: &Destination, mut copy: 
     archive.rewind().map_err(unwritable)?;
     let sent = changes.added.iter().filter(|item| item.entry != Entry::EmptyFolder).count();
     Ok(Some(Upload { archive, bytes, sent, copy }))
-}
-
-pub(super) fn header(kind: tar::EntryType, mode: u32, length: u64) -> tar::Header {
-    let mut header = tar::Header::new_gnu();
-    header.set_entry_type(kind);
-    header.set_mode(mode);
-    header.set_size(length);
-    header
 }
 
 /// Returns whether what it packed is what the snapshot saw.
@@ -269,8 +264,8 @@ pub fn set_aside_warning(target: &str, places: &[String]) -> Finding {
         Severity::Warning,
         Code::SetAside,
         format!(
-            "{files} written on {target} had to make way for this computer's or the build's, and moved to \
-            {named}."
+            "Kernelpad moved {files} on {target} to {named}. Something there had written under a name that the \
+            project or its build needs."
         ),
         "Fetch what runs wrote (`kernelpad fetch`) brings what was set aside.",
     )

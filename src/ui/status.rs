@@ -79,6 +79,12 @@ pub fn show(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
             if let Some(Status { tone, text }) = workbench.runs().ahead().status() {
                 ui.add(small(&text, if tone == Tone::Bad { palette.error } else { palette.muted }));
             }
+            // A build that waits for the preparation shows the same words.
+            if let Some(text) = workbench.target_tools().preparation().status()
+                && !workbench.status().text.starts_with(&text)
+            {
+                ui.add(small(&format!("{text}…"), palette.muted));
+            }
             for task in workbench.tasks().background() {
                 ui.add(small(&task.status, palette.muted));
                 ui.add_space(-14.0);

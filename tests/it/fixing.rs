@@ -155,8 +155,12 @@ fn a_host_compiler_that_the_toolkit_refuses() {
         Outcome::of(computer.program("chmod").args(["+x", &script])).expect(0);
     }
     sshd.set_profile(&format!("PATH={}:$PATH", computer.path("bin").display()));
+    // On a new target, the refused compiler must not cost later builds their probe.
+    computer.edit_target(&["--remote-dir", sshd.path("new").to_str().unwrap()]);
     computer.write("p/a.cu", OK);
     check(&computer, "host-compiler", "Use g++-1");
+    let mut folders = fs::read_dir(sshd.path("new")).unwrap().flatten();
+    assert!(folders.any(|folder| folder.path().join("is-probed").exists()));
 }
 
 #[test]

@@ -2,10 +2,12 @@
 
 pub mod doctor;
 pub mod monitor;
+mod preparation;
 mod saved;
 
 use doctor::Report;
 use monitor::Monitor;
+use preparation::Preparation;
 
 use super::dialogs::target::TargetForm;
 use super::dialogs::{Choice, Dialog};
@@ -54,11 +56,16 @@ pub struct TargetTools {
     listing_hosts: Option<Pending<Vec<ConfiguredHost>>>,
     report: Option<Report>,
     monitor: Monitor,
+    preparation: Preparation,
 }
 
 impl TargetTools {
     pub fn monitor(&self) -> &Monitor {
         &self.monitor
+    }
+
+    pub fn preparation(&self) -> &Preparation {
+        &self.preparation
     }
 
     /// Returns the doctor's last report, if it is about this target.
@@ -147,6 +154,7 @@ impl TargetTools {
             self.save(connect, shared);
         }
         self.monitor.follow_up(shared);
+        self.preparation.follow_up(shared);
     }
 
     fn start_errand(

@@ -16,6 +16,7 @@ mod layout;
 mod other_editors;
 mod peek;
 pub mod pictures;
+mod preparing;
 mod preview;
 mod projects;
 mod python;
