@@ -55,21 +55,27 @@ fn in_window(computer: &Computer) {
     println!("the frame of a step: {}", spread(&(0..8).map(&mut step).collect::<Vec<_>>()));
 }
 
-/// The kernel times itself, and the program says what memory it has taken. Nothing else may use the GPU meanwhile.
-fn growth(computer: &Computer, steps: u32) {
+/// What `walk.cu` says of itself: its kernel's milliseconds, and the megabytes taken on the GPU and on the host.
+/// Nothing else may use the GPU meanwhile.
+fn walk(computer: &Computer, command: &[&str], steps: u32) -> Vec<f64> {
     let program = in_repo("benches/figures/walk.cu");
-    let [run, trace] = ["run", "trace"].map(|command| {
-        let outcome = computer.json(&[command, &program, "--", &steps.to_string()]).expect(0);
-        outcome.texts("host_line")[0].split(' ').map(|number| number.parse().unwrap()).collect::<Vec<f64>>()
-    });
+    let outcome = computer.json(&[command, &[&program, "--", &steps.to_string()]].concat()).expect(0);
+    outcome.texts("host_line")[0].split(' ').map(|number| number.parse().unwrap()).collect()
+}
+
+fn growth(computer: &Computer, steps: u32) {
+    let run = walk(computer, &["run"], steps);
     let accesses = 2.0 * 4096.0 * 256.0 * f64::from(steps);
-    println!(
-        "{steps} steps: the kernel takes {:.2} ms, traced {:.1} ms, {:.1} ps an access; {:.1} MB more on the GPU and \
-         {:.1} MB on the host",
-        run[0],
-        trace[0],
-        trace[0] * 1e9 / accesses,
-        trace[1] - run[1],
-        trace[2] - run[2]
-    );
+    println!("{steps} steps: the kernel takes {:.3} ms in a run", run[0]);
+    for command in [&["trace"][..], &["trace", "--follow", "0", "0"]] {
+        let traced = walk(computer, command, steps);
+        println!(
+            "  {}: {:.2} ms, {:.1} ps an access; {:.1} MB more on the GPU, and {:.1} MB on the host",
+            command.join(" "),
+            traced[0],
+            traced[0] * 1e9 / accesses,
+            traced[1] - run[1],
+            traced[2] - run[2]
+        );
+    }
 }

@@ -99,6 +99,12 @@ find_function_limit() {
   list_functions probed >"$work/probed.functions"
   most=$(awk '$2 > most { most = $2 } END { print most }' "$work/probed.functions")
   [ "${most:-$user_limit}" -gt "$always_allowed" ] || return 0
+  # Trace's functions are slow with so few. No other file can reach them unless the user has functions here too.
+  if [ -n "${KERNELPAD_TRACES:-}" ] && ! grep -qv kernelpad "$work/probed.functions"; then
+    full_block_limit=$((block_registers / 1024))
+    [ "$most" -le "$full_block_limit" ] || echo "$full_block_limit"
+    return
+  fi
   if awk -v limit="$always_allowed" '!/kernelpad/ && $2 > limit { exit 1 }' "$work/probed.functions"; then
     echo "$always_allowed"
     return
