@@ -1,82 +1,23 @@
 //! Turns frames into launches and whole lines, and keeps what will explain the run.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+mod events;
+mod observations;
+
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::launches::{Announced, Launches, Outcome};
+use observations::MOST_EXPLAINED;
+pub use observations::{FailedCall, Fault, Observations, Traced};
+
+use super::launches::Launches;
 use super::peek::{self, PeekSite};
-use super::timing::Timings;
-use super::wire::{Frame, Origin, ProbeEvent, TraceOutcome, Transport};
-use super::{Dim, Item, KernelLine, Launch, Shape, Site, Stream};
-use crate::cuda::crash::Crash;
-use crate::cuda::explain::{Assertion, FailedLaunch, Limits};
+use super::wire::{Frame, Origin};
+use super::{Dim, Item, KernelLine, Shape, Site};
 
 /// Past these, begun lines are handed on as they are rather than kept.
 const MOST_UNFINISHED: usize = 4 << 20;
 const MOST_UNFINISHED_BYTES: usize = 256 << 20;
 const LONGEST_LINE: usize = 8 << 20;
-/// How many failures, faults and doubtful printfs a run keeps for its findings.
-const MOST_EXPLAINED: usize = 20;
-/// The messages that are looked for on stderr are shorter than this.
-const LONGEST_WATCHED_LINE: usize = 4096;
-/// How much of the end of the host's output is kept, to look for the files that a program missed.
-const KEPT_HOST_BYTES: usize = 256 << 10;
-
-/// What happened in a run, apart from its lines.
-#[derive(Debug, Default)]
-pub struct Observations {
-    /// One for each kernel and error, with how often it happened.
-    pub failures: Vec<(FailedLaunch, u64)>,
-    pub faults: Vec<Fault>,
-    pub assertion: Option<Assertion>,
-    /// The last of a process on the host, with that process.
-    pub crash: Option<(u32, Crash)>,
-    /// The first since the last launch.
-    pub failed_call: Option<FailedCall>,
-    /// The end of what the host code printed, on both streams.
-    pub host_output: Vec<u8>,
-    /// The shared library that kept the program from starting.
-    pub missing_library: Option<String>,
-    /// The errors that the program never asked for, each with its process.
-    pub unread_errors: HashSet<(u32, String)>,
-    /// Each kernel in the program, and whether it was launched.
-    pub kernels: BTreeMap<Arc<str>, bool>,
-    pub used_graphs: bool,
-    /// The kernels that came with no PTX, from code that has a printf.
-    pub plain_text_kernels: BTreeSet<Arc<str>>,
-    pub transports: HashSet<Transport>,
-    /// The program ended without waiting; whether its kernels then finished in time.
-    pub unsynchronised: Option<bool>,
-    /// The printfs whose formats go beyond what CUDA's own printf knows.
-    pub beyond_cuda: Vec<Site>,
-    /// The printf calls that arrived.
-    pub calls: u64,
-    pub timings: Timings,
-    pub last_launch: Option<Launch>,
-    pub traced: Option<Traced>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Traced {
-    /// The launch's number within its process.
-    pub id: u32,
-    pub launch: Option<Launch>,
-    pub outcome: TraceOutcome,
-}
-
-#[derive(Debug)]
-pub struct FailedCall {
-    /// Not known where the probe only saw the program read the error.
-    pub name: Option<String>,
-    pub error: String,
-}
-
-#[derive(Debug)]
-pub struct Fault {
-    pub error: String,
-    /// The earliest and the latest launch that it may have been.
-    pub suspects: Option<(Launch, Launch)>,
-}
 
 /// Gives a path's name within the project, or `None` for one outside it.
 pub type Locate = Box<dyn Fn(&str) -> Option<String> + Send>;
@@ -95,7 +36,6 @@ pub struct Assembler {
     unfinished: HashMap<(u32, Dim, Dim), KernelLine>,
     unfinished_bytes: usize,
     unfinished_changed: bool,
-    stderr_line: Vec<u8>,
 }
 
 impl Assembler {
@@ -111,17 +51,13 @@ impl Assembler {
             unfinished: HashMap::new(),
             unfinished_bytes: 0,
             unfinished_changed: false,
-            stderr_line: Vec::new(),
         }
     }
 
     pub fn take(&mut self, frame: Frame) {
         match frame {
             Frame::Host(stream, bytes) => {
-                if stream == Stream::Stderr {
-                    self.watch_stderr(bytes);
-                }
-                self.keep_host_output(bytes);
+                self.seen.note_host_output(stream, bytes);
                 self.items.push(Item::Host(stream, bytes.to_vec()));
             }
             Frame::Probe { process, event } => self.note_event(process, event),
@@ -161,114 +97,6 @@ impl Assembler {
             self.seen.last_launch = Some(launch.clone());
             self.seen.failed_call = None;
             self.items.push(Item::Launch(launch));
-        }
-    }
-
-    fn note_event(&mut self, process: u32, event: ProbeEvent) {
-        match event {
-            ProbeEvent::Kernel { name } => {
-                let name = self.launches.name(&name);
-                self.seen.kernels.entry(name).or_default();
-            }
-            ProbeEvent::Name { name } => {
-                self.launches.name(&name);
-            }
-            ProbeEvent::Folded { name, count } => self.items.push(Item::Folded(self.launches.name(&name), count)),
-            ProbeEvent::Launch { id, name, grid, block, shared, plain_text, next } => {
-                let shape = Shape { grid, block };
-                let launch = Announced {
-                    process,
-                    id,
-                    symbol: name,
-                    shape,
-                    dynamic_shared: shared,
-                    plain_text,
-                    next,
-                    is_overtaken: false,
-                };
-                self.launches.announce(launch);
-            }
-            ProbeEvent::Started { id, grids } => {
-                self.launches.settle(process, id, Outcome::Started(grids.unwrap_or(1)));
-            }
-            ProbeEvent::Failed { id, error, limits } => {
-                if let Some(launch) = self.launches.settle(process, id, Outcome::Failed(error.clone())) {
-                    self.note_failure(process, launch, error, limits);
-                }
-            }
-            ProbeEvent::Fault { error, first, last } => {
-                self.launches.settle_as_started(process, last);
-                self.seen.unread_errors.insert((process, error.clone()));
-                let suspects =
-                    self.launches.get(process, first).cloned().zip(self.launches.get(process, last).cloned());
-                if self.seen.faults.len() < MOST_EXPLAINED {
-                    self.seen.faults.push(Fault { error, suspects });
-                }
-            }
-            ProbeEvent::Refused { call, error } => {
-                self.seen.failed_call.get_or_insert(FailedCall { name: Some(call), error });
-            }
-            ProbeEvent::Read { error } => {
-                // This one only answers a question, and the others are a launch's.
-                if error != "cudaErrorNotReady" && self.seen.failures.is_empty() {
-                    self.seen.failed_call.get_or_insert(FailedCall { name: None, error: error.clone() });
-                }
-                self.seen.unread_errors.remove(&(process, error));
-            }
-            ProbeEvent::Timed(timed) => {
-                self.launches.settle_as_started(process, timed.id);
-                self.seen.timings.add(process, &timed, self.launches.get(process, timed.id));
-            }
-            ProbeEvent::Traced { id, outcome } => {
-                if outcome != TraceOutcome::Taken {
-                    let launch = self.launches.get(process, id).cloned();
-                    self.seen.traced.get_or_insert(Traced { id, launch, outcome });
-                }
-            }
-            ProbeEvent::Graph => self.seen.used_graphs = true,
-            ProbeEvent::Transport { kind } => {
-                self.seen.transports.insert(kind);
-            }
-            ProbeEvent::Unsynchronised { finished } => self.seen.unsynchronised = Some(finished),
-            ProbeEvent::Crash { signal, address } => {
-                self.seen.crash = Some((process, Crash { signal, address, stack: Vec::new() }));
-            }
-            ProbeEvent::Frame(address) => {
-                if let Some((crashed, crash)) = &mut self.seen.crash
-                    && *crashed == process
-                {
-                    crash.stack.push(address);
-                }
-            }
-        }
-        self.report_launches();
-    }
-
-    /// `launch` is the latest one that was reported.
-    fn note_failure(&mut self, process: u32, launch: Announced, error: String, limits: Limits) {
-        // After a fault every launch fails with the fault's error, which says nothing new.
-        if self.seen.faults.iter().any(|fault| fault.error == error) {
-            return;
-        }
-        self.seen.unread_errors.insert((process, error.clone()));
-        for (earlier, times) in &mut self.seen.failures {
-            if earlier.symbol == launch.symbol && earlier.error == error {
-                *times += 1;
-                return;
-            }
-        }
-        if self.seen.failures.len() < MOST_EXPLAINED {
-            let failure = FailedLaunch {
-                number: self.launches.count(),
-                kernel: self.launches.name(&launch.symbol).to_string(),
-                symbol: launch.symbol,
-                grid: launch.shape.grid.0,
-                block: launch.shape.block.0,
-                dynamic_shared: launch.dynamic_shared,
-                error,
-                limits,
-            };
-            self.seen.failures.push((failure, 1));
         }
     }
 
@@ -343,30 +171,6 @@ impl Assembler {
             self.end_unfinished();
         }
     }
-
-    fn keep_host_output(&mut self, bytes: &[u8]) {
-        let kept = &mut self.seen.host_output;
-        kept.extend(bytes);
-        if kept.len() > 2 * KEPT_HOST_BYTES {
-            kept.drain(..kept.len() - KEPT_HOST_BYTES);
-        }
-    }
-
-    fn watch_stderr(&mut self, bytes: &[u8]) {
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            self.stderr_line.extend(piece.iter().take(LONGEST_WATCHED_LINE.saturating_sub(self.stderr_line.len())));
-            if piece.ends_with(b"\n") {
-                let line = std::mem::take(&mut self.stderr_line);
-                let line = String::from_utf8_lossy(&line);
-                if self.seen.assertion.is_none() {
-                    self.seen.assertion = Assertion::parse(&line);
-                }
-                if let Some((_, rest)) = line.split_once(": error while loading shared libraries: ") {
-                    self.seen.missing_library = rest.split_once(": cannot open").map(|(name, _)| name.into());
-                }
-            }
-        }
-    }
 }
 
 fn in_thread_order(lines: impl Iterator<Item = KernelLine>) -> Vec<KernelLine> {
@@ -379,6 +183,7 @@ fn in_thread_order(lines: impl Iterator<Item = KernelLine>) -> Vec<KernelLine> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::output::wire::ProbeEvent;
     use proptest::prelude::*;
 
     const SHAPE: Shape = Shape { grid: Dim([1, 1, 1]), block: Dim([4, 1, 1]) };
