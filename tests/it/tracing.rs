@@ -77,6 +77,7 @@ fn traced_code_lets_no_warp_yield() {
 #[test]
 fn relocatable_code_is_traced_with_as_many_registers_as_a_full_block_allows() {
     let kernel = "__global__ void k(float *a) { a[threadIdx.x] += 1; }\nint main() { k<<<1, 1024>>>(0); }\n";
+    let registers = Regex::new(r"_Z1kPf:\s+REG:(\d+)").unwrap();
     for (cuda, arch, allowed) in [(NEW_CUDA, "sm_90", 33..=64), (OLDEST_CUDA, "sm_53", 1..=32)] {
         let (computer, _sshd) = Computer::with_target(cuda);
         computer.edit_target(&["--arch", arch]);
@@ -84,7 +85,7 @@ fn relocatable_code_is_traced_with_as_many_registers_as_a_full_block_allows() {
         computer.write_all("p", &[("a.cu", &source), ("kernelpad.toml", "flags = [\"-rdc=true\"]\n")]);
         computer.json(&["trace", "p", "--env", &format!("KEEP={}", computer.path("traced").display())]);
         let usage = tool(&computer, cuda, "cuobjdump", &["-res-usage", "traced"]);
-        let found = Regex::new(r"_Z1kPf:\s+REG:(\d+)").unwrap().captures(&usage).unwrap();
+        let found = registers.captures(&usage).unwrap();
         assert!(allowed.contains(&found[1].parse::<i32>().unwrap()), "{usage}");
     }
 }
