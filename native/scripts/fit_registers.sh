@@ -100,7 +100,7 @@ find_function_limit() {
   most=$(awk '$2 > most { most = $2 } END { print most }' "$work/probed.functions")
   [ "${most:-$user_limit}" -gt "$always_allowed" ] || return 0
   # Trace's functions are slow with so few. No other file can reach them unless the user has functions here too.
-  if [ -n "${KERNELPAD_TRACES:-}" ] && ! grep -qv kernelpad "$work/probed.functions"; then
+  if [ -n "${KERNELPAD_TRACES:-}" ] && [ -n "$most" ] && ! grep -qv kernelpad "$work/probed.functions"; then
     full_block_limit=$((block_registers / 1024))
     [ "$most" -le "$full_block_limit" ] || echo "$full_block_limit"
     return

@@ -1,23 +1,33 @@
 # Builds the runner, the PTX rewriter, the probe's runtime and the driver's stand-in, once for each target and toolkit.
 # A file named is-… beside them records each result.
 
-# Takes nvcc and its arguments. Our sources are C++98, and the standard headers compile a fifth quicker as that.
+# Takes nvcc and its arguments, and makes an object that a library may hold.
+# Our sources are C++98, and the standard headers compile a fifth quicker as that.
 compile() { "$@" -c -Xcompiler -std=gnu++98,-fPIC; }
+
+# Takes nvcc and its flags. The stand-in and the tracer link the rewriter too. Projects may choose different host
+# compilers, whose objects need not link with each other, so each choice has its own.
+name_rewriter_object() { rewriter_object=rewriter-$(printf '%s\n' "$@" | cksum | tr -cd 0-9).o; }
 
 # Takes the support folder, nvcc, and its flags for the host compiler.
 build_rewriter() (
   # Open for writing, as a lock on NFS needs.
   cd "$1" && exec 8<>ptx/rewriter.cpp || exit
   flock 8 2>/dev/null
-  [ ! -x kernelpad-ptx ] || exit 0
   shift
-  # The stand-in links the same object.
-  compile "$@" -O1 -Xcompiler -fvisibility=hidden ptx/rewriter.cpp -o rewriter.o &
+  name_rewriter_object "$@"
+  if [ ! -e "$rewriter_object" ]; then
+    compile "$@" -O1 -Xcompiler -fvisibility=hidden ptx/rewriter.cpp -o "new-$$.o" && mv "new-$$.o" "$rewriter_object"
+  fi &
   object=$!
+  if [ -x kernelpad-ptx ]; then
+    wait "$object"
+    exit
+  fi
   "$@" -ptx -rdc=true ptx/print.cu -o print.ptx && compile "$@" ptx/main.cpp -o main.o
   status=$?
   wait "$object" && [ "$status" = 0 ] &&
-    "$@" -nodlink -cudart none main.o rewriter.o -o kernelpad-ptx.new && mv kernelpad-ptx.new kernelpad-ptx
+    "$@" -nodlink -cudart none main.o "$rewriter_object" -o kernelpad-ptx.new && mv kernelpad-ptx.new kernelpad-ptx
 )
 
 # Takes a library's name, nvcc, its flags and the objects. The library is loaded into programs such as Python, which
@@ -45,35 +55,38 @@ build_watch() {
 # The stand-in depends on the real driver by a name that only the runner's link gives it, so any library with that name
 # will do to link against.
 build_stand_in() {
+  name_rewriter_object "$@"
+  build_rewriter . "$@" &
+  rewriter=$!
   compile "$@" -O1 -Xcompiler -fvisibility=hidden driver/stand_in.cpp -o stand-in.o &&
-    compile "$@" -O1 driver/compilers.cpp -o compilers.o &&
-    build_rewriter . "$@" &&
-    link_library compilers.so "$@" compilers.o rewriter.o &&
-    link_library named.so "$@" rewriter.o -Xlinker -soname,libcuda.so.real &&
-    link_library stand-in.so "$@" stand-in.o rewriter.o -Xlinker -soname,libcuda.so.1,--no-as-needed,./named.so
+    compile "$@" -O1 driver/compilers.cpp -o compilers.o
+  status=$?
+  wait "$rewriter" && [ "$status" = 0 ] &&
+    link_library compilers.so "$@" compilers.o "$rewriter_object" &&
+    link_library named.so "$@" "$rewriter_object" -Xlinker -soname,libcuda.so.real &&
+    link_library stand-in.so "$@" stand-in.o "$rewriter_object" -Xlinker -soname,libcuda.so.1,--no-as-needed,./named.so
 }
 
-# Takes a part's name and the command that builds it, and starts that. It leaves PART.failed if it fails.
+# Takes a part's name and the command that builds it, and starts that. It leaves PART.done if it succeeds.
 start_part() {
   part=$1
   shift
-  { "$@" >"$part.log" 2>&1 || mv "$part.log" "$part.failed"; echo part; } &
-  parts="$parts $!"
+  rm -f "$part.done"
+  { "$@" >"$part.log" 2>&1 && true >"$part.done"; echo part; } &
+  parts="$parts $part" builders="$builders $!"
 }
 
 # Takes the flag for the architecture or an empty word, nvcc, and its flags for the host compiler.
 # src/build/prepare.rs knows how many parts there are.
 build_parts() {
-  architecture=$1 parts=''
+  architecture=$1 parts='' builders=''
   shift
-  rm -f ./*.failed
-  start_part rewriter build_rewriter . "$@"
+  start_part stand-in build_stand_in "$@"
   start_part runtime build_runtime "$@"
   start_part runner build_runner "$@"
-  start_part stand-in build_stand_in "$@"
   start_part marker "$@" ${architecture:+"$architecture"} -fatbin probe/marker.cu -o marker.fatbin
   start_part watch build_watch "$@"
-  for part in $parts; do wait "$part"; done
+  for builder in $builders; do wait "$builder"; done
 }
 
 enter_support() {
@@ -82,7 +95,7 @@ enter_support() {
   flock 9 2>/dev/null
 }
 
-list_failed_parts() { for log in ./*.failed; do [ ! -e "$log" ] || echo "$log"; done; }
+list_failed_parts() { for part in $parts; do [ -e "$part.done" ] || echo "$part"; done; }
 
 report_support() {
   [ ! -e is-probed ] || echo probed
@@ -95,9 +108,9 @@ build_support() {
   shift
   if [ ! -e is-built ]; then
     build_parts "$@"
-    [ ! -e runner.failed ] || { cat runner.failed >&2; exit 1; }
-    list_failed_parts | xargs -r cat
-    [ -e runtime.failed ] || [ -e marker.failed ] || true >is-probed
+    [ -e runner.done ] || { cat runner.log >&2; exit 1; }
+    for part in $(list_failed_parts); do cat "$part.log"; done
+    if [ -e runtime.done ] && [ -e marker.done ]; then true >is-probed; fi
     true >is-built
   fi
   report_support
@@ -131,9 +144,10 @@ build_tracer() {
   flock 8 2>/dev/null
   shift
   if [ ! -e is-tracing ]; then
+    name_rewriter_object "$@"
     "$@" -ptx -rdc=true trace/notes.cu -o notes.ptx >&2 &
-    compile "$@" -O1 trace/tracer.cpp -o tracer.o >&2 &&
-      "$@" -nodlink -cudart none tracer.o rewriter.o -o kernelpad-tracer >&2 && wait $! || exit
+    build_rewriter . "$@" >&2 && compile "$@" -O1 trace/tracer.cpp -o tracer.o >&2 &&
+      "$@" -nodlink -cudart none tracer.o "$rewriter_object" -o kernelpad-tracer >&2 && wait $! || exit
     true >is-tracing
   fi
   echo built

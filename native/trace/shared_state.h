@@ -149,7 +149,7 @@ static __device__ inline unsigned claimPage(Recording *recording, unsigned rank,
 }
 
 // Returns room in this warp's part of the log, or null. A warp that has been refused once is refused from then on.
-// Only one lane calls it.
+// Only one lane calls it, and only in a block whose rank is below `mostBlocks`.
 static __device__ inline Entry *reserve(Recording *recording, unsigned bytes)
 {
     const unsigned rank = blockRank(recording);

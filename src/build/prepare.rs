@@ -12,7 +12,7 @@ use crate::threads;
 
 const BUILD_LIMIT: Duration = Duration::from_secs(900);
 /// `build_parts` in support.sh starts this many.
-const PARTS: usize = 6;
+const PARTS: usize = 5;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(10);
 
 fn describe_progress(session: &Session, parts: usize) -> String {
@@ -34,12 +34,13 @@ fn arguments(session: &Session, compiler_flags: &[String]) -> Vec<String> {
 
 /// Builds the programs before anything waits for them, and calls `on_progress` as it goes. It reports no failure:
 /// [`ensure_built`] tries again when they are needed, with the project's own choice of a compiler, and says why not.
-pub fn build_early(session: &Session, compiler_flags: &[String], cancel: &Cancel, on_progress: impl Fn()) {
+/// Returns false if there was nothing to do, or another thread is doing it.
+pub fn build_early(session: &Session, compiler_flags: &[String], cancel: &Cancel, on_progress: impl Fn()) -> bool {
     let support = &session.support;
     {
         let mut parts = locked(&support.early_parts);
         if parts.is_some() || support.has(BUILT) {
-            return;
+            return false;
         }
         *parts = Some(0);
     }
@@ -59,6 +60,7 @@ pub fn build_early(session: &Session, compiler_flags: &[String], cancel: &Cancel
         crate::log::note(&format!("Preparing {} early has ended: {}", session.target.name, failure.message));
     }
     *locked(&support.early_parts) = None;
+    true
 }
 
 fn start_early(session: &Session, compiler_flags: &[String], cancel: &Cancel) -> Result<Shell> {
