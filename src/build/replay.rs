@@ -180,20 +180,23 @@ fn replayed(source: &str, commands: &CompileCommands) -> Vec<String> {
     // What the build has generated among the sources is only in the copy that it ran in.
     let mut real_folders = BTreeSet::new();
     let mut arguments = command.arguments.iter().peekable();
+    let mut passed_on = PassedOn::default();
     while let Some(word) = arguments.next() {
+        let (option, joined_value) = match word.split_once('=') {
+            Some((option, value)) => (option, Some(value)),
+            None => (word.as_str(), None),
+        };
         let is_object = [".o", ".a", ".so"].iter().any(|ending| word.ends_with(ending)) && !word.starts_with('-');
         if is_among(word, OUTPUT_OPTIONS) {
             arguments.next();
-        } else if is_among(word, PASSING_OPTIONS) {
-            let Some(value) = arguments.next() else { break };
-            if is_among(value, OUTPUT_OPTIONS) {
-                // The file's name is passed on in the same way.
-                if arguments.next_if_eq(&word).is_some() {
-                    arguments.next();
-                }
-            } else if !writes_file(value, false) {
-                real_folders.extend(value.strip_prefix("-I").map(|folder| command.whole_path(folder)));
-                words.extend([word.clone(), in_ahead_copy(value)]);
+        } else if is_among(option, PASSING_OPTIONS) {
+            let Some(value) = joined_value.or_else(|| arguments.next().map(String::as_str)) else { break };
+            let Some(value) = passed_on.without_outputs(value) else { continue };
+            real_folders.extend(value.strip_prefix("-I").map(|folder| command.whole_path(folder)));
+            if joined_value.is_some() {
+                words.push(format!("{option}={}", in_ahead_copy(&value)));
+            } else {
+                words.extend([word.clone(), in_ahead_copy(&value)]);
             }
         } else if is_source_word(word) && words.last().is_none_or(|last| last != "-include") {
             let path = command.whole_path(word);
@@ -214,6 +217,35 @@ fn replayed(source: &str, commands: &CompileCommands) -> Vec<String> {
         words.push("-c".into());
     }
     words
+}
+
+/// Reads the values that are passed on to another tool, as in `-Xcompiler -MF,a.d`.
+#[derive(Default)]
+struct PassedOn {
+    /// The last word named an output, whose name may come in the next value.
+    awaits_file_name: bool,
+}
+
+impl PassedOn {
+    /// A value may hold several words, between commas or spaces. Returns `None` if none of them is left.
+    fn without_outputs(&mut self, value: &str) -> Option<String> {
+        // Its commas are its own.
+        if value.replace('\\', "").starts_with("-Wp,-M") {
+            return None;
+        }
+        let mut kept = String::new();
+        for piece in value.split_inclusive([',', ' ']) {
+            let word = piece.trim_end_matches([',', ' ']);
+            if !self.awaits_file_name && !writes_file(word, false) {
+                kept += piece;
+            }
+            if !word.is_empty() {
+                self.awaits_file_name = is_among(word, OUTPUT_OPTIONS);
+            }
+        }
+        let kept = kept.trim_end_matches([',', ' ']);
+        if kept.is_empty() { None } else { Some(kept.into()) }
+    }
 }
 
 fn is_among(word: &str, list: &str) -> bool {
@@ -255,6 +287,10 @@ mod tests {
             ),
             ("nvcc", "-Xcompiler -MMD -c a.cu", "-c a.cu -I/r/p-1/src"),
             ("nvcc", "-Xcompiler -MF -Xcompiler a.d -Xcompiler -Wall a.cu", "-Xcompiler -Wall a.cu -I/r/p-1/src -c"),
+            ("nvcc", "-Xcompiler=-MMD -Xcompiler=-MF -Xcompiler=a.d -c a.cu", "-c a.cu -I/r/p-1/src"),
+            ("nvcc", "-Xcompiler=-Wall,-MMD,-MP -c a.cu", "-Xcompiler=-Wall -c a.cu -I/r/p-1/src"),
+            ("nvcc", "--compiler-options -MF,a.d,-g,-DA=1 a.cu", "--compiler-options -g,-DA=1 a.cu -I/r/p-1/src -c"),
+            ("nvcc", "-Xcompiler=-Wp\\,-MD\\,a.d -c a.cu", "-c a.cu -I/r/p-1/src"),
             ("nvcc", "-Xlinker x.a -Xlinker -shared a.cu", "-Xlinker x.a a.cu -I/r/p-1/src -c"),
             ("g++", "-Wp,-MD,a.d -oa.o -I/usr/x -c a.cu", "-I/usr/x -c a.cu -I/r/p-1/src"),
         ] {
