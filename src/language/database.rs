@@ -31,6 +31,8 @@ const OPTIONAL_HEADERS: [&str; 2] = ["curand_mtgp32_kernel.h", "texture_fetch_fu
 /// has been the same since, and clang takes one that it does not know for a very old one.
 const CUDA_FLAGS: [&str; 6] =
     ["-xcuda", "--cuda-host-only", "-nocudainc", "-nocudalib", "-Xclang", "-target-sdk-version=10.1"];
+/// Plain C++ has none of these.
+const CUDA_WORDS: [&str; 6] = ["__global__", "__device__", "__host__", "__shared__", "__constant__", "<<<"];
 
 #[derive(PartialEq, Eq)]
 pub struct Database {
@@ -53,10 +55,13 @@ struct Maker<'a> {
     project: &'a Project,
     snapshot: &'a Snapshot,
     guess: CompileCommand,
+    files_with_cuda_words: BTreeSet<&'a String>,
     mirror: Mirror,
     known: Option<Known>,
     /// Holds the headers that Kernelpad brings itself.
     own_headers: PathBuf,
+    /// Holds what is read before each of the project's headers.
+    preambles: PathBuf,
 }
 
 impl Database {
@@ -69,28 +74,31 @@ impl Database {
     ) -> Result<Self> {
         let snapshot = project.snapshot(cancel)?;
         let cache = Cache::of(folders, target);
+        let project_caches = caches_folder(folders).join("projects").join(project_key(project));
         let maker = Maker {
             project,
             snapshot: &snapshot,
             guess: guessed_command(&snapshot, settings),
+            files_with_cuda_words: files_with_cuda_words(&snapshot),
             known: cache.known(project),
             mirror: cache.mirror,
             own_headers: write_own_headers(&caches_folder(folders))?,
+            preambles: project_caches.join("preambles"),
         };
         let arguments = maker.arguments_of_all()?;
         let headers_stamp = maker.known.as_ref().map(|known| known.stamp.clone()).unwrap_or_default();
         // clangd indexes a file again only if its text has changed, so other flags or headers need another index.
         let of_sources = arguments.iter().filter(|(name, _)| is_compiled(name)).map(|(_, words)| words.join(" "));
         let index_key = key_of(of_sources.chain([headers_stamp]).collect::<BTreeSet<_>>());
-        let indexes = caches_folder(folders).join("projects").join(project_key(project));
-        for other in std::fs::read_dir(&indexes).into_iter().flatten().flatten() {
-            if other.file_name() != *index_key {
-                std::fs::remove_dir_all(other.path()).ok();
+        let folder = project_caches.join(index_key);
+        for other in paths_in(&project_caches) {
+            if other != folder && other != maker.preambles {
+                std::fs::remove_dir_all(other).ok();
             }
         }
         let database = Self {
             project_folder: project.folder.clone(),
-            folder: indexes.join(index_key),
+            folder,
             target: maker.known.as_ref().map(|_| target.name.clone()),
             files: snapshot.sources.0.keys().cloned().collect(),
             arguments,
@@ -107,7 +115,18 @@ impl Database {
         cancel.check()?;
         write_cached(&database.folder.join("compile_commands.json"), &entries)?;
         files::write_atomically(&database.starter(), b"")?;
+        database.remove_unused_preambles(&maker.preambles);
         Ok(database)
+    }
+
+    /// Each edit of a source's includes or macros makes new ones.
+    fn remove_unused_preambles(&self, preambles: &Path) {
+        let last_arguments: BTreeSet<_> = self.arguments.values().filter_map(|words| words.last()).collect();
+        for path in paths_in(preambles) {
+            if !last_arguments.contains(&preamble_argument(&path)) {
+                std::fs::remove_file(path).ok();
+            }
+        }
     }
 
     /// Takes a name in the project, or a whole path.
@@ -145,6 +164,14 @@ impl Database {
     }
 }
 
+fn paths_in(folder: &Path) -> Vec<PathBuf> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+fn preamble_argument(path: &Path) -> String {
+    format!("--include={}", path.display())
+}
+
 /// It has no `..`, as clangd's own paths have none.
 fn local_path(project_folder: &Path, name: &str) -> PathBuf {
     if Path::new(name).is_absolute() {
@@ -170,6 +197,16 @@ fn guessed_command(snapshot: &Snapshot, settings: &Manifest) -> CompileCommand {
         command.arguments.extend(folders.iter().map(|folder| format!("-idirafter{folder}")));
     }
     command
+}
+
+fn files_with_cuda_words(snapshot: &Snapshot) -> BTreeSet<&String> {
+    let mut files = BTreeSet::new();
+    for (name, source) in &snapshot.sources.0 {
+        if CUDA_WORDS.iter().any(|word| source.code().contains(word)) {
+            files.insert(name);
+        }
+    }
+    files
 }
 
 /// Returns their folder, which has `preview/`, `optional/` and `prelude.h`.
@@ -245,10 +282,10 @@ impl Maker<'_> {
     /// Returns the arguments with one more, which has the preamble read first.
     fn after_preamble(&self, arguments: &[String], preamble: &Preamble) -> Result<Vec<String>> {
         let text = preamble.as_header();
-        let path = self.own_headers.join("preambles").join(format!("{}.h", key_of([&text])));
+        let path = self.preambles.join(format!("{}.h", key_of([&text])));
         write_if_missing(&path, &text)?;
         let mut arguments = arguments.to_vec();
-        arguments.push(format!("--include={}", path.display()));
+        arguments.push(preamble_argument(&path));
         Ok(arguments)
     }
 
@@ -269,9 +306,17 @@ impl Maker<'_> {
         nearest.map(|(_, command)| command).into_iter().chain([&self.guess]).collect()
     }
 
+    /// A build may compile a `.cpp` file as CUDA. Until one has shown how, the text is all there is to go by.
+    fn seems_to_be_cuda(&self, source: &str) -> bool {
+        if self.recorded(source).is_some() || extension(source) == "c" {
+            return false;
+        }
+        self.snapshot.read_by(&source.to_owned()).into_iter().any(|name| self.files_with_cuda_words.contains(name))
+    }
+
     fn arguments(&self, source: &str) -> Vec<String> {
         let mut arguments = vec!["clang".to_owned(), "-ferror-limit=0".into(), "-w".into()];
-        let mut is_cuda = extension(source) == "cu" || !is_compiled(source);
+        let mut is_cuda = extension(source) == "cu" || !is_compiled(source) || self.seems_to_be_cuda(source);
         let mut searched = vec![folder_of(source).to_owned()];
         for command in self.commands_for(source) {
             let flags = Flags::read(&command.arguments, command.is_nvcc());

@@ -21,8 +21,9 @@ use crate::finding::{Code, Failure, Result};
 use crate::threads;
 
 /// The first three keep the project from choosing what clangd does: a `.clangd` file may name a compiler or a plugin.
-/// With no `--query-driver`, clangd starts no compiler.
-const OPTIONS: [&str; 13] = [
+/// With no `--query-driver`, clangd starts no compiler. Precompiled headers on disk would be left behind whenever
+/// clangd is killed, so they stay in memory.
+const OPTIONS: [&str; 14] = [
     "--enable-config=false",
     "--clang-tidy=false",
     "--fallback-style=none",
@@ -35,6 +36,7 @@ const OPTIONS: [&str; 13] = [
     "--header-insertion-decorators=false",
     "--rename-file-limit=0",
     "--limit-references=0",
+    "--pch-storage=memory",
     "--log=error",
 ];
 /// After so many seconds with a question open and no sign of life, clangd is ended.
