@@ -44,7 +44,9 @@ pub struct Symbol {
     pub kind: &'static str,
     /// The class or namespace that it is in.
     pub scope: String,
+    /// Where its declaration starts, which may be on a line before its name.
     pub spot: Spot,
+    pub last_line: u32,
 }
 
 impl Client {
@@ -57,7 +59,10 @@ impl Client {
 
     pub fn signature(&self, spot: &Spot, cancel: &Cancel) -> Result<Option<Signature>> {
         let help: SignatureHelp = self.ask("textDocument/signatureHelp", self.params(spot), cancel)?;
-        let Some(signature) = help.signatures.get(help.active_signature.unwrap_or(0) as usize) else { return Ok(None) };
+        let Some(best) = help.signatures.get(help.active_signature.unwrap_or(0) as usize) else { return Ok(None) };
+        // An overload with no parameters may rank first, and is no help in typing arguments.
+        let mut candidates = std::iter::once(best).chain(&help.signatures);
+        let signature = candidates.find(|one| one.parameters.iter().flatten().next().is_some()).unwrap_or(best);
         let mut parameter = None;
         if let Some(ActiveParameter::Int(index)) = help.active_parameter
             && let Some(active) = signature.parameters.iter().flatten().nth(index as usize)
@@ -129,6 +134,7 @@ impl Client {
         let found: Vec<SymbolInformation> = self.ask(method, params, cancel)?;
         let symbol = |found: SymbolInformation| Symbol {
             spot: self.spot_of(&found.location),
+            last_line: found.location.range.end.line,
             kind: symbol_kind(found.base_symbol_information.kind),
             scope: found.base_symbol_information.container_name.unwrap_or_default(),
             name: found.base_symbol_information.name,

@@ -27,7 +27,7 @@ pub const FETCHED: &str = "fetched";
 pub const MOST_FILES: usize = 50_000;
 pub const MOST_BYTES: u64 = 2 << 30;
 const COMPILED: [&str; 5] = ["cu", "cpp", "cc", "cxx", "c"];
-const HEADERS: [&str; 8] = ["h", "hpp", "cuh", "hh", "hxx", "inl", "inc", "tpp"];
+const HEADERS: [&str; 10] = ["h", "hpp", "cuh", "hh", "hxx", "inl", "cu_inl", "inc", "ipp", "tpp"];
 /// Searched for headers after the toolkit's and the system's folders.
 pub const INCLUDE_FOLDERS: [&str; 3] = [".", "include", "src"];
 

@@ -52,6 +52,8 @@ fn new_lines_keep_the_files_line_ends_and_indentation() {
     check("  if (a) { |\r\n}", enter, "  if (a) { \r\n      |\r\n}");
     check("{\n\ta {|}", enter, "{\n\ta {\n\t\t|\n\t}");
     check("{\n  {|}{|}", enter, "{\n  {\n    |\n  }{\n    |\n  }");
+    check("{\n  case 1:|", enter, "{\n  case 1:\n    |");
+    check("{\n  cases ? 1 :|", enter, "{\n  cases ? 1 :\n  |");
     check("a\n  |\n", enter, "a\n\n  |\n");
     check("|\r\n", |buffer| buffer.insert("b\nc"), "b\r\nc|\r\n");
 }

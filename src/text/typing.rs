@@ -21,12 +21,22 @@ impl NextLine {
         let line = rope.char_to_line(start);
         let mut indentation = motion::indentation(rope, line);
         indentation.truncate(start - rope.line_to_char(line));
-        if rope.chars_at(start).reversed().find(|&c| !motion::is_blank(c)) != Some('{') {
+        let last = rope.chars_at(start).reversed().find(|&c| !motion::is_blank(c));
+        if last == Some(':') && starts_with_label(rope, line) {
+            return Self { indentation: format!("{indentation}{unit}"), closing: None };
+        }
+        if last != Some('{') {
             return Self { indentation, closing: None };
         }
         let closes_block = rope.get_char(end) == Some('}');
         Self { indentation: format!("{indentation}{unit}"), closing: closes_block.then_some(indentation) }
     }
+}
+
+fn starts_with_label(rope: &Rope, line: usize) -> bool {
+    let code_start = rope.line_to_char(line) + motion::indentation(rope, line).len();
+    let first_word = rope.slice(motion::name_at(rope, code_start));
+    ["case", "default", "public", "protected", "private"].iter().any(|word| first_word == *word)
 }
 
 impl Buffer {

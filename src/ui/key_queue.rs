@@ -94,5 +94,5 @@ fn is_typing(event: &Event) -> bool {
 fn may_move_focus(key: Key, modifiers: Modifiers) -> bool {
     let is_function_key = (Key::F1..=Key::F12).contains(&key);
     let is_shortcut = modifiers.ctrl || modifiers.command || modifiers.alt || is_function_key;
-    is_shortcut || matches!(key, Key::Enter | Key::Escape | Key::Tab)
+    is_shortcut || matches!(key, Key::Enter | Key::Escape | Key::Tab | Key::Menu)
 }

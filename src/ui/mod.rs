@@ -53,6 +53,7 @@ struct Screen {
     dialogs: dialogs::Dialogs,
     /// The part that had the keyboard or a click last.
     part_in_use: Part,
+    has_hidden_panel_to_split: bool,
     title: String,
 }
 
@@ -155,6 +156,7 @@ impl Screen {
             editor: Default::default(),
             dialogs: Default::default(),
             part_in_use: Part::Editor,
+            has_hidden_panel_to_split: false,
             title: String::new(),
         }
     }
@@ -210,11 +212,21 @@ impl Screen {
     }
 
     /// Hides the right panel only as the editor is split, so that the user can bring it back. A debugger needs it.
-    fn make_room_to_split(&self, places: &Places, actions: &mut Vec<Action>) {
-        let is_splitting = self.workbench.documents().beside().is_none()
-            && actions.iter().any(|action| matches!(action, Action::Project(ProjectAction::ShowBeside(_))));
+    /// It returns by itself when one file is left.
+    fn make_room_to_split(&mut self, places: &Places, actions: &mut Vec<Action>) {
+        let right_panel = Part::Dock(Dock::Right);
+        if self.workbench.documents().beside().is_some() {
+            // Once it has been brought back, it is the user's to hide.
+            self.has_hidden_panel_to_split &= !self.workbench.tabs().is_in_view(right_panel);
+            return;
+        }
+        if std::mem::take(&mut self.has_hidden_panel_to_split) {
+            actions.push(Action::ShowPart(right_panel));
+        }
+        let is_splitting = actions.iter().any(|action| matches!(action, Action::Project(ProjectAction::ShowBeside(_))));
         if is_splitting && places.is_too_narrow_to_split() && !self.workbench.debugger().is_active() {
-            actions.push(Action::HidePart(Part::Dock(Dock::Right)));
+            actions.push(Action::HidePart(right_panel));
+            self.has_hidden_panel_to_split = true;
         }
     }
 

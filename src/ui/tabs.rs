@@ -3,7 +3,7 @@
 use egui::{Button, Popup, ScrollArea, Ui, UiBuilder};
 
 use super::theme::palette;
-use super::widgets;
+use super::widgets::{self, context_menu};
 use crate::workbench::files::tree::split;
 use crate::workbench::project::ProjectAction;
 use crate::workbench::{Action, Workbench};
@@ -50,7 +50,7 @@ impl Tabs {
                     if workbench.documents().beside().is_some_and(|beside| beside.name == *name) {
                         ui.painter().hline(tab.rect.x_range(), tab.rect.bottom() - 1.0, (2.0, palette(ui).faint));
                     }
-                    tab.context_menu(|ui| widgets::menu_body(ui, |ui| menu(ui, name, &names, workbench, actions)));
+                    context_menu::show(&tab, tab.has_focus(), |ui| menu(ui, name, &names, workbench, actions));
                     let corner = tab.rect.with_min_x(tab.rect.right() - 27.0);
                     let mut corner = ui.new_child(UiBuilder::new().id_salt(name).max_rect(corner));
                     let symbol = if document.is_modified() {

@@ -240,15 +240,18 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     style.spacing.item_spacing = vec2(8.0, 8.0);
     style.spacing.button_padding = vec2(12.0, 6.0);
     style.spacing.interact_size.y = 28.0;
+    // A scroll bar has the text's colour, which would glare at full strength.
     style.spacing.scroll.dormant_handle_opacity = 0.2;
+    style.spacing.scroll.active_handle_opacity = 0.3;
+    style.spacing.scroll.interact_handle_opacity = 0.45;
     style.interaction.selectable_labels = false;
 
     let visuals = &mut style.visuals;
     visuals.panel_fill = palette.panel;
     visuals.window_fill = palette.panel;
     visuals.extreme_bg_color = palette.well;
-    // A field's hint must not pass for its value.
     visuals.window_stroke = palette.line();
+    // A field's hint must not pass for its value.
     visuals.weak_text_color = Some(palette.faint);
     visuals.selection.bg_fill = palette.selection;
     visuals.selection.stroke = Stroke::new(1.0, palette.text);

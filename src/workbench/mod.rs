@@ -346,7 +346,7 @@ impl Workbench {
             Action::SetEditing(editing) => shared.preferences.change(move |workspace| workspace.editing = editing),
             Action::ShowDialog(dialog) => shared.show_dialog(dialog),
             Action::CloseDialog => shared.close_dialog(),
-            Action::DismissNotice => shared.notice = None,
+            Action::DismissNotice => self.project.dismiss_notice(shared),
             Action::ToggleTheme => {
                 let is_light = !shared.preferences.workspace().light_theme;
                 shared.preferences.change(move |workspace| workspace.light_theme = is_light);

@@ -91,6 +91,21 @@ impl Peek {
         Some(peek)
     }
 
+    /// Takes the names that stand in the expression's place after an edit, if that edit has only exchanged tokens.
+    /// Both texts start at the start of the peek's line.
+    pub fn follow_names(&mut self, before: &str, after: &str) {
+        let before = TokenList::new(before);
+        let after = TokenList::new(after);
+        let Some(&start) = self.occurrences(&before, 0).get(self.occurrence.unwrap_or(0)) else { return };
+        if before.len() != after.len() {
+            return;
+        }
+        self.expression = after.joined(start..start + TokenList::new(&self.expression).len());
+        if self.occurrence.is_some() {
+            self.occurrence = Some(self.occurrences(&after, 0).partition_point(|&at| at < start));
+        }
+    }
+
     /// The tokens of a line, counted from 0, at which the expression is written.
     fn occurrences(&self, tokens: &TokenList, line: usize) -> Vec<usize> {
         let wanted = TokenList::new(&self.expression);

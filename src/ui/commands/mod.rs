@@ -240,6 +240,7 @@ impl Command {
         match self {
             StartDebugging if !workbench.debugger().is_active() => Run.is_enabled(workbench),
             StartDebugging | StepOver | StepInto | StepOut | RunToCursor => workbench.debugger().context().is_some(),
+            Pause if workbench.runs().is_building() => false,
             Pause => workbench.debugger().is_active() && workbench.debugger().context().is_none(),
             Restart => workbench.debugger().is_active() && !workbench.debugger().is_attached(),
             Attach => workbench.runs().can_attach(),
@@ -354,6 +355,10 @@ impl Command {
 
     /// Returns the action of the shortcut that was pressed in this frame.
     pub fn pressed(ui: &Ui, workbench: &Workbench) -> Option<Action> {
+        // egui would take Shift+F10 for F10.
+        if ui.input(|input| input.events.iter().any(super::widgets::context_menu::is_its_key)) {
+            return None;
+        }
         let mut bound: Vec<_> = all().filter_map(|(_, command)| Some((command, command.shortcut()?))).collect();
         // Plus is Shift and = on many keyboards.
         bound.push((File(FileCommand::ZoomIn), KeyboardShortcut::new(Modifiers::COMMAND, Key::Equals)));

@@ -27,7 +27,7 @@ const MOST_ROWS: usize = 12;
 enum Effect {
     Run(Command),
     Show(String),
-    ShowBeside(String),
+    ShowBeside(String, Option<Place>),
     GoTo(Place),
     ChooseTarget(String),
     ChooseConfiguration(String),
@@ -73,10 +73,14 @@ impl PaletteBox {
             (input.pointer.any_pressed() && is_outside) || input.key_pressed(Key::Escape)
         });
         *workbench.dialog_mut() = Some(Dialog::Palette(state));
+        let mut place_beside = None;
         let action = match shown.inner.inner {
             Some(Effect::Run(command)) => command.action(workbench),
             Some(Effect::Show(file)) => Some(ProjectAction::Show(file).into()),
-            Some(Effect::ShowBeside(file)) => Some(ProjectAction::ShowBeside(file).into()),
+            Some(Effect::ShowBeside(file, place)) => {
+                place_beside = place;
+                Some(ProjectAction::ShowBeside(file).into())
+            }
             Some(Effect::GoTo(place)) => Some(ProjectAction::GoTo(place, Reveal::Focus).into()),
             Some(Effect::ChooseTarget(name)) => Some(TargetAction::Choose(name).into()),
             Some(Effect::ChooseConfiguration(name)) => Some(OptionsAction::ChooseConfiguration(name).into()),
@@ -87,6 +91,9 @@ impl PaletteBox {
             actions.push(close());
         }
         actions.extend(action);
+        if let Some(place) = place_beside {
+            actions.push(ProjectAction::GoTo(place, Reveal::Focus).into());
+        }
     }
 
     fn contents(&mut self, ui: &mut Ui, state: &mut Palette, workbench: &Workbench) -> Option<Effect> {
@@ -167,7 +174,7 @@ fn offers(ui: &Ui, state: &Palette, workbench: &Workbench) -> Vec<Offer> {
         offer.into_iter().collect()
     } else {
         let offer = |Found { title, detail, file, place, .. }| match place {
-            _ if state.typed.starts_with(BESIDE) => plain(title, detail, Effect::ShowBeside(file)),
+            _ if state.typed.starts_with(BESIDE) => plain(title, detail, Effect::ShowBeside(file, place)),
             Some(place) => plain(title, detail, Effect::GoTo(place)),
             None => plain(title, detail, Effect::Show(file)),
         };

@@ -166,6 +166,9 @@ fn import(ui: &mut Ui, hosts: &mut [Choice<ConfiguredHost>]) -> Option<Action> {
         "Nothing connects until you use a target."
     };
     explain(ui, "Import from ~/.ssh/config", about);
+    if hosts.len() > 1 {
+        choose_all(ui, hosts);
+    }
     ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for Choice { item: host, is_chosen } in hosts.iter_mut() {
@@ -178,18 +181,28 @@ fn import(ui: &mut Ui, hosts: &mut [Choice<ConfiguredHost>]) -> Option<Action> {
                 };
                 ui.add(egui::Label::new(RichText::new(note).color(palette(ui).muted)).truncate());
             });
-            if *is_chosen {
-                for remark in &host.remarks {
-                    let colour =
-                        if remark.severity == Severity::Warning { palette(ui).warning } else { palette(ui).muted };
-                    ui.horizontal(|ui| {
-                        ui.add_space(ui.spacing().icon_width + ui.spacing().icon_spacing);
-                        ui.add(egui::Label::new(RichText::new(&remark.message).color(colour).small()).wrap());
-                    });
-                }
+            // Remarks are shown before a host is chosen, so that no row moves under the pointer.
+            for remark in &host.remarks {
+                let colour = if remark.severity == Severity::Warning { palette(ui).warning } else { palette(ui).muted };
+                ui.horizontal(|ui| {
+                    ui.add_space(ui.spacing().icon_width + ui.spacing().icon_spacing);
+                    ui.add(egui::Label::new(RichText::new(&remark.message).color(colour).small()).wrap());
+                });
             }
         }
     });
     let has_chosen = hosts.iter().any(|host| host.is_chosen);
     button_or_cancel(ui, has_chosen, ("Import", TargetAction::ImportHosts.into()), TargetAction::Add.into())
+}
+
+fn choose_all(ui: &mut Ui, hosts: &mut [Choice<ConfiguredHost>]) {
+    let chosen = hosts.iter().filter(|host| host.is_chosen).count();
+    let usable = hosts.iter().filter(|host| host.item.target.is_ok()).count();
+    let mut is_all = chosen > 0 && chosen == usable;
+    let checkbox = egui::Checkbox::new(&mut is_all, "Select all").indeterminate(chosen > 0 && chosen < usable);
+    if ui.add_enabled(usable > 0, checkbox).changed() {
+        for host in hosts {
+            host.is_chosen = is_all && host.item.target.is_ok();
+        }
+    }
 }

@@ -70,7 +70,7 @@ fn find_row(ui: &mut Ui, find: &mut Find, width: f32, tally: &str, steps: &mut V
         ui.memory_mut(|memory| memory.request_focus(query_id()));
     }
     // Tab goes straight to the other field; Shift+Tab from there reaches the options.
-    let is_tab = ui.input(|input| input.key_pressed(Key::Tab) && !input.modifiers.shift);
+    let is_tab = widgets::pressed_with(ui.ctx(), Key::Tab).is_some_and(|held| !held.shift);
     if is_tab && find.shows_replacement && ui.memory(|memory| memory.has_focus(query_id())) {
         ui.memory_mut(|memory| {
             memory.move_focus(egui::FocusDirection::None);
@@ -92,8 +92,8 @@ fn find_row(ui: &mut Ui, find: &mut Find, width: f32, tally: &str, steps: &mut V
     if *query != before {
         steps.push(FindStep::Nearest);
     }
-    if is_entered(&response) {
-        steps.push(if ui.input(|input| input.modifiers.shift) { FindStep::Previous } else { FindStep::Next });
+    if let Some(held) = entered_with(&response) {
+        steps.push(if held.shift { FindStep::Previous } else { FindStep::Next });
     }
     widgets::from_right(ui, |ui| {
         for (symbol, name, step) in [
@@ -119,8 +119,8 @@ fn replace_row(ui: &mut Ui, find: &mut Find, query: Rect, steps: &mut Vec<FindSt
             steps.push(step);
         }
     }
-    if is_entered(&response) {
-        steps.push(if ui.input(|input| input.modifiers.command) { FindStep::ReplaceAll } else { FindStep::Replace });
+    if let Some(held) = entered_with(&response) {
+        steps.push(if held.command { FindStep::ReplaceAll } else { FindStep::Replace });
     }
 }
 
@@ -135,8 +135,8 @@ fn field(ui: &mut Ui, name: &str, id: Id, text: &mut String, width: f32, steps: 
     response
 }
 
-fn is_entered(field: &Response) -> bool {
-    field.has_focus() && field.ctx.input(|input| input.key_pressed(Key::Enter))
+fn entered_with(field: &Response) -> Option<egui::Modifiers> {
+    if field.has_focus() { widgets::pressed_with(&field.ctx, Key::Enter) } else { None }
 }
 
 /// Returns whether it was switched.

@@ -125,13 +125,15 @@ impl TextArea {
             if !is_active {
                 return None;
             }
+            let mut menu_place = None;
             if has_keys(ui, workbench) {
+                menu_place = Some(page.view.clamp(caret.left_bottom()));
                 widgets::hold_keyboard(ui, id(side), page.view, caret);
                 if let Some(help) = workbench.language().signature() {
                     signature::show(ui, page.view, caret, help);
                 }
             }
-            text_menu::show(&response, workbench, actions);
+            text_menu::show(&response, menu_place, workbench, actions);
             actions.extend(suggestions::show(ui, &page, workbench));
             Some((pointing?, marks))
         });

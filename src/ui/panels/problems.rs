@@ -75,7 +75,9 @@ fn draw(ui: &Ui, row: &Response, problem: &Finding, is_selected: bool, actions: 
         rect.max.x = button.rect.left() - 8.0;
     }
     text_in(ui, rect, problem.severity.name(), theme::small(), palette.severity(problem.severity));
-    let end = text_in(ui, rect.with_min_x(rect.left() + 56.0), &place, theme::code(), palette.muted);
+    let room = rect.with_min_x(rect.left() + 56.0);
+    // The folders are left out where they would take over half of the room from the message.
+    let end = text_in(ui, room, widgets::place_that_fits(ui, &place, room.width() / 2.0), theme::code(), palette.muted);
     text_in(ui, rect.with_min_x(end), &problem.message, theme::body(), palette.text);
     row.clone().on_hover_text(shortened(format!("{}\n{}", problem.message, problem.fix).trim_end()));
 }

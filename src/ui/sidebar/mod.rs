@@ -22,6 +22,7 @@ use tree::FileTree;
 
 /// Of the room under the targets, while the target's files are shown too.
 const TREE_SHARE: f32 = 0.38;
+const THROUGH_SSH: &str = "through ssh";
 
 #[derive(Default)]
 pub struct Sidebar {
@@ -102,7 +103,11 @@ fn target_row(ui: &mut Ui, workbench: &Workbench, target: Target, actions: &mut 
         _ => vec![summary],
     };
     let row = ui.allocate_response(vec2(ui.available_width(), 26.0 + 16.0 * details.len() as f32), Sense::click());
-    let rect = row_background(ui, &row, &format!("Target {}", target.name), workbench.targets().current() == target);
+    let mut spoken = format!("Target {}", target.name);
+    if target.system_ssh {
+        spoken += &format!(", {THROUGH_SSH}");
+    }
+    let rect = row_background(ui, &row, &spoken, workbench.targets().current() == target);
     let (upper, lower) =
         rect.shrink2(vec2(0.0, 4.0)).with_min_x(rect.left() + 15.0).split_top_bottom_at_y(rect.top() + 22.0);
     let light = if !workbench.is_connected(&target) {
@@ -113,7 +118,11 @@ fn target_row(ui: &mut Ui, workbench: &Workbench, target: Target, actions: &mut 
         palette.accent
     };
     ui.painter().circle_filled(pos2(rect.left() + 4.0, upper.center().y), 4.0, light);
-    text_in(ui, upper.with_max_x(upper.right() - 22.0), &target.name, theme::body(), palette.text);
+    let title = upper.with_max_x(upper.right() - 22.0);
+    let name_end = text_in(ui, title, &target.name, theme::body(), palette.text);
+    if target.system_ssh {
+        text_in(ui, title.with_min_x(name_end + 6.0), THROUGH_SSH, font.clone(), palette.muted);
+    }
     for (index, detail) in details.into_iter().enumerate() {
         let line = Rect::from_min_size(lower.min + vec2(0.0, 16.0 * index as f32), vec2(lower.width() + 10.0, 16.0));
         text_in(ui, line, detail, font.clone(), palette.muted);
@@ -127,32 +136,31 @@ fn target_row(ui: &mut Ui, workbench: &Workbench, target: Target, actions: &mut 
     }
     let mut corner = ui.new_child(egui::UiBuilder::new().max_rect(upper.with_min_x(upper.right() - 22.0)));
     let more = widgets::quiet(&mut corner, "…", &format!("Options of {}", target.name));
-    egui::Popup::menu(&more).show(|ui| target_menu(ui, workbench, &target, actions));
-    row.on_hover_text(summary).context_menu(|ui| target_menu(ui, workbench, &target, actions));
+    egui::Popup::menu(&more).show(|ui| widgets::menu_body(ui, |ui| target_menu(ui, workbench, &target, actions)));
+    let row = row.on_hover_text(summary);
+    widgets::context_menu::show(&row, row.has_focus(), |ui| target_menu(ui, workbench, &target, actions));
 }
 
 fn target_menu(ui: &mut Ui, workbench: &Workbench, target: &Target, actions: &mut Vec<Action>) {
     let name = || target.name.clone();
     // A test or a new key replaces the connection, which another task on this target may be using.
     let is_free = !workbench.tasks().is_any_on(&target.name);
-    widgets::menu_body(ui, |ui| {
-        let mut item = |title: &str, is_enabled, action| {
-            if ui.add_enabled(is_enabled, egui::Button::new(title)).clicked() {
-                actions.push(action);
-            }
-        };
-        item("Test the connection", is_free, TargetAction::Test(name()).into());
-        item("Open a terminal on it", true, TerminalAction::Open(Some(name())).into());
-        item(
-            "Open the system's terminal on it",
-            is_free || workbench.is_connected(target),
-            TargetAction::OpenTerminal(name()).into(),
-        );
-        if !target.is_built_in() {
-            item("Install a key", is_free, TargetAction::InstallKey(name()).into());
-            item("Edit…", true, TargetAction::Edit(name()).into());
-            item("Duplicate…", true, TargetAction::Duplicate(name()).into());
-            item("Remove…", true, Action::ShowDialog(Dialog::RemoveTarget(name())));
+    let mut item = |title: &str, is_enabled, action| {
+        if ui.add_enabled(is_enabled, egui::Button::new(title)).clicked() {
+            actions.push(action);
         }
-    });
+    };
+    item("Test the connection", is_free, TargetAction::Test(name()).into());
+    item("Open a terminal on it", true, TerminalAction::Open(Some(name())).into());
+    item(
+        "Open the system's terminal on it",
+        is_free || workbench.is_connected(target),
+        TargetAction::OpenTerminal(name()).into(),
+    );
+    if !target.is_built_in() {
+        item("Install a key", is_free, TargetAction::InstallKey(name()).into());
+        item("Edit…", true, TargetAction::Edit(name()).into());
+        item("Duplicate…", true, TargetAction::Duplicate(name()).into());
+        item("Remove…", true, Action::ShowDialog(Dialog::RemoveTarget(name())));
+    }
 }

@@ -30,7 +30,7 @@ impl SearchPanel {
                 }
             });
             self.query(ui, workbench.search_mut(), actions);
-            replace_buttons(ui, workbench.search(), actions);
+            replace_buttons(ui, workbench, actions);
             summary(ui, workbench.search(), actions);
         });
 
@@ -106,7 +106,8 @@ impl SearchPanel {
     }
 }
 
-fn replace_buttons(ui: &mut Ui, search: &Search, actions: &mut Vec<Action>) {
+fn replace_buttons(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
+    let search = workbench.search();
     if !search.shows_replacement {
         return;
     }
@@ -116,7 +117,8 @@ fn replace_buttons(ui: &mut Ui, search: &Search, actions: &mut Vec<Action>) {
         if widgets::named(replace, "Replace all in the project").clicked() {
             actions.push(SearchAction::ReplaceAll.into());
         }
-        if search.can_undo_replace() && widgets::named(ui.button("Undo"), "Undo the replacement").clicked() {
+        let can_undo = search.can_undo_replace(workbench.documents());
+        if can_undo && widgets::named(ui.button("Undo"), "Undo the replacement").clicked() {
             actions.push(SearchAction::UndoReplace.into());
         }
     });

@@ -159,7 +159,8 @@ impl TargetFilesPanel {
             Rows { name: "The target's files", count: folder.row_count(), selected, height: ui.available_height() };
         let mut of_rows = Vec::new();
         let picked = self.list.show(ui, rows, |ui, response, index| {
-            of_rows.extend(target_rows::show(ui, response, folder.row(index), selected == Some(index), workbench));
+            let is_selected = selected == Some(index);
+            of_rows.extend(target_rows::show(ui, response, folder.row(index), is_selected, had_focus, workbench));
         });
         if let Some(index) = picked {
             actions.push(TargetFilesAction::Select(folder.row(index).entry.path.clone()).into());

@@ -19,7 +19,14 @@ use crate::workbench::{Action, Workbench};
 /// As in the project's tree.
 const INDENT: f32 = 13.0;
 
-pub fn show(ui: &Ui, response: &Response, row: &Row, is_selected: bool, workbench: &Workbench) -> Vec<Action> {
+pub fn show(
+    ui: &Ui,
+    response: &Response,
+    row: &Row,
+    is_selected: bool,
+    has_keyboard: bool,
+    workbench: &Workbench,
+) -> Vec<Action> {
     let entry = &row.entry;
     let palette = palette(ui);
     let name = readable_name(entry.path.name());
@@ -61,7 +68,7 @@ pub fn show(ui: &Ui, response: &Response, row: &Row, is_selected: bool, workbenc
         actions.push(TargetFilesAction::Select(entry.path.clone()).into());
     }
     let response = response.clone().on_hover_ui(|ui| _ = ui.label(description(row, workbench)));
-    response.context_menu(|ui| widgets::menu_body(ui, |ui| menu(ui, entry, workbench, &mut actions)));
+    widgets::context_menu::show(&response, has_keyboard && is_selected, |ui| menu(ui, entry, workbench, &mut actions));
     actions
 }
 
@@ -147,7 +154,7 @@ fn menu(ui: &mut Ui, entry: &Entry, workbench: &Workbench, actions: &mut Vec<Act
 /// What a key does while the list has the keyboard.
 pub fn by_key(ui: &Ui, workbench: &Workbench) -> Option<Action> {
     let keys = [Key::Enter, Key::ArrowLeft, Key::ArrowRight, Key::Backspace, Key::F2, Key::Delete, Key::D];
-    let key = keys.into_iter().find(|key| ui.input(|input| input.key_pressed(*key) && !input.modifiers.any()))?;
+    let key = keys.into_iter().find(|key| widgets::pressed_with(ui.ctx(), *key).is_some_and(|held| !held.any()))?;
     if matches!(key, Key::ArrowLeft | Key::Backspace) {
         return Some(TargetFilesAction::GoUp.into());
     }

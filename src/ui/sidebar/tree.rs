@@ -6,7 +6,7 @@ use crate::ui::commands::Command;
 use crate::ui::commands::file::FileCommand::{self, *};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::list::{List, Rows};
-use crate::ui::widgets::{self, from_right, heading, padded, row_background, text_in};
+use crate::ui::widgets::{self, context_menu, from_right, heading, padded, row_background, text_in};
 use crate::workbench::files::repository::FileChange;
 use crate::workbench::files::tree::{Entry, split};
 use crate::workbench::project::ProjectAction;
@@ -41,21 +41,16 @@ impl FileTree {
             height: ui.available_height(),
         };
         let mut clicked = None;
+        let has_focus = self.list.has_focus;
         let picked = self.list.show(ui, rows, |ui, row, index| {
             let entry = tree.row(index);
             draw(ui, row, entry, tree.selected_row() == Some(index), workbench);
             if row.clicked() {
                 clicked = Some(entry);
             }
-            row.context_menu(|ui| {
-                menu(
-                    ui,
-                    &[OpenBeside, NewFile, NewFolder, Rename, MoveToBin, OpenAsPicture],
-                    Some(entry),
-                    workbench,
-                    actions,
-                )
-            });
+            let commands = [OpenBeside, NewFile, NewFolder, Rename, MoveToBin, OpenAsPicture];
+            let has_keyboard = has_focus && tree.selected_row() == Some(index);
+            context_menu::show(row, has_keyboard, |ui| menu(ui, &commands, Some(entry), workbench, actions));
         });
         if let Some(entry) = clicked {
             actions.push(activate(entry, workbench));
@@ -81,7 +76,7 @@ fn title(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
     from_right(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
         egui::Popup::menu(&widgets::quiet(ui, "+", "New file or folder"))
-            .show(|ui| menu(ui, &[NewFile, NewFolder], None, workbench, actions));
+            .show(|ui| widgets::menu_body(ui, |ui| menu(ui, &[NewFile, NewFolder], None, workbench, actions)));
         let search = widgets::quiet(ui, " ", "Search in the project");
         let lens = search.rect.center() - vec2(1.0, 1.0);
         let stroke = egui::Stroke::new(1.2, palette(ui).muted);
@@ -100,14 +95,12 @@ fn menu(
     workbench: &Workbench,
     actions: &mut Vec<Action>,
 ) {
-    widgets::menu_body(ui, |ui| {
-        for command in commands {
-            let action = command.action_on(entry, workbench);
-            if ui.add_enabled(action.is_some(), egui::Button::new(command.title(workbench))).clicked() {
-                actions.extend(action);
-            }
+    for command in commands {
+        let action = command.action_on(entry, workbench);
+        if ui.add_enabled(action.is_some(), egui::Button::new(command.title(workbench))).clicked() {
+            actions.extend(action);
         }
-    });
+    }
 }
 
 fn activate(entry: &Entry, workbench: &Workbench) -> Action {
@@ -155,5 +148,9 @@ fn draw(ui: &Ui, row: &Response, entry: &Entry, is_selected: bool, workbench: &W
     }
     let end = ui.painter().text(rect.right_center(), Align2::RIGHT_CENTER, mark, theme::small(), colour).left();
     let room = Rect::from_x_y_ranges(left + INDENT..=end - 4.0, rect.y_range());
-    text_in(ui, room, split(&entry.name).1, theme::body(), if entry.is_folder { palette.text } else { colour });
+    let title = split(&entry.name).1;
+    text_in(ui, room, title, theme::body(), if entry.is_folder { palette.text } else { colour });
+    if row.hovered() && ui.painter().layout_no_wrap(title.into(), theme::body(), colour).size().x > room.width() {
+        row.clone().on_hover_text(&entry.name);
+    }
 }

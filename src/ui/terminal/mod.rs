@@ -16,7 +16,7 @@ use egui::{
 };
 
 use super::theme::MARGIN;
-use super::widgets;
+use super::widgets::{self, context_menu};
 use crate::workbench::terminals::emulator::Screen;
 use crate::workbench::terminals::{Terminal, TerminalAction};
 use crate::workbench::{Action, Workbench};
@@ -68,7 +68,9 @@ impl TerminalView {
         self.follow_focus_requests(&response, workbench);
         let mut screen = terminal.emulator.screen.lock();
 
-        if response.has_focus() && !workbench.is_asking() {
+        let has_keys = response.has_focus() && !workbench.is_asking();
+        let wants_menu = has_keys && ui.input(|input| input.events.iter().any(context_menu::is_its_key));
+        if has_keys && !wants_menu {
             for action in self.keyboard.read(ui.ctx(), &mut screen) {
                 let reopens = terminal.has_ended() && matches!(&action, TerminalAction::Type(keys) if keys == b"\r");
                 actions.push(if reopens { TerminalAction::Reopen } else { action }.into());
@@ -97,8 +99,9 @@ impl TerminalView {
         }
         let held = ui.input(|input| input.modifiers);
         let is_mouse_taken = pointer::goes_to_program(&screen, held);
-        if !is_mouse_taken || response.context_menu_opened() {
-            response.context_menu(|ui| widgets::menu_body(ui, |ui| self.menu(ui, &response, &mut screen)));
+        if !is_mouse_taken || wants_menu || response.context_menu_opened() {
+            let caret = if wants_menu { Some(paint::cursor_rect(&screen, &cells).left_bottom()) } else { None };
+            context_menu::show_at(&response, caret, |ui| self.menu(ui, &response, &mut screen));
         }
         let lines = links::shown_lines(&screen, &cells);
         drop(screen);

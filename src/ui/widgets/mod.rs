@@ -1,5 +1,7 @@
 //! Small pieces that the panels share.
 
+pub mod context_menu;
+mod fixed_tabs;
 pub mod icons;
 pub mod list;
 pub mod map;
@@ -11,13 +13,14 @@ pub mod viewer;
 use egui::containers::menu::MenuConfig;
 use egui::text::{CCursor, CCursorRange, LayoutJob, TextWrapping};
 use egui::{
-    Align, Button, Color32, FontId, Frame, Key, Layout, Margin, Rect, Response, RichText, Role, Sense, Stroke,
-    TextEdit, Ui, WidgetInfo, pos2, vec2,
+    Align, Button, Color32, FontId, Frame, Key, Layout, Margin, Modifiers, Rect, Response, RichText, Role, Sense,
+    Stroke, TextEdit, Ui, WidgetInfo, pos2, vec2,
 };
 
 use super::theme::{self, MARGIN, RADIUS, palette};
 use crate::finding::Finding;
-use crate::words::printable;
+use crate::words::{file_name, printable};
+pub use fixed_tabs::{tabs, tabs_with_buttons};
 pub use number::number;
 
 /// What the ids of the editor's left and right text are made from.
@@ -82,7 +85,7 @@ pub fn muted(ui: &mut Ui, text: impl Into<String>) -> Response {
 pub fn primary(ui: &Ui, text: &str) -> Button<'static> {
     Button::new(RichText::new(text).font(theme::strong(13.0)).color(palette(ui).on_accent))
         .fill(palette(ui).accent)
-        .stroke(Stroke::NONE)
+        .stroke(Stroke::new(1.0, palette(ui).accent))
 }
 
 pub fn quiet(ui: &mut Ui, symbol: &str, name: &str) -> Response {
@@ -120,6 +123,16 @@ pub fn focus_with_selection(field: &Response, characters: std::ops::Range<usize>
     state.store(&field.ctx, field.id);
     field.request_focus();
     field.ctx.request_repaint();
+}
+
+/// Returns the modifiers that a key was pressed with, if it was. After a slow frame they may have been let go already.
+pub fn pressed_with(context: &egui::Context, wanted: Key) -> Option<Modifiers> {
+    context.input(|input| {
+        input.events.iter().find_map(|event| match event {
+            egui::Event::Key { key, pressed: true, modifiers, .. } if *key == wanted => Some(*modifiers),
+            _ => None,
+        })
+    })
 }
 
 /// Whether Enter was pressed in a text field.
@@ -176,10 +189,20 @@ pub fn text_in(ui: &Ui, rect: Rect, text: &str, font: FontId, colour: Color32) -
     end
 }
 
+/// Draws `folder/file:line`, and returns where it ends. If that does not fit, the folders are left out.
+pub fn place_in(ui: &Ui, rect: Rect, place: &str, colour: Color32) -> f32 {
+    text_in(ui, rect, place_that_fits(ui, place, rect.width()), theme::code(), colour)
+}
+
+pub fn place_that_fits<'a>(ui: &Ui, place: &'a str, room: f32) -> &'a str {
+    let width = ui.painter().layout_no_wrap(shortened(place), theme::code(), Color32::WHITE).size().x;
+    if width > room { file_name(place) } else { place }
+}
+
 /// Lights a row up, and returns the room inside its margins.
 pub fn row_background(ui: &Ui, response: &Response, name: &str, selected: bool) -> Rect {
     response.widget_info(|| WidgetInfo::selected(Role::ListItem, true, selected, name));
-    if selected || response.hovered() {
+    if selected || response.hovered() || response.has_focus() {
         ui.painter().rect_filled(
             response.rect,
             0.0,
@@ -205,22 +228,7 @@ pub fn tab_bar(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     ui.advance_cursor_after_rect(bar.with_max_y(bar.bottom() - ui.spacing().item_spacing.y));
 }
 
-/// A bar of fixed tabs, whose margins give way before any title does. Returns the one that was clicked.
-pub fn tabs<Tab: Copy + PartialEq>(ui: &mut Ui, tabs: &[(Tab, impl AsRef<str>)], selected: Tab) -> Option<Tab> {
-    let wanted: f32 = tabs.iter().map(|(_, title)| tab_width(ui, title.as_ref())).sum();
-    let spare = ((ui.available_width() - wanted) / tabs.len() as f32).clamp(-22.0, 0.0);
-    let mut clicked = None;
-    tab_bar(ui, |ui| {
-        for (this, title) in tabs {
-            if tab(ui, title.as_ref(), *this == selected, spare).clicked() {
-                clicked = Some(*this);
-            }
-        }
-    });
-    clicked
-}
-
-pub fn tab_width(ui: &Ui, title: &str) -> f32 {
+fn tab_width(ui: &Ui, title: &str) -> f32 {
     ui.painter().layout_no_wrap(title.into(), theme::body(), Color32::WHITE).size().x + 2.0 * f32::from(MARGIN)
 }
 
@@ -279,4 +287,20 @@ pub fn card(ui: &mut Ui, finding: &Finding, buttons: impl FnOnce(&mut Ui)) {
             compact(ui, vec2(9.0, 3.0));
             buttons(ui);
         });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_place_loses_its_folders_before_its_line() {
+        let context = egui::Context::default();
+        theme::install(&context);
+        let output = context.run_ui(Default::default(), |ui| {
+            assert_eq!(place_that_fits(ui, "kernels/scan/naive.cu:17", 300.0), "kernels/scan/naive.cu:17");
+            assert_eq!(place_that_fits(ui, "kernels/scan/naive.cu:17", 120.0), "naive.cu:17");
+        });
+        output.drop_without_applying_deltas();
+    }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use ropey::Rope;
 
 use super::document::Document;
+use super::includes;
 use super::languages::is_source;
 use super::names::{Help, Names};
 use crate::syntax::Token;
@@ -38,6 +39,9 @@ impl Completion {
         let cursor = document.buffer.cursor();
         let name = name_at(document.buffer.rope(), cursor);
         let typed = String::from(document.buffer.rope().slice(name.start..cursor));
+        if let Some(path) = includes::typed_path(document) {
+            return Self::of(headers(&path, &typed, &document.name, known), document, was_asked_for);
+        }
         if !was_asked_for && (typed.len() < SHORTEST_START || name.end != cursor || !is_in_code(document, name.start)) {
             return None;
         }
@@ -93,6 +97,19 @@ impl Completion {
         self.selected = (self.selected + step) % self.names.len();
         self.was_asked_for = true;
     }
+}
+
+/// `path` ends with `last_word`, which is all that a suggestion replaces.
+fn headers(path: &str, last_word: &str, includer: &str, known: &Names) -> Vec<Help> {
+    let mut found = Vec::new();
+    for header in known.files() {
+        if let Some(spelling) = includes::spelling(header, includer, path) {
+            let name = spelling[path.len() - last_word.len()..].into();
+            found.push(Help { name, kind: "header", declaration: header.clone(), note: String::new() });
+        }
+    }
+    found.truncate(MOST_SUGGESTIONS);
+    found
 }
 
 /// Whether this position is in a source file, and outside comments, strings, numbers and keywords.

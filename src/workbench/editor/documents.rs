@@ -1,6 +1,9 @@
 //! The open files, in the order of their tabs.
 
+use std::collections::HashMap;
 use std::path::Path;
+
+use ropey::Rope;
 
 use super::document::Document;
 use super::numbering::Numbering;
@@ -86,6 +89,11 @@ impl Documents {
 
     pub fn named(&self, name: &str) -> Option<&Document> {
         self.open.iter().find(|document| document.name == name)
+    }
+
+    /// The text of each by its name, for another thread to read.
+    pub fn texts(&self) -> HashMap<String, Rope> {
+        self.iter().map(|document| (document.name.clone(), document.buffer.rope().clone())).collect()
     }
 
     pub fn is_read_only(&self, name: &str) -> bool {

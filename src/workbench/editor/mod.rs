@@ -6,6 +6,8 @@ pub mod document;
 pub mod documents;
 pub mod edit;
 pub mod find;
+pub mod includes;
+pub mod joint_edits;
 mod languages;
 pub mod names;
 pub mod numbering;
@@ -23,6 +25,7 @@ use completion::Completion;
 use document::{Document, Reveal};
 use documents::{Documents, Side};
 use find::Find;
+use joint_edits::{JointEdit, Rewrite};
 use names::Names;
 use numbering::Numbering;
 use recovery::Recovery;
@@ -49,6 +52,7 @@ pub struct Editor {
     names: Names,
     changes: Changes,
     recovery: Recovery,
+    joint_edits: Vec<JointEdit>,
     /// The last file with a `main` that was shown.
     last_program: Option<String>,
     /// The last Python program that was shown. It is kept apart, since a C++ project may have scripts too.
@@ -66,6 +70,9 @@ pub(super) struct EditorNews {
     pub is_wanted: bool,
     pub has_opened_file: bool,
     pub has_saved: bool,
+    /// Escape was pressed with nothing else to close.
+    pub dismisses_notice: bool,
+    pub rewrites: Vec<Rewrite>,
 }
 
 /// What panels see, and what they change in place as it is typed.
@@ -133,6 +140,7 @@ impl Editor {
             names: Names::default(),
             changes: Changes::new(workers),
             recovery: Recovery::default(),
+            joint_edits: Vec::new(),
             last_program: None,
             last_script: None,
             own_writes: HashSet::new(),
@@ -186,10 +194,6 @@ impl Editor {
     pub(super) fn open_unseen(&mut self, file: &str) -> Result<&mut Document> {
         self.news.has_opened_file |= self.documents.named(file).is_none();
         self.documents.open(&self.folder, file)
-    }
-
-    pub(super) fn named_mut(&mut self, file: &str) -> Option<&mut Document> {
-        self.documents.iter_mut().find(|document| document.name == file)
     }
 
     /// Shows a file on the other side, and moves there. For the active file, the tab before it stays behind.

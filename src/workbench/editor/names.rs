@@ -71,6 +71,10 @@ impl Names {
         files.flat_map(|(file, (_, symbols))| symbols.iter().map(move |symbol| (file.as_str(), symbol)))
     }
 
+    pub(super) fn files(&self) -> impl Iterator<Item = &String> {
+        self.index.keys()
+    }
+
     fn definition<'a>(&'a self, shown: &'a str, name: &str) -> Option<(&'a str, &'a Symbol)> {
         self.symbols(shown).filter(|(_, symbol)| symbol.name == name).min_by_key(|(_, symbol)| symbol.is_prototype)
     }

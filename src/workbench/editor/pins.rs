@@ -68,6 +68,14 @@ impl<T: Pin> Pins<T> {
         self.list.len() < count
     }
 
+    /// Lets each be changed, though not moved.
+    pub(in crate::workbench) fn change_each(&mut self, mut change: impl FnMut(&mut T)) {
+        for pin in &mut self.list {
+            change(pin);
+        }
+        self.list = without_clashes(self.list.drain(..));
+    }
+
     pub(in crate::workbench) fn clear(&mut self) {
         self.list.clear();
     }

@@ -5,6 +5,7 @@ use super::completion::Completion;
 use super::document::Reveal;
 use super::edit::Edit;
 use super::find::FindStep;
+use super::includes;
 use super::languages::is_source;
 use crate::finding::Result;
 use crate::text::{MOST_CURSORS, name_at};
@@ -24,10 +25,11 @@ impl Editor {
         self.news.is_wanted = true;
         let offered = self.completion.take();
         document.wants_reveal = Some(Reveal::Focus);
+        edit.apply(&document.name, &mut document.buffer, shared.preferences.workspace().editing);
+        let is_in_include = includes::typed_path(document).is_some();
         let buffer = &mut document.buffer;
-        edit.apply(&document.name, buffer, shared.preferences.workspace().editing);
         match edit {
-            Edit::Type(text) if text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') => {
+            Edit::Type(text) if is_in_include || text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') => {
                 let was_asked_for = offered.is_some_and(|completion| completion.was_asked_for);
                 self.completion = Completion::at_cursor(document, &self.names, was_asked_for);
             }
@@ -55,7 +57,7 @@ impl Editor {
                 buffer.select(buffer.primary().anchor..buffer.primary().cursor);
             }
             Edit::Escape if self.find.is_open() => self.find.ask(FindStep::Close, document, shared),
-            Edit::Escape if buffer.primary().is_empty() => shared.notice = None,
+            Edit::Escape if buffer.primary().is_empty() => self.news.dismisses_notice = true,
             Edit::Escape => buffer.place(buffer.cursor(), false),
             Edit::Find(step) => self.find.ask(step, document, shared),
             _ => {}

@@ -47,7 +47,20 @@ impl Entry {
     }
 }
 
-/// In the order shown: each folder before what it holds, folders before files, and letter case aside.
+/// Makes `frame2` sort before `frame10`.
+pub fn with_padded_numbers(name: &str) -> Vec<u8> {
+    const DIGITS: usize = 20;
+    let mut key = Vec::new();
+    for run in name.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit()) {
+        if run[0].is_ascii_digit() {
+            key.resize(key.len() + DIGITS.saturating_sub(run.len()), b'0');
+        }
+        key.extend(run);
+    }
+    key
+}
+
+/// In the order shown: each folder before what it holds, folders before files, and numbers by their value.
 pub fn entries(files: &[String], folders: Vec<String>) -> Vec<Entry> {
     let above: HashSet<_> = files.iter().flat_map(|name| ancestors(name)).collect();
     let folders: HashSet<_> = above.into_iter().map(str::to_owned).chain(folders).collect();
@@ -57,7 +70,10 @@ pub fn entries(files: &[String], folders: Vec<String>) -> Vec<Entry> {
     entries.sort_by_cached_key(|entry| {
         let last = (!entry.is_folder).then(|| entry.depth());
         let parts = entry.name.split('/').enumerate();
-        parts.map(|(index, part)| (Some(index) == last, part.to_lowercase(), part.to_owned())).collect::<Vec<_>>()
+        let key = |(index, part): (usize, &str)| {
+            (Some(index) == last, with_padded_numbers(&part.to_lowercase()), part.to_owned())
+        };
+        parts.map(key).collect::<Vec<_>>()
     });
     entries
 }
@@ -147,6 +163,12 @@ impl Tree {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn numbers_are_in_order() {
+        let sorted = entries(&["10_a.cu", "2_b.cu", "1_c.cu"].map(String::from), Vec::new());
+        assert_eq!(sorted.iter().map(|entry| &entry.name).collect::<Vec<_>>(), ["1_c.cu", "2_b.cu", "10_a.cu"]);
+    }
 
     #[test]
     fn folders_come_first_and_hide_only_their_own() {

@@ -10,6 +10,7 @@ use crate::workbench::editor::Editor;
 use crate::workbench::editor::completion::{Completion, SHORTEST_START};
 use crate::workbench::editor::document::Document;
 use crate::workbench::editor::edit::Edit;
+use crate::workbench::editor::includes;
 use crate::workbench::editor::names::Help;
 use crate::workbench::workers::{Pending, Workers, take_finished};
 
@@ -74,6 +75,9 @@ impl Suggestions {
         let mut last = std::mem::take(self).last;
         let own = editor.completion().map(|open| open.names.clone()).unwrap_or_default();
         let Some(document) = editor.active_mut().filter(|document| !document.is_read_only()) else { return };
+        if includes::typed_path(document).is_some() {
+            return;
+        }
         let cursor = document.buffer.cursor();
         let name = name_at(document.buffer.rope(), cursor);
         let typed = String::from(document.buffer.rope().slice(name.start..cursor)).to_lowercase();

@@ -32,8 +32,9 @@ pub(super) fn of_spots(spots: &[Spot], mut texts: HashMap<String, Rope>, client:
     found
 }
 
-/// Returns the symbols of the shown file, and those of the project that match `query` if there is one.
-pub(in crate::workbench) fn symbols(client: &Client, shown: &str, query: Option<&str>) -> Vec<Found> {
+/// Returns the symbols of the shown file, and those of the project that match `query` if there is one. It leaves out
+/// those that are `known` already.
+pub(in crate::workbench) fn symbols(client: &Client, shown: &str, query: Option<&str>, known: &[&Found]) -> Vec<Found> {
     let (reply, answer) = crossbeam_channel::bounded(1);
     let cancel = Cancel::default();
     let ask = {
@@ -53,9 +54,22 @@ pub(in crate::workbench) fn symbols(client: &Client, shown: &str, query: Option<
     threads::spawn("symbols", ask);
     let symbols = answer.recv_timeout(PATIENCE).unwrap_or_default();
     cancel.cancel();
-    symbols.into_iter().map(of_symbol).collect()
+    let mut known_lines: HashMap<_, Vec<u32>> = HashMap::new();
+    for found in known {
+        let line = found.place.as_ref().map(|place| place.line as u32);
+        known_lines.entry((found.title.as_str(), found.file.as_str())).or_default().extend(line);
+    }
+    let mut others = Vec::new();
+    for symbol in &symbols {
+        let own_lines = symbol.spot.at.line..=symbol.last_line;
+        let lines = known_lines.get(&(symbol.name.as_str(), symbol.spot.file.as_str()));
+        if !lines.is_some_and(|lines| lines.iter().any(|line| own_lines.contains(line))) {
+            others.push(of_symbol(symbol));
+        }
+    }
+    others
 }
 
-fn of_symbol(Symbol { name, kind, scope, spot }: Symbol) -> Found {
-    Found::symbol(name, kind, scope.trim_end_matches("::").into(), place_of(&spot))
+fn of_symbol(Symbol { name, kind, scope, spot, .. }: &Symbol) -> Found {
+    Found::symbol(name.clone(), kind, scope.trim_end_matches("::").into(), place_of(spot))
 }

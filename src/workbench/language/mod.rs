@@ -7,12 +7,10 @@ mod positions;
 mod renames;
 mod service;
 
-use std::collections::HashMap;
-
 use hints::{Hovering, SignatureHelp, Suggestions};
 use jumps::Jumps;
 use positions::{changes_of, place_of, position_of, spot_at};
-use renames::{Rename, Renames};
+use renames::Rename;
 use service::{Service, serves};
 
 use super::dialogs::Dialog;
@@ -66,11 +64,15 @@ pub struct Language {
     signature: SignatureHelp,
     hovering: Hovering,
     jumps: Jumps,
-    renames: Renames,
     /// The latest command. It replaces any that has no answer yet.
     asking: Option<Pending<Answer>>,
     /// An empty answer to that command, which comes if clangd is slow to find a definition.
     stand_in: Option<Pending<Answer>>,
+}
+
+/// Explains a wait, which can be long on a busy computer.
+fn until_indexed(client: &Client) -> &'static str {
+    if client.is_indexing() { ", once clangd has indexed the project" } else { "" }
 }
 
 /// What panels see.
@@ -113,7 +115,7 @@ impl Language {
 impl Language {
     /// Has the editor make an edit, and asks clangd what that calls for. It never waits for an answer.
     pub(super) fn edit(&mut self, edit: Edit, editor: &mut Editor, shared: &mut Shared) {
-        if self.renames.undo_or_redo(&edit, editor, shared) {
+        if editor.undo_or_redo_jointly(&edit, shared) {
             return;
         }
         let Some(client) = editor.documents().active().and_then(|document| self.client_for(document)).cloned() else {
@@ -221,9 +223,8 @@ impl Language {
             _ if name.is_empty() => shared.set_status(Tone::Neutral, "Put the cursor on a name first."),
             LanguageAction::AskForNewName => shared.show_dialog(Dialog::Rename(RenameForm::new(name))),
             LanguageAction::FindReferences => {
-                shared.set_status(Tone::Neutral, format!("Looking for {name}…"));
-                let open = editor.documents().iter();
-                let texts: HashMap<_, _> = open.map(|open| (open.name.clone(), open.buffer.rope().clone())).collect();
+                shared.set_status(Tone::Neutral, format!("Looking for {name}{}…", until_indexed(&client)));
+                let texts = editor.documents().texts();
                 self.ask(shared, move |cancel| {
                     Ok(Answer::References(name, lists::of_spots(&client.references(&spot, cancel)?, texts, &client)))
                 });
@@ -236,11 +237,13 @@ impl Language {
     fn rename(&mut self, spot: Spot, client: Client, editor: &Editor, shared: &mut Shared) {
         let Some(Dialog::Rename(RenameForm { old_name, new_name, .. })) = shared.dialog.take() else { return };
         let new_name = new_name.trim().to_owned();
-        shared.set_status(Tone::Neutral, format!("Renaming {old_name}…"));
+        shared.set_status(Tone::Neutral, format!("Renaming {old_name}{}…", until_indexed(&client)));
         let versions = editor.documents().iter().map(|document| document.buffer.version()).collect();
+        let texts = editor.documents().texts();
         self.ask(shared, move |cancel| {
             let edits = client.rename(&spot, &new_name, cancel)?;
-            Ok(Answer::Rename(Rename { old_name, new_name, edits, versions }))
+            let files_keeping_old_name = renames::files_keeping(&old_name, &edits, &texts, &client.database);
+            Ok(Answer::Rename(Rename { old_name, new_name, edits, versions, files_keeping_old_name }))
         });
     }
 
@@ -280,7 +283,7 @@ impl Language {
                     shared.show_dialog(Dialog::Palette(Box::new(Palette::of_references(found))));
                 }
             }
-            Answer::Rename(rename) => self.renames.make(&rename, editor, shared)?,
+            Answer::Rename(rename) => rename.make(editor, shared)?,
             Answer::Format(_, version) if version != buffer.version() => {}
             Answer::Format(edits, version) => {
                 buffer.change(changes_of(buffer.rope(), &edits).unwrap_or_default());

@@ -12,6 +12,7 @@ use crate::workbench::dialogs::name::{NameForm, Naming};
 use crate::workbench::editor::document::Reveal;
 use crate::workbench::files::disk::move_to_bin;
 use crate::workbench::files::tree::{is_within, renamed, split};
+use crate::workbench::place::Place;
 use crate::workbench::shared::{Shared, Tone};
 use crate::workbench::workers::take_all_finished;
 
@@ -132,7 +133,9 @@ impl OpenProject {
                 fs::create_dir_all(parent).map_err(unwritable)?;
                 fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(unwritable)?;
                 self.editor.note_own_write(name);
-                self.editor.show(name, Reveal::Focus)?;
+                // Typing goes on after the template, and not before its `#pragma once`.
+                let end = Place { file: name.into(), line: text.lines().count(), columns: None };
+                self.editor.go_to(&end, Reveal::Focus)?;
             }
             Naming::Rename(old) => {
                 self.check_move(old, name)?;

@@ -1,9 +1,8 @@
 //! Finds files and symbols for the palette.
 
-use std::collections::HashSet;
-
 use super::texts::Texts;
 use crate::cancel::Cancel;
+use crate::cuda::tokens::tokens;
 use crate::language::server::Client;
 use crate::project::{is_compiled, is_header};
 use crate::syntax::symbols::symbols;
@@ -17,6 +16,8 @@ use crate::workbench::workers::{Responder, Workers};
 
 /// Reading stops after the file that passes this.
 const MOST_SYMBOLS: usize = 200_000;
+/// How far into a line a symbol's name is looked for.
+const MOST_TOKENS: usize = 100;
 
 pub fn start(files: &Files, documents: &Documents, language: &Language, workers: &Workers) -> Finder {
     let client = documents.active().and_then(|document| language.client_for(document)).cloned();
@@ -60,11 +61,9 @@ fn find_symbols(typed: &str, own: &[Found], shown: &str, client: Option<&Client>
     let is_for_project = !typed.starts_with(SYMBOLS);
     let name = typed.trim_start_matches(SYMBOLS);
     let query = if is_for_project && !name.is_empty() { Some(name) } else { None };
-    let mut of_clangd = client.map(|client| lists::symbols(client, shown, query)).unwrap_or_default();
     let line = |found: &Found| found.place.as_ref().map(|place| place.line);
     let own: Vec<_> = own.iter().filter(|found| is_for_project || found.file == shown).collect();
-    let known: HashSet<_> = own.iter().map(|found| (&found.title, &found.file, line(found))).collect();
-    of_clangd.retain(|found| !known.contains(&(&found.title, &found.file, line(found))));
+    let of_clangd = client.map(|client| lists::symbols(client, shown, query, &own)).unwrap_or_default();
     let mut all: Vec<_> = own.into_iter().chain(&of_clangd).collect();
     // The shown file's come first, from its top down.
     all.sort_by_key(|found| if found.file == shown { line(found) } else { Some(usize::MAX) });
@@ -83,11 +82,20 @@ fn symbols_of(texts: &Texts, cancel: &Cancel) -> Vec<Found> {
         if cancel.check().is_err() || found.len() > MOST_SYMBOLS {
             break;
         }
-        for symbol in symbols(&texts.read(file).unwrap_or_default()) {
+        let text = texts.read(file).unwrap_or_default();
+        let lines: Vec<_> = text.lines().collect();
+        for symbol in symbols(&text) {
             let kind = if symbol.is_prototype { "declared" } else { symbol.kind.name() };
-            let place = Place { file: file.clone(), line: symbol.line, columns: None };
+            let column = lines.get(symbol.line).and_then(|line| column_of(&symbol.name, line));
+            let place = Place { file: file.clone(), line: symbol.line, columns: column.map(|column| column..column) };
             found.push(Found::symbol(symbol.name, kind, symbol.scope, place));
         }
     }
     found
+}
+
+/// The cursor goes to the name itself, so that renaming and finding references work from there.
+fn column_of(name: &str, line: &str) -> Option<usize> {
+    let token = tokens(line).take(MOST_TOKENS).find(|token| token.text == name)?;
+    Some(line[..token.offset].chars().count())
 }

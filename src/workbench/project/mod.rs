@@ -254,8 +254,24 @@ impl OpenProject {
                 self.files.mark_stale();
             }
         }
+        for rewrite in &news.rewrites {
+            self.runs.peeks.follow_rewrite(rewrite);
+        }
+        if !news.rewrites.is_empty() {
+            self.search.restart(&self.files, &self.editor, &shared.workers);
+        }
         if news.has_saved {
             self.store_pins(shared);
+        }
+        if news.dismisses_notice {
+            self.dismiss_notice(shared);
+        }
+    }
+
+    /// Without a notice, it dismisses the line about the last fix. The Project menu can still undo that fix.
+    pub fn dismiss_notice(&mut self, shared: &mut Shared) {
+        if shared.notice.take().is_none() {
+            self.last_fix = None;
         }
     }
 

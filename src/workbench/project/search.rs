@@ -8,11 +8,12 @@ use regex::Regex;
 use super::texts::Texts;
 use crate::cancel::Cancel;
 use crate::finding::Result;
-use crate::text::Version;
 use crate::text::search::{Matches, Query};
 use crate::words::{counted, grouped};
 use crate::workbench::editor::Editor;
+use crate::workbench::editor::documents::Documents;
 use crate::workbench::editor::find::seed_from_selection;
+use crate::workbench::editor::joint_edits::{Direction, JointEdit};
 use crate::workbench::files::Files;
 use crate::workbench::place::Place;
 use crate::workbench::shared::{Shared, Tone};
@@ -65,8 +66,7 @@ pub struct Search {
     pub query: Query,
     pub shows_replacement: bool,
     pub replacement: String,
-    /// The files that the last replacement changed, each with the version that it left.
-    replaced: Vec<(String, Version)>,
+    last_replacement: Option<JointEdit>,
     is_shown: bool,
     results: Results,
     running: Option<Pending<Results>>,
@@ -94,8 +94,8 @@ impl Search {
         !self.is_running() && self.results.complete_for.as_ref() == Some(&self.query)
     }
 
-    pub fn can_undo_replace(&self) -> bool {
-        !self.replaced.is_empty()
+    pub fn can_undo_replace(&self, documents: &Documents) -> bool {
+        self.last_replacement.as_ref().is_some_and(|replacement| replacement.can_undo(documents))
     }
 
     pub(super) fn hide(&mut self) {
@@ -133,65 +133,43 @@ impl Search {
             SearchAction::ReplaceAll => {
                 if self.can_replace() {
                     self.replace_all(editor, shared)?;
-                    self.restart(files, editor, &shared.workers);
                 }
             }
             SearchAction::UndoReplace => {
-                self.undo_replace(editor, shared);
-                self.restart(files, editor, &shared.workers);
+                if let Some(replacement) = &self.last_replacement {
+                    editor.step_through(replacement, Direction::Undo, shared);
+                }
             }
         }
         Ok(())
     }
 
+    /// All the changes are worked out first, so that a file which cannot be read leaves the others as they are.
     fn replace_all(&mut self, editor: &mut Editor, shared: &mut Shared) -> Result<()> {
-        let mut names = Vec::new();
-        for row in &self.results.rows {
-            if let Row::File(name) = row
-                && !editor.documents().is_read_only(name)
-            {
-                // All are opened first, so that one which cannot be read leaves the others as they are.
-                editor.open_unseen(name)?;
-                names.push(name);
-            }
-        }
-        self.replaced.clear();
+        let mut changes_by_file = Vec::new();
         let mut count = 0;
-        for name in names {
-            let buffer = &mut editor.open_unseen(name)?.buffer;
+        for row in &self.results.rows {
+            let Row::File(name) = row else { continue };
+            if editor.documents().is_read_only(name) {
+                continue;
+            }
+            let buffer = &editor.open_unseen(name)?.buffer;
             let matches = match Matches::find(buffer.rope(), &self.query) {
                 Ok(matches) => matches,
                 Err(mistake) => {
-                    shared.set_status(Tone::Bad, format!("Replacing stopped at {name}. {mistake}"));
+                    shared.set_status(Tone::Bad, format!("Nothing was replaced, because of {name}. {mistake}"));
                     return Ok(());
                 }
             };
-            let before = buffer.version();
-            buffer.change(matches.replacements(buffer, 0..matches.ranges.len(), &self.replacement));
-            if buffer.version() != before {
-                count += matches.ranges.len() as u64;
-                self.replaced.push((name.clone(), buffer.version()));
-            }
+            count += matches.ranges.len() as u64;
+            let changes = matches.replacements(buffer, 0..matches.ranges.len(), &self.replacement);
+            changes_by_file.push((name.clone(), changes));
         }
-        let files = counted(self.replaced.len() as u64, "file");
-        shared.set_status(Tone::Neutral, format!("Replaced {} in {files}; not saved yet", counted(count, "match")));
+        let replacement = editor.edit_jointly("replacement", changes_by_file)?;
+        let files = counted(replacement.file_count(), "file");
+        shared.set_status(Tone::Neutral, format!("Replaced {} in {files}", counted(count, "match")));
+        self.last_replacement = Some(replacement);
         Ok(())
-    }
-
-    fn undo_replace(&mut self, editor: &mut Editor, shared: &mut Shared) {
-        let mut kept = Vec::new();
-        for (name, version) in std::mem::take(&mut self.replaced) {
-            match editor.named_mut(&name) {
-                Some(document) if document.buffer.version() == version => document.buffer.undo(),
-                _ => kept.push(name),
-            }
-        }
-        if kept.is_empty() {
-            shared.set_status(Tone::Neutral, "The replacement is undone");
-        } else {
-            shared
-                .set_status(Tone::Bad, format!("Undone, except in files edited or closed since: {}", kept.join(", ")));
-        }
     }
 
     pub(super) fn restart(&mut self, files: &Files, editor: &Editor, workers: &Workers) {

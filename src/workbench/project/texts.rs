@@ -19,7 +19,7 @@ impl Texts {
         Self {
             files: files.names().iter().chain(unlisted).cloned().collect(),
             folder: files.folder(),
-            open: documents.iter().map(|document| (document.name.clone(), document.buffer.rope().clone())).collect(),
+            open: documents.texts(),
         }
     }
 

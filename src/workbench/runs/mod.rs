@@ -145,7 +145,7 @@ impl Runs {
     }
 
     /// A build holds the lock on the project's copy until its program starts.
-    pub(super) fn is_building(&self) -> bool {
+    pub fn is_building(&self) -> bool {
         self.activity().is_some_and(|activity| !activity.has_started_program())
     }
 }

@@ -1,5 +1,7 @@
 //! The project's peeks, and what the shown run says of each.
 
+use ropey::Rope;
+
 use super::Runs;
 use super::history::Inspect;
 use crate::cuda::peek::Peek;
@@ -12,11 +14,13 @@ use crate::project::is_code;
 use crate::run::peeks::left_out_heading;
 use crate::workbench::editor::document::Document;
 use crate::workbench::editor::documents::Documents;
+use crate::workbench::editor::joint_edits::Rewrite;
 use crate::workbench::editor::pins::{Pin, Pins};
 use crate::workbench::preferences::Preferences;
 use crate::workbench::shared::{Shared, Tone};
 
 const LONGEST_EXPRESSION: usize = 1000;
+const MOST_LINES_FOLLOWED: usize = 10;
 
 pub type Peeks = Pins<Peek>;
 
@@ -61,7 +65,26 @@ impl Pin for Peek {
     }
 }
 
+/// The text from the start of a peek's line, as far as its expression may reach.
+fn text_from(line: u32, rope: &Rope) -> String {
+    let start_of = |line: usize| rope.line_to_char(line.min(rope.len_lines()));
+    let first = line.saturating_sub(1) as usize;
+    rope.slice(start_of(first)..start_of(first + MOST_LINES_FOLLOWED)).into()
+}
+
 impl Peeks {
+    /// Gives the expressions the names that a rename or a replacement has put in their places.
+    pub(in crate::workbench) fn follow_rewrite(&mut self, rewrite: &Rewrite) {
+        if rewrite.before.len_lines() != rewrite.after.len_lines() {
+            return;
+        }
+        self.change_each(|peek| {
+            if peek.file == rewrite.file {
+                peek.follow_names(&text_from(peek.line, &rewrite.before), &text_from(peek.line, &rewrite.after));
+            }
+        });
+    }
+
     pub(in crate::workbench) fn store(&mut self, documents: &Documents, preferences: &mut Preferences) {
         let list = self.as_saved(documents);
         if list != preferences.project().peeks {

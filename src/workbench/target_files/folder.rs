@@ -12,6 +12,7 @@ use crate::remote::files::{Entry, Kind, Listing, Storage};
 use crate::remote::last_run::{self, WrittenFile};
 use crate::remote::local_names::to_remote;
 use crate::remote::{Session, sync};
+use crate::workbench::files::tree::with_padded_numbers;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Place {
@@ -101,19 +102,6 @@ impl Folder {
         let wanted = typed.to_lowercase();
         self.shown = (0..self.rows.len()).filter(|&index| self.rows[index].searched.contains(&wanted)).collect();
     }
-}
-
-/// Makes `frame2` sort before `frame10`.
-fn with_padded_numbers(name: &str) -> Vec<u8> {
-    const DIGITS: usize = 20;
-    let mut key = Vec::new();
-    for run in name.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit()) {
-        if run[0].is_ascii_digit() {
-            key.resize(key.len() + DIGITS.saturating_sub(run.len()), b'0');
-        }
-        key.extend(run);
-    }
-    key
 }
 
 /// `session` is `None` for the preview, which runs in the project's own folder.

@@ -20,7 +20,8 @@ impl Computer {
         super::Outcome::of(self.program("cc").args(["-shared", "-fPIC", "-o", "priority.so", &source])).expect(0);
         let script = format!(
             "[ \"$1\" = --version ] || echo $$ >>{home}/clangd-pids\n\
-            LD_PRELOAD={home}/priority.so exec {tools}/bin/clangd \"$@\"",
+            mkdir -p {home}/clangd-temp\n\
+            TMPDIR={home}/clangd-temp LD_PRELOAD={home}/priority.so exec {tools}/bin/clangd \"$@\"",
             home = self.folder.path().display(),
             tools = super::toolkit("clangd"),
         );
@@ -134,6 +135,16 @@ impl Screen {
     pub fn click(&mut self, name: &str) {
         self.node(name).click();
         self.0.run_steps(3);
+    }
+
+    /// Clicks a tab of the right panel, which may be among those that do not fit.
+    #[track_caller]
+    pub fn click_right_tab(&mut self, name: &str) {
+        self.node("Hide the right panel");
+        if !self.has(name) {
+            self.click("More in the right panel");
+        }
+        self.click(name);
     }
 
     pub fn click_at(&mut self, position: egui::Pos2) {

@@ -13,11 +13,23 @@ fn stepping(cuda: &str) -> (Computer, Sshd, Screen) {
 }
 
 #[test]
+fn every_pane_is_within_reach_in_a_small_window() {
+    let (_computer, _sshd, mut screen) = stepping(NEW_CUDA);
+    screen.0.set_size(egui::vec2(1024.0, 600.0));
+    screen.click("Debug");
+    screen.wait_for("Frame main a.cu:18");
+    screen.click("More tabs");
+    screen.click("Breakpoints");
+    assert!(screen.node("Breakpoints").rect().right() < 1024.0 && !screen.shows("Frame main"));
+}
+
+#[test]
 fn break_in_main_step_and_look() {
     for cuda in [OLD_CUDA, NEW_CUDA] {
         let (_computer, _sshd, mut screen) = stepping(cuda);
         screen.toggle_breakpoint(21);
         screen.click("Debug");
+        screen.wait_for("The program has not started yet");
         screen.wait_for("Frame main a.cu:18");
         screen.key(Key::F5);
         screen.click("pointer = 0x");

@@ -61,6 +61,7 @@ fn new_files_start_from_a_template_and_never_replace_one() {
     screen.type_text("a.cuh");
     screen.click("Create");
     assert!(computer.read("p/src/a.cuh").starts_with("#pragma once"));
+    screen.wait_for("Line 5, column 1");
 
     screen.press(Modifiers::COMMAND, Key::N);
     screen.fill("Name", "empty.h");

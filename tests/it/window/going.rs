@@ -131,6 +131,19 @@ fn replacing_in_the_project_leaves_the_files_unsaved_and_can_be_undone() {
     screen.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
     assert_eq!(computer.read("p/src/a.h"), "g[3];\r\n");
 
+    // The editor's own Undo and Redo reach every file too, and the list follows them.
+    screen.press(Modifiers::COMMAND, Key::Num1);
+    screen.press(Modifiers::COMMAND, Key::Z);
+    screen.wait_for("Undid the replacement in 2 files");
+    screen.wait_for("Match src/a.h:1 f(3);");
+    assert!(!screen.has("Undo the replacement"));
+    screen.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z);
+    screen.wait_for("No line matches");
+    screen.type_text("x");
+    screen.click("Undo the replacement");
+    screen.wait_for("except in files edited or closed since: main.cu");
+    screen.wait_for("Match src/a.h:1 f(3);");
+
     // A list that is cut short replaces nothing.
     screen.fill("Search for", "hay");
     screen.wait_for("Only the first 2,000 lines");
@@ -148,6 +161,7 @@ fn symbols_show_their_scope_and_are_found_by_it() {
     screen.wait_for("Offer scan function of Cpu · main.cu:2");
     screen.key(Key::Escape);
     screen.go("@Naive::scan");
+    screen.wait_for("Line 5, column 6");
     screen.wait_for_line("void scan(int b) {}");
 }
 

@@ -24,7 +24,7 @@ fn one_click_gives_a_report_and_fixes_to_copy_without_secrets() {
     let key = target.sshd.client_key();
     target.tool("bin/cmake", &format!("echo 'hunter2 swordfish {key} version 3.22.1'"));
     let mut screen = Screen::open(&target.computer, None);
-    screen.click("Doctor");
+    screen.click_right_tab("Doctor");
     screen.click("Check the target");
     screen.wait_for("The doctor found");
     assert!(screen.shows("0: NVIDIA H200, 143771 MiB") && screen.shows("all 8 results are right"));

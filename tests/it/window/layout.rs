@@ -89,11 +89,13 @@ fn small_windows_have_room_for_code_and_output_and_every_button() {
         screen.click("Add your Jetson…");
         assert!(window.contains_rect(screen.node("Save and connect").rect()));
         screen.key(Key::Escape);
-        if !screen.has("Doctor") {
-            screen.click("More in the right panel");
-        }
-        screen.click("Doctor");
+        screen.click_right_tab("Doctor");
         screen.wait_for("Is the target ready for CUDA?");
+        screen.click("Enlarge the right panel");
+        assert!(!screen.has("Editor"));
+        screen.click("Shrink the right panel");
+        screen.click("Hide the right panel");
+        assert!(screen.has("Editor") && !screen.has("Doctor"));
     }
 }
 
@@ -185,13 +187,17 @@ fn a_notice_goes_by_a_spare_escape_by_its_command_and_with_the_target() {
 }
 
 #[test]
-fn splitting_a_narrow_editor_hides_the_right_panel() {
-    for (size, keeps_panel) in [(vec2(1440.0, 860.0), true), (vec2(1024.0, 600.0), false)] {
+fn splitting_a_narrow_editor_hides_the_right_panel_until_one_file_is_left() {
+    for (size, keeps_panel) in [(vec2(1920.0, 1080.0), true), (vec2(1440.0, 860.0), false)] {
         let computer = Computer::new();
-        let mut screen = Screen::on_project(&computer, &[MAIN[0], ("b.h", "")]);
+        let mut screen = Screen::on_project(&computer, &[MAIN[0], ("b.h", "one\ntwo")]);
         screen.0.set_size(size);
-        screen.go("|b.h");
+        screen.go("|b.h:2");
         screen.wait_for("Beside: main.cu");
+        screen.wait_for_line("two");
+        screen.press(Modifiers::COMMAND, Key::W);
+        screen.wait_for("Kernel output");
+        screen.go("|b.h");
         assert_eq!(screen.has("Kernel output"), keeps_panel);
         screen.press(COMMAND_SHIFT, Key::J);
         assert_eq!(screen.has("Kernel output"), !keeps_panel);

@@ -120,4 +120,8 @@ fn a_file_that_a_run_missed_is_sent_with_one_click() {
     screen.wait_for("was not sent");
     screen.click("Send in.txt");
     screen.wait_for("it has arrived");
+    screen.node("Undo the fix");
+    screen.press(egui::Modifiers::COMMAND, egui::Key::Num1);
+    screen.key(egui::Key::Escape);
+    assert!(!screen.has("Undo the fix"));
 }

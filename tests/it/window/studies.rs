@@ -9,7 +9,7 @@ fn source_lines_and_instructions_lead_to_each_other() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     computer.edit_target(&["--arch", "sm_90"]);
     let mut screen = Screen::open(&computer, Some(&fixture("timed.cu")));
-    screen.click("Assembly");
+    screen.click_right_tab("Assembly");
     screen.click("Show the assembly");
     screen.wait_for("Theoretical occupancy 94 % with its 192 threads");
     screen.click("Line 8: ");

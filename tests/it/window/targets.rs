@@ -62,6 +62,22 @@ fn picked_hosts_of_the_ssh_config_become_targets() {
 }
 
 #[test]
+fn all_hosts_are_chosen_at_once_and_no_row_moves() {
+    let computer = Computer::new();
+    let config = "Host first\n HostName localhost\n ProxyCommand false\nHost second\n HostName localhost\n";
+    computer.write(".ssh/config", config);
+    let mut screen = Screen::open(&computer, None);
+    screen.click("Add your Jetson…");
+    screen.click("Import from ~/.ssh/config");
+    let place = screen.node("second").rect();
+    screen.click("Select all");
+    assert_eq!(screen.node("second").rect(), place);
+    screen.click("Import");
+    screen.wait_for("Target first, through ssh");
+    assert!(screen.has("Target second"));
+}
+
+#[test]
 fn a_key_is_offered_after_a_password() {
     if !Sshd::can_mount() {
         return;
@@ -92,5 +108,6 @@ fn the_box_for_ssh_ticks_itself_as_the_address_is_typed() {
     screen.fill("Address", "lab");
     screen.click("Save");
     screen.wait_for("Build on lab");
+    assert!(screen.has("Target lab, through ssh"));
     assert!(computer.read("settings/targets.toml").contains("system_ssh = true"));
 }

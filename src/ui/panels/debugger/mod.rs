@@ -69,6 +69,7 @@ impl Panel for DebuggerPanel {
 impl DebuggerPanel {
     fn session(&mut self, ui: &mut Ui, workbench: &Workbench, session: &Session, asked: &mut Vec<DebugAction>) {
         let debugger = workbench.debugger();
+        let is_building = workbench.runs().is_building();
         match session.context.as_ref().and_then(|context| context.kernel.as_ref()) {
             Some(kernel) => padded(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 8.0;
@@ -81,6 +82,9 @@ impl DebuggerPanel {
             }
             None if session.is_attached && !session.has_stopped() => {
                 padded(ui, |ui| muted(ui, "Attaching cuda-gdb to the run…"));
+            }
+            None if is_building => {
+                padded(ui, |ui| muted(ui, "Building. You can set breakpoints meanwhile."));
             }
             None => {
                 padded(ui, |ui| muted(ui, "Running. Pause it, or wait for a breakpoint."));
@@ -105,6 +109,9 @@ impl DebuggerPanel {
         ui.add_space(8.0);
         match (debugger.pane(), &session.context) {
             (Pane::Breakpoints, _) => panes::breakpoints(ui, workbench, asked),
+            (_, None) if is_building => {
+                empty(ui, "The program has not started yet", "This fills in at its first stop.")
+            }
             (_, None) => empty(ui, "The program is running", "This fills in at the next stop."),
             (Pane::Variables, Some(context)) => {
                 ScrollArea::vertical().id_salt("variables").auto_shrink(false).show(ui, |ui| {

@@ -70,7 +70,7 @@ pub fn breakpoints(ui: &mut Ui, workbench: &Workbench, asked: &mut Vec<DebugActi
             let place = format!("{}:{}", breakpoint.file, breakpoint.line);
             let about = workbench.debugger().describe(breakpoint, workbench.documents());
             let rect = row_background(ui, &response, format!("Breakpoint {place} {about}").trim_end(), false);
-            let end = text_in(ui, rect.with_max_x(rect.center().x), &place, theme::code(), palette(ui).text);
+            let end = widgets::place_in(ui, rect.with_max_x(rect.center().x), &place, palette(ui).text);
             text_in(
                 ui,
                 rect.with_min_x(end + 12.0).with_max_x(rect.right() - 26.0),

@@ -6,7 +6,7 @@ use super::panes::row;
 use crate::debug::{Context, Focus};
 use crate::output::Site;
 use crate::ui::theme::{self, palette};
-use crate::ui::widgets::{heading, padded, row_background, text_in};
+use crate::ui::widgets::{heading, padded, place_in, row_background, text_in};
 use crate::words::counted;
 use crate::workbench::debugger::DebugAction;
 use crate::workbench::debugger::session::Session;
@@ -27,7 +27,7 @@ pub fn frames(ui: &mut Ui, session: &Session, context: &Context, documents: &Doc
         let rect = row_background(ui, &response, &name, frame.level == context.level);
         let colour = if frame.site.is_some() { palette(ui).text } else { palette(ui).faint };
         let end = text_in(ui, rect.with_max_x(rect.right() - 120.0), &frame.function, theme::code(), colour);
-        text_in(ui, rect.with_min_x(end + 14.0), &place, theme::code(), palette(ui).muted);
+        place_in(ui, rect.with_min_x(end + 14.0), &place, palette(ui).muted);
         if response.clicked() {
             asked.push(DebugAction::Focus(Focus::Frame(frame.level)));
         }
@@ -49,7 +49,7 @@ pub fn places(ui: &mut Ui, session: &Session, context: &Context, documents: &Doc
         let is_current = place.site.as_ref() == context.site() && place.is_on_gpu == context.kernel.is_some();
         let rect = row_background(ui, &response, &format!("{who} at {line} in {}", place.function), is_current);
         let end = text_in(ui, rect, &who, theme::body(), palette(ui).text).max(rect.left() + 130.0);
-        let end = text_in(ui, rect.with_min_x(end + 10.0), &line, theme::code(), palette(ui).accent_text);
+        let end = place_in(ui, rect.with_min_x(end + 10.0), &line, palette(ui).accent_text);
         text_in(ui, rect.with_min_x(end + 14.0), &place.function, theme::code(), palette(ui).muted);
         if response.clicked() {
             asked.push(DebugAction::ShowPlace(place.clone()));

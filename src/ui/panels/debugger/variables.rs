@@ -18,6 +18,7 @@ pub fn show(ui: &mut Ui, session: &Session, context: &Context, watch: &mut Strin
         let why = if session.is_attached { " A Release build keeps none; the Debug configuration does." } else { "" };
         padded(ui, |ui| muted(ui, format!("No variables here.{why}")));
     }
+    let names_width = width_of_names(ui, variables);
     for (index, variable) in variables.iter().enumerate() {
         if variable.is_watch && index.checked_sub(1).is_none_or(|before| !variables[before].is_watch) {
             ui.add_space(6.0);
@@ -26,14 +27,13 @@ pub fn show(ui: &mut Ui, session: &Session, context: &Context, watch: &mut Strin
         let is_open = variables.get(index + 1).is_some_and(|next| next.depth > variable.depth);
         let response = row(ui);
         if ui.is_rect_visible(response.rect) {
-            draw(ui, &response, variable, is_open, session.has_changed(variable));
+            draw(ui, &response, variable, names_width, is_open, session.has_changed(variable));
             if response.clicked() && variable.has_members {
                 asked.push(DebugAction::Expand(variable.path.clone()));
             }
-            let whole = shortened(&format!("{}\n{}", variable.value, variable.type_name));
-            response
-                .on_hover_text(whole)
-                .context_menu(|ui| widgets::menu_body(ui, |ui| menu(ui, variable, context, asked)));
+            let whole = shortened(&format!("{}: {}\n{}", variable.name, variable.type_name, variable.value));
+            let response = response.on_hover_text(whole);
+            widgets::context_menu::show(&response, response.has_focus(), |ui| menu(ui, variable, context, asked));
         }
         if is_open && let Some(length) = variable.length.filter(|&length| length > PAGE_LENGTH) {
             padded(ui, |ui| ui.horizontal(|ui| pager(ui, variable, length, asked)));
@@ -70,7 +70,15 @@ fn pager(ui: &mut Ui, variable: &Variable, length: u64, asked: &mut Vec<DebugAct
     }
 }
 
-fn draw(ui: &Ui, response: &Response, variable: &Variable, is_open: bool, has_changed: bool) {
+/// How much room the longest name needs. Members are left out, so that unfolding a variable moves no column.
+fn width_of_names(ui: &Ui, variables: &[Variable]) -> f32 {
+    let outermost = variables.iter().filter(|variable| variable.depth == 0);
+    let longest = outermost.map(|variable| variable.name.chars().count()).max().unwrap_or(0);
+    let glyph_width = ui.ctx().fonts_mut(|fonts| fonts.glyph_width(&theme::code(), '0'));
+    INDENT + (longest + 1) as f32 * glyph_width
+}
+
+fn draw(ui: &Ui, response: &Response, variable: &Variable, names_width: f32, is_open: bool, has_changed: bool) {
     let palette = palette(ui);
     let length = variable.length.map(|length| format!("length {}", grouped(length)));
     let mut name = format!("{} = {}", variable.name, shortened(&variable.value));
@@ -82,7 +90,10 @@ fn draw(ui: &Ui, response: &Response, variable: &Variable, is_open: bool, has_ch
     }
     let rect = row_background(ui, response, &name, false);
     let start = rect.left() + INDENT * variable.depth as f32;
-    let [name_end, value_end] = [0.27, 0.74].map(|share| rect.left() + rect.width() * share);
+    let names_share = (names_width / rect.width().max(1.0)).clamp(0.27, 0.4);
+    let name_end = rect.left() + rect.width() * names_share;
+    // The types give way to long names, and the values keep their room.
+    let value_end = name_end + rect.width() * 0.47;
     if variable.has_members {
         text_in(ui, rect.with_min_x(start), if is_open { "▾" } else { "▸" }, theme::code(), palette.muted);
     }

@@ -57,7 +57,7 @@ impl Panel for CheckPanel {
                 .map_or("host".into(), |(file, line)| format!("{file}:{line}"));
             let kind = flaw.finding.code.to_string().replace('-', " ");
             let rect = row_background(ui, row, &format!("{place} {kind}"), index == studies.selected_flaw);
-            let end = text_in(ui, rect.with_max_x(rect.center().x), &place, theme::code(), palette.text);
+            let end = widgets::place_in(ui, rect.with_max_x(rect.center().x), &place, palette.text);
             let end = text_in(ui, rect.with_min_x(end + 12.0), &kind, theme::body(), palette.error);
             let threads =
                 Some(flaw.threads.len() as u64).filter(|&count| count > 0).map(|count| counted(count, "thread"));

@@ -96,8 +96,8 @@ fn show_request(ui: &mut Ui, tracing: &Tracing, sums: &AccessSums, worst: &Reque
     };
 
     ui.add_space(4.0);
-    let place =
-        format!("Line {}, warp {} of block ({})", sums.site.line, request.warp, shape.grid.unflatten(request.block));
+    let line = format!("{}:{}", file_name(&sums.site.file), sums.site.line);
+    let place = format!("{line}, warp {} of block ({})", request.warp, shape.grid.unflatten(request.block));
     ui.label(RichText::new(format!("{place}: {}", patterns::summary(request))).font(theme::strong(13.0)));
     if let Some(explanation) = explanation {
         muted(ui, explanation.text);

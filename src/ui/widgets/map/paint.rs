@@ -1,6 +1,6 @@
 //! Draws the map where threads are large enough to be shapes of their own.
 
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, vec2};
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, StrokeKind, vec2};
 
 use super::Camera;
 use crate::output::cells::{Cell, Cells, FEW, Kind};
@@ -57,7 +57,10 @@ pub fn cells(painter: &Painter, camera: &Camera, cells: &Cells, inks: Inks) {
             if !camera.rect.intersects(whole) {
                 continue;
             }
-            let rect = whole.shrink(gap);
+            let mut rect = whole.shrink(gap);
+            if layout.has_borders {
+                rect = rect.intersect(clear_of_other_warps(whole, id.thread, layout.threads_across(), shape));
+            }
             let fill = cell.map(|cell| inks.colour(cell));
             match fill {
                 Some(fill) => painter.rect_filled(rect, radius, fill),
@@ -71,9 +74,6 @@ pub fn cells(painter: &Painter, camera: &Camera, cells: &Cells, inks: Inks) {
             if scale >= 24.0 {
                 let ink = fill.map_or(palette.muted, ink_on);
                 label_thread(painter, rect, shape, id, ink);
-            }
-            if layout.has_borders {
-                mark_warp_edges(painter, whole, id, layout.threads_across(), palette);
             }
         }
         if layout.has_borders {
@@ -91,17 +91,26 @@ fn label_thread(painter: &Painter, rect: Rect, shape: Shape, id: ThreadId, ink: 
     }
 }
 
-fn mark_warp_edges(painter: &Painter, cell: Rect, id: ThreadId, across: u16, palette: &Palette) {
-    let is_other_warp = |distance| {
-        id.thread.checked_sub(distance).is_some_and(|neighbour| neighbour / WARP_SIZE != id.thread / WARP_SIZE)
+/// Returns the cell less a gap on each side where its neighbour is in another warp.
+fn clear_of_other_warps(mut cell: Rect, thread: u16, across: u16, shape: Shape) -> Rect {
+    let is_other_warp = |neighbour: Option<u16>| {
+        let in_block = neighbour.filter(|neighbour| *neighbour < shape.block.volume() as u16);
+        in_block.is_some_and(|neighbour| neighbour / WARP_SIZE != thread / WARP_SIZE)
     };
-    let stroke = Stroke::new((cell.width() / 5.0).min(4.0), palette.panel);
-    if is_other_warp(across) {
-        painter.hline(cell.x_range(), cell.top(), stroke);
+    let gap = (cell.width() / 10.0).min(2.0);
+    if is_other_warp(thread.checked_sub(across)) {
+        cell.min.y += gap;
     }
-    if !id.thread.is_multiple_of(across) && is_other_warp(1) {
-        painter.vline(cell.left(), cell.y_range(), stroke);
+    if is_other_warp(thread.checked_add(across)) {
+        cell.max.y -= gap;
     }
+    if !thread.is_multiple_of(across) && is_other_warp(thread.checked_sub(1)) {
+        cell.min.x += gap;
+    }
+    if !(thread + 1).is_multiple_of(across) && is_other_warp(Some(thread + 1)) {
+        cell.max.x -= gap;
+    }
+    cell
 }
 
 fn frame_block(painter: &Painter, camera: &Camera, shape: Shape, block: u64, palette: &Palette) {

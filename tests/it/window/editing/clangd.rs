@@ -97,6 +97,24 @@ fn members_signatures_and_types_are_shown_with_the_preview_alone() {
 }
 
 #[test]
+fn the_signature_is_of_an_overload_that_takes_arguments() {
+    let (_computer, mut screen) = with_clangd(&[("main.cu", "void aim();\nvoid aim(int x);\nint main() {\n\n}\n")]);
+    screen.go(":4");
+    type_keys(&mut screen, "aim(");
+    screen.wait_for("aim(int x)");
+}
+
+#[test]
+fn the_projects_headers_are_suggested_in_an_include() {
+    let (_computer, mut screen) = with_clangd(&[("main.cu", ""), ("kernels/13_rows.cuh", ""), ("kernels/1.h", "")]);
+    screen.wait_until("rest", |screen| screen.0.state().is_idle());
+    type_keys(&mut screen, "#include \"");
+    screen.wait_for("Suggestion kernels/1.h");
+    type_keys(&mut screen, "kernels/13\t\"\n");
+    assert_eq!(text(&mut screen), "#include \"kernels/13_rows.cuh\"\n");
+}
+
+#[test]
 fn definitions_references_and_symbols_are_found_and_one_can_go_back() {
     let (_computer, mut screen) = three_files();
     screen.go("main.cu:4:13");
@@ -126,6 +144,19 @@ fn definitions_references_and_symbols_are_found_and_one_can_go_back() {
     screen.go("main.cu");
     screen.go("@scale");
     screen.wait_for_line("    float scale;");
+}
+
+#[test]
+fn a_symbol_is_listed_once_though_its_type_has_a_line_of_its_own() {
+    let text = "struct Pixel { int red; };\n__device__ void\nshade(Pixel pixel) {}\n";
+    let (_computer, mut screen) = with_clangd(&[("main.cu", "#include \"shade.cu_inl\"\n"), ("shade.cu_inl", text)]);
+    screen.go("shade.cu_inl:1:20");
+    screen.press(Modifiers::SHIFT, Key::F12);
+    screen.wait_for("1 reference to red");
+    screen.key(Key::Escape);
+    screen.press(COMMAND_SHIFT, Key::Y);
+    screen.wait_for("Offer red field");
+    assert_eq!(screen.texts().iter().filter(|text| text.starts_with("Offer shade ")).count(), 1);
 }
 
 #[test]
@@ -165,6 +196,57 @@ fn a_rename_finds_launches_and_what_another_editor_has_written() {
     screen.wait_until("another clangd", |screen| last_clangd(&computer) != first && screen.shows("clangd: preview"));
     rename(&mut screen, "main.cu:5:6", "smooth");
     screen.wait_for("Renamed blur to smooth: 3 places in 3 files");
+}
+
+#[test]
+fn a_rename_reaches_cpp_files_that_are_cuda_before_any_build() {
+    let files = [("Makefile", "all:\n"), ("params.cuh", HEADER), ("blur.cpp", KERNEL), ("main.cpp", MAIN)];
+    let (_computer, mut screen) = with_clangd(&files);
+    rename(&mut screen, "main.cpp:5:6", "smooth");
+    screen.wait_for("Renamed blur to smooth: 3 places in 3 files");
+    assert!(!screen.shows("remains"));
+}
+
+#[test]
+fn a_rename_says_where_the_old_name_remains() {
+    let (_computer, mut screen) = with_clangd(&[
+        ("main.cu", "int foo(); // foo\nint main() { return foo(); }\n"),
+        ("hidden.cu", "#ifdef ELSEWHERE\nint foo() { return 1; }\n#endif\n"),
+    ]);
+    rename(&mut screen, "main.cu:1:6", "bar");
+    screen.wait_until("the remark", |screen| {
+        screen.has("Renamed foo to bar: 2 places in 1 file. The name foo remains in hidden.cu")
+    });
+}
+
+#[test]
+fn peeks_follow_a_rename_and_its_undoing() {
+    let (_computer, mut screen) = three_files();
+    for place in ["blur.cu:3:39", "blur.cu:4:28"] {
+        screen.go(place);
+        screen.press(Modifiers::SHIFT, Key::F9);
+    }
+    rename(&mut screen, ":3:39", "columns");
+    screen.wait_for("Remove the peek at params.columns");
+    assert!(screen.has("Remove the peek at width"));
+    screen.press(Modifiers::COMMAND, Key::Z);
+    screen.wait_for("Remove the peek at params.width");
+}
+
+#[test]
+fn files_made_for_clangd_do_not_pile_up() {
+    let (computer, mut screen) = three_files();
+    let preambles = || {
+        let project = std::fs::read_dir(computer.path("settings/headers/projects")).unwrap().next().unwrap().unwrap();
+        let files = std::fs::read_dir(project.path().join("preambles")).unwrap().flatten();
+        files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect::<Vec<_>>()
+    };
+    for definition in ["#define FIRST\n", "#define SECOND\n"] {
+        computer.write("p/blur.cu", format!("{definition}{KERNEL}"));
+        screen.wait_until(definition, |_| preambles() == [definition]);
+    }
+    expect_suggestion(&mut screen, "main.cu:6", "params.", "scale");
+    assert_eq!(std::fs::read_dir(computer.path("clangd-temp")).unwrap().count(), 0);
 }
 
 #[test]

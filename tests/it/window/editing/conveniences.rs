@@ -55,6 +55,32 @@ fn the_texts_menu_acts_where_it_was_opened() {
 }
 
 #[test]
+fn menus_open_by_key_and_give_the_keyboard_back() {
+    for (modifiers, key) in [(Modifiers::SHIFT, Key::F10), (Modifiers::NONE, Key::Menu)] {
+        let computer = Computer::new();
+        let mut screen = Screen::on_project(&computer, &[("a.cu", "one\n"), ("b.h", "")]);
+        screen.press(modifiers, key);
+        screen.node("Toggle comment");
+        screen.key(Key::ArrowDown);
+        screen.key(Key::Enter);
+        screen.wait_for("Remove the peek at one");
+        screen.press(modifiers, key);
+        screen.key(Key::Escape);
+        screen.type_text("x");
+        screen.wait_for_line("xone");
+
+        screen.press(super::COMMAND_SHIFT, Key::E);
+        screen.press(modifiers, key);
+        screen.key(Key::Escape);
+        screen.key(Key::ArrowDown);
+        screen.press(modifiers, key);
+        screen.key(Key::ArrowDown);
+        screen.key(Key::Enter);
+        screen.wait_for("Beside: a.cu");
+    }
+}
+
+#[test]
 fn preferences_take_what_is_typed_and_escape_puts_them_back() {
     let (computer, mut screen) = editing(b"a\nb\nc\nd");
     screen.go(">Preferences");

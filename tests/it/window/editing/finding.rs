@@ -59,3 +59,15 @@ fn the_selection_becomes_the_query_and_the_window_comes_to_rest() {
     assert_eq!(screen.node("Find").value().unwrap(), "x");
     screen.wait_until("rest", |screen| screen.shows("No matches") && !screen.0.ctx.has_requested_repaint());
 }
+
+#[test]
+fn ctrl_enter_replaces_all_even_if_ctrl_is_let_go_before_the_next_frame() {
+    let (_computer, mut screen) = editing(b"a a a");
+    screen.press(Modifiers::COMMAND, Key::H);
+    screen.type_text("a");
+    screen.wait_for("1 of 3");
+    screen.fill("Replace with", "b");
+    let modifiers = Modifiers::COMMAND;
+    screen.0.event(egui::Event::Key { key: Key::Enter, physical_key: None, pressed: true, repeat: false, modifiers });
+    screen.wait_for("Replaced 3 matches");
+}
