@@ -115,6 +115,7 @@ impl TextArea {
             }
 
             let caret = page.caret(ui, buffer.cursor());
+            let has_one_cursor = buffer.selections().len() == 1;
             let widest_in_view = self.draw(ui, side, &page, workbench, &marks, actions)?;
             self.widest.1 = self.widest.1.max(widest_in_view).max(caret.left() - origin.x);
             let width = if editing.wraps_lines { 0.0 } else { gutter + self.widest.1 + 40.0 };
@@ -129,7 +130,8 @@ impl TextArea {
             if has_keys(ui, workbench) {
                 menu_place = Some(page.view.clamp(caret.left_bottom()));
                 widgets::hold_keyboard(ui, id(side), page.view, caret);
-                if let Some(help) = workbench.language().signature() {
+                // It would cover the lines of the other cursors.
+                if has_one_cursor && let Some(help) = workbench.language().signature() {
                     signature::show(ui, page.view, caret, help);
                 }
             }
