@@ -55,7 +55,7 @@ const RUNTIME: &[(&str, &str)] = native_files![
 /// Headers of the toolkit that cuda_runtime.h stands in for.
 const ALIASES: &str = "cuda.h cuda_runtime_api.h cuda_device_runtime_api.h device_launch_parameters.h \
     device_functions.h device_atomic_functions.h driver_types.h vector_types.h vector_functions.h builtin_types.h \
-    math_functions.h";
+    math_functions.h driver_functions.h";
 /// And those that cooperative_groups.h does.
 const GROUP_ALIASES: [&str; 2] = ["cooperative_groups/reduce.h", "cooperative_groups/scan.h"];
 
