@@ -20,7 +20,7 @@ fn the_palette_goes_to_files_lines_and_symbols() {
     for (modifiers, key, typed, offer, place) in [
         (Modifiers::CTRL, Key::G, "3:4", "Go to line 3", "Line 3, column 4"),
         (Modifiers::CTRL, Key::G, "99", "Go to line 4", "Line 4, column 1"),
-        (Modifiers::COMMAND, Key::T, "bxbl", "boxBlur kernel · src/blur.cuh:3", "Line 3, column 1"),
+        (Modifiers::COMMAND, Key::T, "bxbl", "boxBlur kernel · src/blur.cuh:3", "Line 3, column 17"),
     ] {
         screen.press(modifiers, key);
         screen.node("Palette");
@@ -28,6 +28,7 @@ fn the_palette_goes_to_files_lines_and_symbols() {
         screen.click(&format!("Offer {offer}"));
         screen.wait_for(place);
     }
+    screen.key(Key::Home);
     screen.type_text("int unsavedName() {}\n");
     screen.go("main");
     screen.go("@unsaved");
