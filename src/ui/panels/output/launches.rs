@@ -1,5 +1,6 @@
 use egui::Ui;
 
+use crate::finding::{Code, Finding};
 use crate::output::record::Record;
 use crate::ui::theme::{self, ROW_HEIGHT, palette};
 use crate::ui::widgets::list::{List, Rows};
@@ -41,9 +42,10 @@ pub fn show(
     let picked = list.show(ui, rows, |ui, row, index| {
         let Some(stored) = store.launch(index as u32 + 1) else { return };
         let launch = &stored.launch;
-        let (outcome, colour) = match (&launch.error, pairs.and_then(|pairs| pairs.get(index))) {
+        let findings = || record.findings.iter().filter(|finding| finding.launch == Some(launch.number));
+        let (mut outcome, mut colour) = match (&launch.error, pairs.and_then(|pairs| pairs.get(index))) {
             (Some(_), _) => ("failed".into(), palette.error),
-            _ if record.findings.iter().any(|finding| finding.launch == Some(launch.number)) => {
+            _ if findings().any(stops_a_kernel) => {
                 (format!("crashed after {}", counted(stored.lines, "line")), palette.error)
             }
             (_, Some(pair)) if pair.other.is_none() => ("only in this run".into(), palette.error),
@@ -53,6 +55,14 @@ pub fn show(
             _ if launch.plain_text => ("text is in the Console".into(), palette.warning),
             _ => (counted(stored.lines, "line"), palette.muted),
         };
+        // The preview finds flaws in launches that run to their end.
+        let flaws = findings().filter(|finding| !stops_a_kernel(finding) && finding.code != Code::LaunchFailed);
+        if let Some(worst) = flaws.clone().map(|finding| finding.severity).min() {
+            outcome += &format!(" · {}", counted(flaws.count() as u64, "finding"));
+            if colour != palette.error {
+                colour = palette.severity(worst);
+            }
+        }
         let rect = row_background(
             ui,
             row,
@@ -70,6 +80,14 @@ pub fn show(
     if let Some(index) = picked {
         actions.push(Inspect::Launch(Some(index as u32 + 1)).into());
     }
+}
+
+fn stops_a_kernel(finding: &Finding) -> bool {
+    use Code::{BarrierNeverPassed, DeviceAssert, IllegalAddress, KernelFault, MisalignedAddress, WatchdogTimeout};
+    matches!(
+        finding.code,
+        IllegalAddress | MisalignedAddress | DeviceAssert | WatchdogTimeout | KernelFault | BarrierNeverPassed
+    )
 }
 
 /// Drops namespaces from the left until the name fits, since the kernel's own name tells launches apart.
