@@ -21,7 +21,12 @@ pub enum Format {
 }
 
 pub fn labelled(line: &KernelLine) -> String {
-    format!("[block {} thread {}] {}", line.block, line.thread, printable(&String::from_utf8_lossy(&line.text)))
+    let mut text = String::from_utf8_lossy(&line.text);
+    // Two peeks may have the same expression.
+    if line.peek.is_some() {
+        text = format!("{}:{}: {text}", line.site.file, line.site.line).into();
+    }
+    format!("[block {} thread {}] {}", line.block, line.thread, printable(&text))
 }
 
 pub fn export(out: &mut dyn Write, store: &Store, table: &Table, format: Format) -> io::Result<()> {

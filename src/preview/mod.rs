@@ -187,11 +187,6 @@ impl Ran {
     }
 }
 
-fn make_to_run(folders: &Folders, request: &run::Request, job: &Job) -> Result<Option<Program>> {
-    request.require_program("The CPU preview")?;
-    build_with_peeks(request, job, |request, job| make(folders, &request.build, job))
-}
-
 /// What a run looks for.
 #[derive(Clone, Copy)]
 enum Watching<'a> {
@@ -244,7 +239,9 @@ fn execute(
 
 /// `None` where the program does not compile.
 pub fn run(folders: &Folders, request: &run::Request, stdin: Receiver<Vec<u8>>, job: &Job) -> Result<Option<Ending>> {
-    let Some(program) = make_to_run(folders, request, job)? else { return Ok(None) };
+    request.require_program("The CPU preview")?;
+    let made = build_with_peeks(request, job, |request, job| make(folders, &request.build, job))?;
+    let Some(program) = made else { return Ok(None) };
     let watching = if request.build.probe { Watching::SomeBlocks } else { Watching::Nothing };
     let ran = execute(folders, request, program, watching, stdin, job)?;
     let found = &ran.finished.found;
@@ -265,7 +262,8 @@ pub fn run(folders: &Folders, request: &run::Request, stdin: Receiver<Vec<u8>>, 
 pub fn check(folders: &Folders, request: &run::Request, tools: &[Tool], job: &Job) -> Result<Option<Checked>> {
     let mut request = request.clone();
     request.build.probe = true;
-    let Some(program) = make_to_run(folders, &request, job)? else { return Ok(None) };
+    request.require_program("The CPU preview")?;
+    let Some(program) = make(folders, &request.build, job)? else { return Ok(None) };
     let ran = execute(folders, &request, program, Watching::AllBlocks, bounded(0).1, job)?;
     job.cancel.check()?;
     let found = &ran.finished.found;

@@ -100,7 +100,7 @@ fn a_peek_is_printed_and_saved_and_its_file_stays_as_it_is() {
     assert_eq!(computer.read("p/a é.cu"), source);
 
     let text = computer.kernelpad(&["run", "p", "--peek", "a é.cu:7:sum ? \"a\\\\\"[1] : 0"]).expect(0).stdout;
-    assert!(text.starts_with("[block 0,0,0 thread 0,0,0] sum ? \"a\\\\\"[1] : 0 = 92\n"), "{text}");
+    assert!(text.starts_with("[block 0,0,0 thread 0,0,0] a é.cu:7: sum ? \"a\\\\\"[1] : 0 = 92\n"), "{text}");
     for mistake in ["a é.cu:7", "b.cu:7:sum"] {
         computer.kernelpad(&["run", "p", "--peek", mistake]).expect(2);
     }

@@ -17,6 +17,7 @@ use super::diagnostics::pattern;
 use super::prelude;
 use super::source::Sources;
 use super::tokens::{Kind, TokenList};
+use crate::words::counted;
 use effects::Definitions;
 use statements::{Spot, Statements};
 
@@ -173,6 +174,11 @@ impl<'a> Placer<'a> {
         }
 
         let line = peek.line.saturating_sub(1) as usize;
+        let lines = source.lines().count();
+        if line >= lines {
+            let reason = format!("its file has only {}", counted(lines as u64, "line"));
+            return Err(Refusal::new(reason, "Check the line's number."));
+        }
         let code = branches::code_around(source, line).ok_or_else(|| {
             Refusal::new("it is inside a macro's definition", "Put it on a line where the macro is used.")
         })?;

@@ -84,7 +84,8 @@ fn only_device_code_takes_a_peek() {
     for (marked, words) in [
         ("int main() { f(«a»); }\n__global__ void k() {}", "not in a kernel"),
         ("¶\n__global__ void k() {}", "not in a kernel"),
-        ("__global__ void k() {}\n¶", "not in a kernel"),
+        ("__global__ void k() {}\n¶\n", "not in a kernel"),
+        ("__global__ void k() {}\n¶", "has only 1 line"),
         ("__global__ void k() {\n#define M \\\n f(«a»)\n}", "macro"),
     ] {
         assert!(placed(marked).is_err_and(|refusal| refusal.reason.contains(words)), "{marked}");

@@ -32,7 +32,7 @@ pub fn draw(ui: &Ui, page: &Page, rows: &[Row], marks: &Marks, actions: &mut Vec
         let Some(mark) = room.mark_of(index) else { continue };
         for peek in &mark.peeks {
             let (arrow, place) = room.take(index, |arrow| Pill::new(ui, arrow, peek).width());
-            actions.extend(Pill::new(ui, arrow, peek).show(ui, place, page.text_left));
+            actions.extend(Pill::new(ui, &arrow, peek).show(ui, place, page.text_left));
         }
         for (number, badge) in badges_of(ui, mark).into_iter().enumerate() {
             let (arrow, place) = room.take(index, |arrow| badge_width(ui, &format!("{arrow}{}", badge.text)));
@@ -64,22 +64,28 @@ impl<'a> Room<'a> {
     }
 
     /// Returns a place for a note of the row `index`, and what its text is to begin with. A line with no room left
-    /// borrows that of the row above or below, and points back with an arrow.
-    fn take(&mut self, index: usize, width_with: impl Fn(&str) -> f32) -> (&'static str, Rect) {
+    /// borrows that of the row above or below, and points back with an arrow and its number.
+    fn take(&mut self, index: usize, width_with: impl Fn(&str) -> f32) -> (String, Rect) {
         let right = self.page.view.right();
         let mut host = index;
-        let mut arrow = "";
-        for (candidate, its_arrow) in [(Some(index), ""), (index.checked_sub(1), "↓ "), (Some(index + 1), "↑ ")] {
+        let mut arrow = String::new();
+        let line = self.rows[index].text.line + 1;
+        let candidates = [
+            (Some(index), String::new()),
+            (index.checked_sub(1), format!("↓ line {line}: ")),
+            (Some(index + 1), format!("↑ line {line}: ")),
+        ];
+        for (candidate, its_arrow) in candidates {
             let Some(candidate) = candidate.filter(|&candidate| candidate < self.rows.len()) else { continue };
             let is_taken = candidate != index && self.mark_of(candidate).is_some_and(has_note);
-            if !is_taken && self.free[candidate] + width_with(its_arrow) < right - 4.0 {
+            if !is_taken && self.free[candidate] + width_with(&its_arrow) < right - 4.0 {
                 host = candidate;
                 arrow = its_arrow;
                 break;
             }
         }
         let band = self.rows[host].band;
-        let size = vec2(width_with(arrow), (band.height() - 2.0).min(18.0));
+        let size = vec2(width_with(&arrow), (band.height() - 2.0).min(18.0));
         let left = if host == index { self.free[host] } else { self.free[host].max(right - size.x - 14.0) };
         let place = Rect::from_min_size(pos2(left, band.center().y - size.y / 2.0), size);
         self.free[host] = place.right() + 8.0;

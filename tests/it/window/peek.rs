@@ -73,3 +73,23 @@ fn a_peek_follows_edits_and_is_remembered_until_it_is_removed() {
     screen.click("Run");
     screen.wait_for("No thread has printed here.");
 }
+
+#[test]
+fn check_leaves_peeks_out() {
+    let computer = Computer::new();
+    let mut screen = Screen::on_project(&computer, &[("a.cu", SOURCE)]);
+    peek_at(&mut screen, "5:24", 4);
+    screen.click("Check");
+    screen.click("Check for errors");
+    screen.wait_for("findings from the CPU preview");
+    assert!(!screen.shows("left out"), "{:#?}", screen.texts());
+}
+
+#[test]
+fn a_label_that_has_to_stand_on_another_line_names_its_own() {
+    let computer = Computer::new();
+    let source = SOURCE.replace("threadIdx.x;", &format!("threadIdx.x; // {}", "long ".repeat(40)));
+    let mut screen = Screen::on_project(&computer, &[("a.cu", &source)]);
+    peek_at(&mut screen, "3:9", 0);
+    screen.wait_for("↓ line 3: id · Run to see it");
+}
