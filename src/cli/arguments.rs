@@ -16,7 +16,7 @@ use crate::project::templates::Template;
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// A folder, a .cu or .py file, or a saved run to open in the window
+    /// A folder, a .cu or .py file, a saved run or trace, or a picture to open in the window
     pub path: Option<PathBuf>,
     /// Print one JSON object a line
     #[arg(long, global = true)]

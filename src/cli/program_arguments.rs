@@ -208,6 +208,7 @@ pub struct Check {
 }
 
 #[derive(Args)]
+#[command(mut_arg("plain", |plain| plain.hide(true)))]
 pub struct Profile {
     #[command(flatten)]
     pub build: Build,

@@ -36,7 +36,12 @@ pub fn check(Check { build, tool, start }: &Check, sessions: &Sessions, printer:
     let count = checked.flaws.len() as u64;
     let names = checked.tools.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
     let summary = json!({"event": "checked", "by": checked.sanitizer, "tools": checked.tools, "findings": count});
-    printer.result(&summary, &format!("{} with {names}: {}.", checked.sanitizer, counted(count, "finding"))).ok();
+    let checker = if checked.is_preview() {
+        "The CPU preview's checks".into()
+    } else {
+        format!("{} with {names}", checked.sanitizer)
+    };
+    printer.result(&summary, &format!("{checker}: {}.", counted(count, "finding"))).ok();
     if checked.has_errors() {
         return Ok(FAILED);
     }

@@ -84,7 +84,6 @@ impl Checked {
         self.flaws.iter().any(|flaw| flaw.finding.severity == Severity::Error)
     }
 
-    #[cfg(feature = "gui")]
     pub fn is_preview(&self) -> bool {
         self.sanitizer == Self::PREVIEW
     }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::peeks::holding_back;
 use crate::build;
 use crate::cancel::locked;
 use crate::config::files::read_bytes;
@@ -31,18 +32,15 @@ pub fn build_with_marks<Made>(
 
     // The compiler's messages may be about the marks, so they wait until the build has turned out well.
     let held = Arc::new(Mutex::new(Vec::new()));
-    let outer = job.clone();
-    let shared = held.clone();
-    let holding = Job::new(job.cancel.clone(), move |event| match event {
-        Event::Diagnostic(_) | Event::Finding(_) | Event::Built { .. } => locked(&shared).push(event),
-        event => outer.emit(event),
-    });
-    let made = build(&build::Request { overlay, ..plain.clone() }, &holding);
+    let made = build(&build::Request { overlay, ..plain.clone() }, &holding_back(job, held.clone()));
     if !matches!(made, Ok(None)) {
         locked(&held).drain(..).for_each(|event| job.emit(event));
         return Ok(made?.map(|made| (made, marks)));
     }
     let Some(made) = build(&plain, job)? else { return Ok(None) };
+    for event in locked(&held).drain(..).filter(|event| matches!(event, Event::Log(_))) {
+        job.emit(event);
+    }
     let message = "The kernels do not compile with Trace's marks, so their variables and arrays have no names.";
     let fix = "Lines are counted in the compiled code instead. The build log says what the compiler refused.";
     job.emit(Event::Finding(Finding::new(Severity::Warning, Code::TraceUnmarked, message, fix)));

@@ -227,7 +227,7 @@ impl<Made> Attempt<Made> {
 }
 
 /// A job that keeps a build's results in `held`. The log passes until it speaks of an error, since a build may be long.
-fn holding_back(job: &Job, held: Arc<Mutex<Vec<Event>>>) -> Job {
+pub(super) fn holding_back(job: &Job, held: Arc<Mutex<Vec<Event>>>) -> Job {
     let outer = job.clone();
     Job::new(job.cancel.clone(), move |event| {
         let is_held = match &event {

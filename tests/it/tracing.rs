@@ -114,6 +114,7 @@ fn marks_that_do_not_compile_are_dropped_and_the_users_errors_are_not() {
     let unmarked = computer.json(&["trace", &computer.write("a.cu", constant)]);
     assert_eq!(codes(&unmarked)[0], "trace-unmarked");
     assert!(unmarked.events("diagnostic").iter().all(|message| message["severity"] != "error"));
+    assert!(unmarked.texts("build_log").concat().contains("error"), "{}", unmarked.stdout);
 
     let wrong = computer.json(&["trace", &computer.write("a.cu", constant.replace("return 2", "return tw"))]).expect(1);
     let errors: Vec<_> = wrong.events("diagnostic").into_iter().filter(|found| found["severity"] == "error").collect();
