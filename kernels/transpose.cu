@@ -1,9 +1,9 @@
 // This transpose is wrong, and slow. Trace shows why.
 // 1. Click Trace. The first row of Memory is a bank conflict.
-// 2. The Console names a wrong element. Click "Follow a thread",
-//    type it after "Who wrote", and see where its value came from.
-// 3. Click the line that fills the tile. The map shows the threads
-//    that skipped it. Click one, and step through it.
+// 2. The Console names a wrong element. Type it after "Who wrote",
+//    and see where its value came from.
+// 3. Click "nothing had written it". The map shows the threads that
+//    skipped that line. Click one, and see which test was false.
 #include <stdio.h>
 
 const int TILE = 32;

@@ -21,9 +21,10 @@ use crate::trace::cost::average_text;
 use crate::trace::steps::{Action, Step};
 use crate::trace::writes::{Moment, Writer};
 use crate::trace::{Choice, Coverage, Detail, Trace, patterns};
-use crate::words::{counted, grouped};
+use crate::words::grouped;
 
 #[derive(Args)]
+#[command(mut_arg("plain", |plain| plain.hide(true)))]
 pub struct Arguments {
     #[command(flatten)]
     build: Build,
@@ -119,16 +120,26 @@ fn record(arguments: &Arguments, sessions: &Sessions, printer: &Arc<Printer>) ->
 
 fn thread_of(trace: &Trace, block: Dim, thread: Dim) -> Result<ThreadId> {
     let shape = trace.recording.shape;
+    let block = unflattened(block, shape.grid);
+    let thread = unflattened(thread, shape.block);
     if !shape.grid.contains(block) || !shape.block.contains(thread) {
         let message = format!("The launch has no block ({block}) thread ({thread}).");
         return Err(usage(message, &format!("It is {shape}. Give each index as X or X,Y,Z.")));
     }
     let id = shape.id(block, thread);
     if trace.coverage(id) == Coverage::Outside {
-        let fix = format!("{} Trace the program again with this --follow.", trace.coverage_text());
+        let fix = format!("{} Trace the program again with --follow {block} {thread}.", trace.coverage_text());
         return Err(Failure::new(Code::NotTraced, format!("Block ({block}) is not in the recording."), fix));
     }
     Ok(id)
+}
+
+/// One number counts through all of `size`, as in a filter's `thread:33`.
+fn unflattened(index: Dim, size: Dim) -> Dim {
+    match index.0 {
+        [flat, 0, 0] if u64::from(flat) < size.volume() => size.unflatten(flat.into()),
+        _ => index,
+    }
 }
 
 fn print_heading(trace: &Trace, printer: &Printer) {
@@ -169,8 +180,8 @@ fn print_paths(trace: &Trace, printer: &Printer) {
         let reach = line.reach();
         let [threads, times] = reach.map_or(Default::default(), |reach| [reach.threads, reach.times].map(grouped));
         let mut text = format!("{:width$} {threads:>13} {times:>15}", format!("{file}:{number}"));
-        if line.parted_warps > 0 {
-            text += &format!("  {} of {} part here", grouped(line.parted_warps), counted(trace.warps(), "warp"));
+        if let Some(divergence) = line.divergence_text() {
+            text += &format!("  {divergence}");
         }
         print_text(printer, &text);
         if !printer.json {
@@ -205,14 +216,15 @@ fn print_memory(trace: &Trace, printer: &Printer) {
     for sums in &trace.accesses {
         let (each, best) = sums.averages();
         let mut text = format!(
-            "{:width$} {:13} {:>13} {:>14} {:>5}",
+            "{:width$} {:13} {:>13} {:>14} {:>5}  {}",
             format!("{}:{}", sums.site.file, sums.site.line),
             format!("{} {}", sums.space.name(), sums.kind.name()),
             grouped(sums.requests),
             sums.space.units_text(each),
             average_text(best),
+            sums.verdict(),
         );
-        if sums.waste() > 0
+        if (sums.waste() > 0 || sums.is_contended())
             && let Some(worst) = &sums.worst
         {
             text += &format!("\n  At worst, {}.", patterns::summary(worst));
@@ -258,6 +270,10 @@ fn describe_step(trace: &Trace, step: &Step) -> (Value, String) {
     let mut text = trace.step_text(step);
     match &step.action {
         Action::Line(_) => object["event"] = "passed".into(),
+        Action::Branch(_, is_true) => {
+            object["event"] = "passed".into();
+            object["condition"] = json!(is_true);
+        }
         Action::Parameter(name, value) | Action::Assign(name, value) => {
             if matches!(step.action, Action::Parameter(..)) {
                 object["event"] = "parameter".into();
@@ -280,7 +296,12 @@ fn describe_step(trace: &Trace, step: &Step) -> (Value, String) {
             if let Some(writer) = trace.writer_of(step) {
                 add_writer(&mut object, trace, &writer);
                 if !location.is_outside {
-                    text += &format!("  ({})", trace.writer_text(&writer, space, Some(step.moment.thread.block)));
+                    let block = step.moment.thread.block;
+                    let mut remark = trace.writer_text(&writer, space, Some(block));
+                    if let Some(nearest) = trace.missed_write(step, &writer) {
+                        remark += &format!("; the {}", nearest.text());
+                    }
+                    text += &format!("  ({remark})");
                 }
             }
         }
@@ -302,11 +323,10 @@ fn print_steps(trace: &Trace, thread: ThreadId, printer: &Printer) {
 }
 
 fn print_writer(trace: &Trace, element: &str, block: u64, printer: &Printer) -> Result<()> {
-    let (space, writer) =
-        trace.last_writer(element, block).map_err(|why| usage(format!("{element} was not found."), &why))?;
+    let last = trace.last_write(element, block).map_err(|why| usage(format!("{element} was not found."), &why))?;
     let mut object = json!({"event": "writer", "launch": trace.description.launch.number, "name": element});
-    add_writer(&mut object, trace, &writer);
-    let mut text = format!("\n{element}: {}.", trace.writer_text(&writer, space, None));
+    add_writer(&mut object, trace, &last.writer);
+    let mut text = format!("\n{}", last.text);
     if !trace.recording.has_all_blocks() {
         text += &format!(" {}", trace.coverage_text());
     }

@@ -38,6 +38,8 @@ pub enum Kind {
     Flagged,
     /// Somewhere else than the rest.
     Aside,
+    /// One of a few that would be lost among the rest, though nothing need be wrong with them.
+    Rare,
 }
 
 /// Packed, since there may be millions.
@@ -71,6 +73,7 @@ pub struct Meanings {
     pub blank: &'static str,
     pub flagged: &'static str,
     pub aside: &'static str,
+    pub rare: &'static str,
     pub missing: &'static str,
     pub categories: Vec<String>,
 }
@@ -85,6 +88,7 @@ pub struct Census {
     pub blank: u64,
     pub flagged: u64,
     pub aside: u64,
+    pub rare: u64,
 }
 
 pub struct Cells {
@@ -113,6 +117,7 @@ impl Cells {
                 Kind::Blank => census.blank += 1,
                 Kind::Flagged => census.flagged += 1,
                 Kind::Aside => census.aside += 1,
+                Kind::Rare => census.rare += 1,
                 Kind::Category => {}
             }
         }
@@ -148,6 +153,7 @@ impl Cells {
             Kind::Blank => meanings.blank.into(),
             Kind::Flagged => meanings.flagged.into(),
             Kind::Aside => meanings.aside.into(),
+            Kind::Rare => meanings.rare.into(),
             Kind::Number => cell.value().to_string(),
             Kind::Category => meanings.categories[cell.value() as usize].clone(),
         }

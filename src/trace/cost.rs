@@ -67,6 +67,12 @@ impl Request {
         }
     }
 
+    /// Several lanes change one address atomically, and so take turns however few sectors they touch.
+    pub fn is_contended(&self) -> bool {
+        let is_one_address = self.lanes.windows(2).all(|pair| pair[0].1 == pair[1].1);
+        self.kind == AccessKind::Atomic && self.lanes.len() > 1 && is_one_address
+    }
+
     pub fn sectors(&self) -> BTreeSet<u64> {
         self.lanes.iter().map(|(_, address)| address / SECTOR_BYTES).collect()
     }

@@ -1,7 +1,9 @@
 //! One recorded launch, and the questions that it answers. No I/O. `study::trace` makes the recording.
 
+pub mod answers;
 pub mod cost;
 pub mod description;
+mod first_nan;
 pub mod marks;
 pub mod patterns;
 pub mod recording;
@@ -13,10 +15,10 @@ pub mod value;
 pub mod writes;
 
 use description::Description;
-use recording::{AccessKind, Recording, Space};
+use recording::Recording;
 use regions::Regions;
 use sums::{AccessSums, LineSums};
-use writes::{Writer, Writes};
+use writes::Writes;
 
 use crate::output::{Dim, ThreadId, WARP_SIZE};
 use crate::words::{counted, grouped};
@@ -91,11 +93,6 @@ impl Trace {
         format!("Launch {} · {} {}", launch.number, launch.name(), self.recording.shape)
     }
 
-    pub fn warps(&self) -> u64 {
-        let shape = self.recording.shape;
-        shape.grid.volume().saturating_mul(shape.block.volume().div_ceil(WARP_SIZE.into()))
-    }
-
     /// That warp has had more room in the recording than any other.
     pub fn is_in_first_warp(&self, thread: ThreadId) -> bool {
         thread.block == self.recording.first_block && thread.thread / WARP_SIZE == self.recording.first_warp
@@ -155,46 +152,5 @@ impl Trace {
             caveats.push("Lines are counted in the compiled code, where short branches and loops may be gone.".into());
         }
         caveats
-    }
-
-    /// An element that the launch has written, to show how one is named.
-    pub fn example_element(&self) -> String {
-        let writes = self.accesses.iter().filter(|sums| sums.kind != AccessKind::Load && sums.space == Space::Global);
-        let request = writes.filter_map(|sums| sums.worst.as_ref()).next();
-        let region = request.and_then(|request| self.regions.at(Space::Global, request.lanes.first()?.1));
-        format!("{}[12]", region.map_or("out", |region| &region.name))
-    }
-
-    /// The last writer of an element such as `out[12]`. One of shared memory is looked up in `block`.
-    pub fn last_writer(&self, typed: &str, block: u64) -> Result<(Space, Writer), String> {
-        let (region, bytes) = self.regions.bytes_of(typed)?;
-        let is_outside = region.excludes(bytes.start);
-        match self.writes.last_at(&self.recording, region.space, block, bytes) {
-            Writer::Nobody if is_outside => Err(format!("{} is out of bounds, and nothing wrote it.", typed.trim())),
-            writer => Ok((region.space, writer)),
-        }
-    }
-
-    /// As in "written by thread (3,7,0), line 8". A thread of `block` is named without it.
-    pub fn writer_text(&self, writer: &Writer, space: Space, block: Option<u64>) -> String {
-        let describe = |moment: &writes::Moment| {
-            let shape = self.recording.shape;
-            let line = self.site_at(*moment).map_or(String::new(), |site| format!(", line {}", site.line));
-            if block == Some(moment.thread.block) {
-                return format!("thread ({}){line}", shape.indices(moment.thread).1);
-            }
-            shape.describe(moment.thread) + &line
-        };
-        match writer {
-            Writer::Known(moment) => format!("written by {}", describe(moment)),
-            Writer::Unordered(moments) => {
-                let first = moments.first().map(describe).unwrap_or_default();
-                let others = if moments.len() > 1 { " and others" } else { "" };
-                format!("order unknown: {first}{others} wrote it with no barrier between")
-            }
-            Writer::Nobody if space == Space::Shared => "nothing had written it".into(),
-            Writer::Nobody => "from before this launch".into(),
-            Writer::NotRecorded => "writer unknown: not in the recording".into(),
-        }
     }
 }

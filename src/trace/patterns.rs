@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::cost::{BANK_BYTES, SECTOR_BYTES};
-use super::recording::{AccessKind, Request, Space};
+use super::recording::{Request, Space};
 use super::regions::{Region, Regions};
 use crate::output::{Shape, WARP_SIZE};
 
@@ -30,6 +30,9 @@ pub fn summary(request: &Request) -> String {
     let lanes = request.lanes.len();
     let who = if lanes == 1 { "1 lane takes".into() } else { format!("{lanes} lanes take") };
     let units = request.space.units_text(cost.units as f64);
+    if request.is_contended() {
+        return format!("all {lanes} lanes change one address");
+    }
     if cost.units == cost.least {
         return format!("{who} {units}, the least possible");
     }
@@ -45,13 +48,13 @@ pub fn summary(request: &Request) -> String {
 pub fn explain(request: &Request, shape: Shape, regions: &Regions) -> Option<Explanation> {
     let cost = request.cost();
     let &(_, first) = request.lanes.first()?;
-    if cost.units == cost.least {
-        return None;
-    }
     let explanation = |pattern, text| Some(Explanation { pattern, text });
-    if request.kind == AccessKind::Atomic && request.lanes.iter().all(|&(_, address)| address == first) {
+    if request.is_contended() {
         let text = "They change one word, one after another. Adding up within the warp first would leave one atomic.";
         return explanation(Pattern::SameAddress, text.into());
+    }
+    if cost.units == cost.least {
+        return None;
     }
     let rows = rows_of(request, shape);
     let stride = stride_of(&rows)?;

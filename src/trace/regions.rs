@@ -11,6 +11,8 @@ use super::value::{Family, Type};
 /// Of a larger struct, only this much is searched for its writer.
 const MOST_ELEMENT_BYTES: u64 = 4096;
 
+const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
+
 /// An address that is in no allocation is named after a pointer that is at most this far from it.
 const FARTHEST_OUTSIDE: u64 = 64 << 10;
 
@@ -63,6 +65,7 @@ impl Regions {
         let mut regions = Self { named: Vec::new(), allocations, has_unnamed_shared: false };
         regions.add_named(recording, marks);
         regions.add_element_sizes(recording);
+        regions.add_struct_sizes(recording);
         let is_named = |&(_, address): &(u16, u64)| regions.at(Space::Shared, address).is_some();
         let mut samples = recording.sites.values().filter_map(|site| site.sample.as_ref());
         let has_unnamed = samples.any(|sample| sample.space == Space::Shared && !sample.lanes.iter().any(is_named));
@@ -124,6 +127,26 @@ impl Regions {
         }
     }
 
+    /// A variable that points to a struct in an allocation says how large its elements really are.
+    fn add_struct_sizes(&mut self, recording: &Recording) {
+        for entry in recording.entries().filter(|entry| entry.kind == Kind::Value) {
+            let Some(first) = entry.lanes().next() else { continue };
+            let pointee = entry.word(first, 1);
+            let bytes = pointee >> 8;
+            let is_struct = Type::from_byte(pointee as u8).family == Family::Opaque && bytes > 0;
+            if entry.value(first).kind.family != Family::Pointer || !is_struct {
+                continue;
+            }
+            for address in entry.lanes().map(|lane| entry.word(lane, 0)) {
+                if let Some((_, allocation)) = self.allocations.range_mut(address.saturating_add(1)..).next()
+                    && address.checked_sub(allocation.start).is_some_and(|offset| offset.is_multiple_of(bytes))
+                {
+                    allocation.element_bytes = allocation.element_bytes.max(bytes);
+                }
+            }
+        }
+    }
+
     fn allocation_at(&self, address: u64) -> Option<&Region> {
         let (_, next) = self.allocations.range(address.checked_add(1)?..).next()?;
         Some(next).filter(|allocation| allocation.start <= address)
@@ -159,16 +182,19 @@ impl Regions {
         }
     }
 
-    /// The names that [`Self::address_of`] takes.
+    /// The names that [`Self::bytes_of`] takes.
     pub fn names(&self) -> Vec<&str> {
         let is_unnamed = |allocation: &&Region| !self.named.iter().any(|named| named.bounds == allocation.bounds);
         self.named.iter().chain(self.allocations.values().filter(is_unnamed)).map(|region| &*region.name).collect()
     }
 
-    /// Reads an element as `out[12]` or `tile[3][7]`. The error is a sentence.
+    /// Reads an element as `out[12]` or `tile[3][7]`, or a part of one as `p[3].y` or `p[3] byte 4`.
+    /// The error is a sentence.
     pub fn bytes_of(&self, typed: &str) -> Result<(&Region, Range<u64>), String> {
+        let (typed, byte) = typed.split_once(" byte ").map_or((typed, None), |(head, byte)| (head, Some(byte)));
         let typed: String = typed.split_whitespace().collect();
-        let mut parts = typed.split('[');
+        let (element, member) = typed.split_once('.').map_or((&*typed, None), |(head, member)| (head, Some(member)));
+        let mut parts = element.split('[');
         let name = parts.next().unwrap_or_default();
         let Some(region) = self.named.iter().chain(self.allocations.values()).find(|region| &*region.name == name)
         else {
@@ -185,7 +211,12 @@ impl Regions {
         let offset: i128 =
             indices.iter().zip(strides).map(|(&index, stride)| i128::from(index) * i128::from(stride)).sum();
         let address = u64::try_from(i128::from(region.start) + offset).map_err(|_| example())?;
-        Ok((region, address..address.saturating_add(region.element_bytes.clamp(1, MOST_ELEMENT_BYTES))))
+        let within = match (member, byte) {
+            (Some(member), _) => region.bytes_of_member(element, member)?,
+            (None, Some(byte)) => region.one_byte(element, byte)?,
+            (None, None) => 0..region.element_bytes.clamp(1, MOST_ELEMENT_BYTES),
+        };
+        Ok((region, address.saturating_add(within.start)..address.saturating_add(within.end)))
     }
 }
 
@@ -193,6 +224,35 @@ impl Region {
     /// False where its bounds are not known.
     pub fn excludes(&self, address: u64) -> bool {
         self.bounds.as_ref().is_some_and(|bounds| !bounds.contains(&address))
+    }
+
+    /// The names of an element's parts, if it is a vector.
+    fn components(&self) -> &'static [&'static str] {
+        let count = if self.element.parts > 1 { self.element.parts as usize } else { 0 };
+        COMPONENTS.get(..count).unwrap_or_default()
+    }
+
+    fn bytes_of_member(&self, element: &str, member: &str) -> Result<Range<u64>, String> {
+        let Some(index) = self.components().iter().position(|name| *name == member) else {
+            return Err(match self.element.parts {
+                0 => format!(
+                    "Trace does not know where a struct's members lie. Give {element}, \
+                     or the offset of {member}, as in {element} byte 0."
+                ),
+                _ => format!("{element} has no member {member}."),
+            });
+        };
+        let bytes = u64::from(self.element.part_bytes);
+        let start = index as u64 * bytes;
+        Ok(start..start + bytes)
+    }
+
+    fn one_byte(&self, element: &str, typed: &str) -> Result<Range<u64>, String> {
+        let last = self.element_bytes.saturating_sub(1);
+        match typed.trim().parse::<u64>() {
+            Ok(byte) if byte <= last => Ok(byte..byte + 1),
+            _ => Err(format!("{element} has the bytes 0 to {last}.")),
+        }
     }
 
     fn element_text(&self, address: u64, width: u32) -> String {
@@ -213,7 +273,12 @@ impl Region {
             text += &format!("[{index}]");
         }
         if width < element_bytes {
-            text += &format!(" byte {}", offset.rem_euclid(element_bytes));
+            let byte = offset.rem_euclid(element_bytes);
+            let is_one_part = width == i128::from(self.element.part_bytes) && byte % width == 0;
+            match self.components().get((byte / width) as usize) {
+                Some(component) if is_one_part => text += &format!(".{component}"),
+                _ => text += &format!(" byte {byte}"),
+            }
         }
         text
     }

@@ -1,29 +1,31 @@
 //! What one thread did, step by step.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Trace;
-use super::marks::{COMPUTED_BIT, MarkKind};
+use super::marks::MarkKind;
 use super::recording::{AccessKind, Entry, Kind, SHARED_POINTER_BIT, Space};
-use super::value::{Family, Value};
+use super::value::{Family, Type, Value};
 use super::writes::{Barriers, Moment, Writer};
+use super::{Coverage, Trace};
+use crate::cuda::tokens::tokens;
 use crate::output::{Site, ThreadId, WARP_SIZE};
-
-/// First NaN looks at the steps of this many threads, of those that hold a NaN or an infinity.
-const MOST_NAN_THREADS: usize = 4096;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Step {
     pub site: Site,
     pub moment: Moment,
     pub action: Action,
+    /// How many statements the thread has begun. That is the same in each build of the program.
+    pub statements: u32,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Action {
     /// A statement of which nothing else was recorded. A compiled line has no text.
     Line(Arc<str>),
+    /// An `if`, and whether its condition was true.
+    Branch(Arc<str>, bool),
     Parameter(Arc<str>, Value),
     Assign(Arc<str>, Value),
     /// An atomic's value is the one that it found.
@@ -39,23 +41,66 @@ pub enum Action {
 impl Trace {
     /// Empty for a thread outside the recording.
     pub fn steps(&self, thread: ThreadId) -> Vec<Step> {
+        let conditions = self.conditions(thread);
         let mut steps: Vec<Step> = Vec::new();
-        for step in self.all_steps(thread) {
-            let says_more = !matches!(step.action, Action::Line(_));
+        for mut step in self.all_steps(thread) {
+            if let Action::Line(text) = &step.action
+                && let Some(&is_true) = conditions.get(&step.moment.order)
+            {
+                step.action = Action::Branch(head_of(text).into(), is_true);
+            }
+            let says_more = !matches!(step.action, Action::Line(_) | Action::Branch(..));
             steps.pop_if(|last| says_more && matches!(last.action, Action::Line(_)) && last.site == step.site);
+            // An `if` comes after what its condition has read.
+            let branch = steps.pop_if(|last| {
+                let is_in_condition = last.statements == step.statements && last.site == step.site;
+                is_in_condition && matches!((&last.action, &step.action), (Action::Branch(..), Action::Access { .. }))
+            });
             steps.push(step);
+            steps.extend(branch);
         }
         steps
     }
 
     /// With a step for each statement, whatever follows it.
-    fn all_steps(&self, thread: ThreadId) -> impl Iterator<Item = Step> {
+    pub(super) fn all_steps(&self, thread: ThreadId) -> impl Iterator<Item = Step> {
         let mut barriers = Barriers::default();
-        self.recording.entries_of(thread.block).filter(move |entry| entry.has(thread.thread)).filter_map(move |entry| {
+        let mut statements = 0;
+        self.entries_of_thread(thread).filter_map(move |entry| {
             barriers.pass(entry.kind);
+            statements += u32::from(entry.kind == Kind::Statement);
             let (site, action) = self.action_of(&entry, thread.thread % WARP_SIZE)?;
-            Some(Step { site, moment: Moment { thread, order: entry.order, barriers }, action })
+            Some(Step { site, moment: Moment { thread, order: entry.order, barriers }, action, statements })
         })
+    }
+
+    fn entries_of_thread(&self, thread: ThreadId) -> impl Iterator<Item = Entry<'_>> {
+        self.recording.entries_of(thread.block).filter(move |entry| entry.has(thread.thread))
+    }
+
+    /// Whether the condition of each `if` was true, by the order of its entry, as far as that is known.
+    fn conditions(&self, thread: ThreadId) -> HashMap<u32, bool> {
+        let mut conditions = HashMap::new();
+        if self.recording.has_lost_sites {
+            return conditions;
+        }
+        // The newest visit to each `if` that is not yet known to be true, by the mark that would show that.
+        let mut open = HashMap::new();
+        for entry in self.entries_of_thread(thread).filter(|entry| entry.kind == Kind::Statement) {
+            if let Some(order) = open.remove(&entry.subject()) {
+                conditions.insert(order, true);
+            }
+            let kind = self.description.mark_of(&entry).map(|mark| &mark.kind);
+            if let Some(&MarkKind::Statement { when_true: Some(consequence), .. }) = kind
+                && let Some(earlier) = open.insert(consequence, entry.order)
+            {
+                conditions.insert(earlier, false);
+            }
+        }
+        if self.coverage(thread) == Coverage::Whole {
+            conditions.extend(open.into_values().map(|order| (order, false)));
+        }
+        conditions
     }
 
     fn action_of(&self, entry: &Entry, lane: u16) -> Option<(Site, Action)> {
@@ -82,13 +127,20 @@ impl Trace {
     }
 
     /// An instruction often moves plain bits, which then get the type of their array.
-    fn value_of(&self, entry: &Entry, lane: u16) -> Value {
+    pub(super) fn value_of(&self, entry: &Entry, lane: u16) -> Value {
         let value = entry.value(lane);
-        if value.kind.family != Family::Bits || entry.kind == Kind::Value {
+        if !matches!(value.kind.family, Family::Bits | Family::Unsigned) || entry.kind == Kind::Value {
             return value;
         }
         let region = self.recording.site_of(entry).and_then(|site| self.regions.at(site.space, entry.address(lane)));
-        region.map_or(value, |region| value.as_elements_of(region.element))
+        let Some(region) = region else { return value };
+        // A struct's members have no types here, but eight bytes that hold an array's address are a pointer.
+        let may_be_pointer = region.element.parts == 0 && value.kind.part_bytes == 8 && value.kind.parts == 1;
+        let is_pointer = may_be_pointer && self.regions.at(Space::Global, value.bits as u64).is_some();
+        if is_pointer || (region.element.family == Family::Pointer && value.kind.part_bytes == 8) {
+            return Value { kind: Type { family: Family::Pointer, ..value.kind }, ..value };
+        }
+        value.as_elements_of(region.element)
     }
 
     /// A pointer into a known array reads as `&in[3]`.
@@ -109,7 +161,9 @@ impl Trace {
     /// As in "x = 39" and "read tile[7][3] = 0.75".
     pub fn step_text(&self, step: &Step) -> String {
         match &step.action {
-            Action::Line(text) => text.to_string(),
+            Action::Line(text) if text.is_empty() => "ran this line".into(),
+            Action::Line(text) => format!("ran {text}"),
+            Action::Branch(text, is_true) => format!("{text} → {is_true}"),
             Action::Parameter(name, value) if value.kind.family == Family::Pointer => {
                 let text = self.value_text(*value);
                 let is_own_start = text == format!("&{name}[0]");
@@ -144,75 +198,6 @@ impl Trace {
         self.action_of(&entry, moment.thread.thread % WARP_SIZE).map(|(site, _)| site)
     }
 
-    /// The first recorded step that made a NaN or an infinity from finite values, or else a NaN from infinities.
-    pub fn first_nan(&self) -> Option<Step> {
-        self.first_to_make(Value::is_non_finite).or_else(|| self.first_to_make(Value::is_nan))
-    }
-
-    /// The first recorded step that made a bad value from values of which none is bad.
-    fn first_to_make(&self, is_bad: fn(Value) -> bool) -> Option<Step> {
-        let mut first_orders = HashMap::new();
-        for entry in self.recording.entries() {
-            let is_computed = entry.kind == Kind::Value && entry.subject() & COMPUTED_BIT != 0;
-            if !is_computed && entry.kind != Kind::Access(AccessKind::Store) {
-                continue;
-            }
-            for lane in entry.lanes().filter(|&lane| is_bad(self.value_of(&entry, lane))) {
-                first_orders.entry(entry.thread(lane)).or_insert(entry.order);
-            }
-        }
-        let mut threads: Vec<_> = first_orders.into_iter().map(|(thread, order)| (order, thread)).collect();
-        threads.sort_unstable();
-        let threads = threads.into_iter().take(MOST_NAN_THREADS).map(|(_, thread)| thread);
-        threads.chain(self.recording.nan_thread).find_map(|thread| self.first_of_thread_to_make(thread, is_bad))
-    }
-
-    fn first_of_thread_to_make(&self, thread: ThreadId, is_bad: fn(Value) -> bool) -> Option<Step> {
-        let mut bad_variables = HashSet::new();
-        // By line: whether its newest statement works a value out, from nothing but good values so far.
-        let mut statements: HashMap<Site, bool> = HashMap::new();
-        let mut newest_statement = None;
-        let mut has_read_one = false;
-        for step in self.all_steps(thread) {
-            let (name, value) = match &step.action {
-                Action::Line(_) => {
-                    let mark = self.recording.entry(step.moment.order).filter(|entry| entry.kind == Kind::Statement);
-                    let mark = mark.and_then(|entry| self.description.mark_of(&entry));
-                    if let Some(MarkKind::Statement { reads, computes, .. }) = mark.map(|mark| &mark.kind) {
-                        let uses_one = bad_variables.iter().any(|name: &Arc<str>| {
-                            reads.iter().any(|read| name.split(['.', '[']).next() == Some(read))
-                        });
-                        statements.insert(step.site.clone(), *computes && !uses_one);
-                        newest_statement = Some(step.site);
-                    }
-                    continue;
-                }
-                Action::Parameter(name, value) | Action::Assign(name, value) => (Some(name), value),
-                Action::Access { value, .. } => (None, value),
-            };
-            if !is_bad(*value) {
-                if let Some(name) = name {
-                    bad_variables.remove(name);
-                }
-                continue;
-            }
-            let is_made = matches!(step.action, Action::Assign(..) | Action::Access { kind: AccessKind::Store, .. });
-            let is_from_good = if self.description.has_variables {
-                statements.get(&step.site).or_else(|| statements.get(newest_statement.as_ref()?)) == Some(&true)
-            } else {
-                !has_read_one
-            };
-            if is_made && is_from_good {
-                return Some(step);
-            }
-            // Any statement that is under way, such as the call of this function, may use it.
-            statements.values_mut().for_each(|is_from_good| *is_from_good = false);
-            bad_variables.extend(name.cloned());
-            has_read_one = true;
-        }
-        None
-    }
-
     /// For each recorded thread in order, how often it ran the line, or how often its warp parted there.
     pub fn visits(&self, site: Option<&Site>, counts_partings: bool) -> impl Iterator<Item = (ThreadId, u32)> {
         let threads = self.recording.shape.block.volume() as usize;
@@ -244,4 +229,18 @@ impl Trace {
             _ => false,
         }
     }
+}
+
+/// An `if` as far as the end of its condition, if that is on its first line.
+fn head_of(statement: &str) -> &str {
+    let mut depth = 0;
+    for token in tokens(statement) {
+        match token.text {
+            "(" => depth += 1,
+            ")" if depth == 1 => return &statement[..token.range().end],
+            ")" => depth -= 1,
+            _ => {}
+        }
+    }
+    statement
 }

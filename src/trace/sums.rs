@@ -9,9 +9,10 @@ use serde::Serialize;
 use super::description::Description;
 use super::marks::MarkKind;
 use super::patterns::{self, Explanation};
-use super::recording::{AccessKind, Kind, Recording, Request, Space};
+use super::recording::{AccessKind, Counted, Kind, Recording, Request, Space};
 use super::regions::Regions;
-use crate::output::Site;
+use crate::output::{Shape, Site, WARP_SIZE};
+use crate::words::{counted, grouped};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Reach {
@@ -26,6 +27,8 @@ pub struct LineSums {
     pub statements: Vec<Reach>,
     /// It was counted in the compiled code, since its function has no marks.
     pub is_compiled: bool,
+    /// How many warps came to the line, where that follows from the sums.
+    pub warps: Option<u64>,
     pub parted_warps: u64,
     pub parted_times: u64,
     /// It has accesses that are not counted, such as a texture's.
@@ -37,6 +40,19 @@ impl LineSums {
     pub fn reach(&self) -> Option<Reach> {
         let threads = self.statements.iter().map(|reach| reach.threads).max()?;
         Some(Reach { threads, times: self.statements.iter().map(|reach| reach.times).max()? })
+    }
+
+    /// As in "64 of 128 warps diverge here", of the warps that came to the line.
+    pub fn divergence_text(&self) -> Option<String> {
+        let verb = match self.parted_warps {
+            0 => return None,
+            1 => "diverges",
+            _ => "diverge",
+        };
+        Some(match self.warps {
+            Some(warps) => format!("{} of {} {verb} here", grouped(self.parted_warps), counted(warps, "warp")),
+            None => format!("{} {verb} here", counted(self.parted_warps, "warp")),
+        })
     }
 }
 
@@ -72,6 +88,22 @@ impl AccessSums {
     pub fn is_wasteful(&self) -> bool {
         self.waste() > 0 && self.waste() >= self.least / 2
     }
+
+    pub fn is_contended(&self) -> bool {
+        self.worst.as_ref().is_some_and(Request::is_contended)
+    }
+
+    /// The field's own word for how these accesses fare.
+    pub fn verdict(&self) -> &'static str {
+        match self.space {
+            _ if self.is_contended() => "contended",
+            Space::Global if self.waste() == 0 => "coalesced",
+            Space::Global if self.is_wasteful() => "not coalesced",
+            Space::Global => "partly coalesced",
+            Space::Shared if self.waste() == 0 => "no conflict",
+            Space::Shared => "bank conflict",
+        }
+    }
 }
 
 type Lines = BTreeMap<(Arc<str>, u32), LineSums>;
@@ -81,6 +113,7 @@ fn line_at<'a>(lines: &'a mut Lines, site: &Site) -> &'a mut LineSums {
         site: site.clone(),
         statements: Vec::new(),
         is_compiled: false,
+        warps: None,
         parted_warps: 0,
         parted_times: 0,
         has_uncounted: false,
@@ -93,11 +126,17 @@ pub fn lines(recording: &Recording, description: &Description) -> Vec<LineSums> 
     let mut reached = HashMap::new();
     let mut entered = HashSet::new();
     for counted in recording.sites.values().filter(|counted| counted.kind == Kind::Statement) {
-        reached.insert(counted.mark, Reach { threads: counted.distinct, times: counted.times });
+        reached.insert(counted.mark, counted);
         entered.extend(description.marks.get(counted.mark as usize).map(|mark| mark.function));
     }
+    // For each line, the sums of its first statement.
+    let mut arrivals = HashMap::new();
     for (number, mark) in (0..).zip(&description.marks) {
-        let reach = reached.get(&number).copied();
+        let counted = reached.get(&number).copied();
+        let reach = counted.map(|counted| Reach { threads: counted.distinct, times: counted.times });
+        if let Some(counted) = counted {
+            arrivals.entry(mark.site.clone()).or_insert(counted);
+        }
         // With sites lost, one that is missing may well have been run.
         let is_known = reach.is_some() || (entered.contains(&mark.function) && !recording.has_lost_sites);
         if is_known && matches!(mark.kind, MarkKind::Statement { .. }) {
@@ -117,9 +156,23 @@ pub fn lines(recording: &Recording, description: &Description) -> Vec<LineSums> 
         } else if line.statements.is_empty() {
             line.statements.push(Reach { threads: counted.distinct, times: counted.times });
             line.is_compiled = true;
+            arrivals.insert(line.site.clone(), counted);
         }
     }
+    for line in lines.values_mut() {
+        let arrival = arrivals.get(&line.site);
+        line.warps = arrival.and_then(|arrival| warps_of(arrival, line.parted_warps, recording.shape));
+    }
     lines.into_values().collect()
+}
+
+/// A statement counts threads and visits, not warps. Those often leave only one number of warps possible.
+fn warps_of(statement: &Counted, parted_warps: u64, shape: Shape) -> Option<u64> {
+    let all = shape.grid.volume().saturating_mul(shape.block.volume().div_ceil(WARP_SIZE.into()));
+    let is_run_by_all = u128::from(statement.distinct) == shape.threads();
+    let fewest = if is_run_by_all { all } else { statement.distinct.div_ceil(WARP_SIZE.into()) };
+    let most = statement.requests.min(statement.distinct).min(all);
+    (fewest.max(parted_warps) == most).then_some(most)
 }
 
 /// The worst first.
@@ -151,6 +204,6 @@ pub fn accesses(recording: &Recording, description: &Description, regions: &Regi
     for sums in &mut all {
         sums.explanation = sums.worst.as_ref().and_then(|worst| patterns::explain(worst, recording.shape, regions));
     }
-    all.sort_by_key(|sums| Reverse((sums.waste(), sums.units)));
+    all.sort_by_key(|sums| Reverse((sums.waste(), sums.is_contended(), sums.units)));
     all
 }

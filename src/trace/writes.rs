@@ -145,6 +145,15 @@ impl Writes {
         if was_written { Writer::NotRecorded } else { nobody(recording, site.space, load.block) }
     }
 
+    /// The writes that lie nearest below and above an address, each with its own address and width.
+    pub fn around(&self, space: Space, block: u64, address: u64) -> impl Iterator<Item = (u64, u32, Moment)> {
+        let scope = scope_of(space, block);
+        let above = self.0.partition_point(|write| (write.scope, write.address) < (scope, address));
+        let both = self.0[above.saturating_sub(1)..].iter().take(2);
+        let in_scope = both.filter(move |write| write.scope == scope);
+        in_scope.map(|write| (write.address, write.width.into(), write.moment))
+    }
+
     /// The last write to any of these bytes. `block` matters only in shared memory.
     pub fn last_at(&self, recording: &Recording, space: Space, block: u64, bytes: Range<u64>) -> Writer {
         let runs = bytes.flat_map(|address| self.runs_at(scope_of(space, block), address));

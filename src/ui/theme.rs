@@ -134,6 +134,9 @@ pub const CATEGORIES: [Color32; 8] = [
     rgb(0x8a6f52),
 ];
 
+/// A few threads among many green ones. It is brighter than they are in both themes.
+pub const RARE: Color32 = rgb(0xffb02e);
+
 /// From dark violet to yellow, growing evenly lighter, for `share` from 0 to 1.
 pub fn heat(share: f64) -> Color32 {
     gradient(&[rgb(0x3d1a78), rgb(0x33589c), rgb(0x1f918d), rgb(0x62c65c), rgb(0xf6e626)], share)

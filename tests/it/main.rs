@@ -38,6 +38,7 @@ mod studies;
 mod support;
 mod target_files;
 mod toolkits;
+mod trace_words;
 mod tracing;
 #[cfg(feature = "gui")]
 mod window;

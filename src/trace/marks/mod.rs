@@ -1,9 +1,10 @@
 //! Puts marks between the statements of device functions. `native/trace/marks.h` says what they compile to.
 //! Nothing is removed and no line moves. Whatever the parser is unsure of is left without marks.
 
+mod pragmas;
 mod variables;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -11,8 +12,10 @@ use tree_sitter::Node;
 
 use crate::cuda::bodies::{DeviceFunction, QualifierMacros, add_qualifier_macros, device_functions, parts_of};
 use crate::cuda::prelude;
-use crate::cuda::tokens::{END_OF_DIRECTIVE, TokenList};
+use crate::cuda::source::bare_name;
+use crate::cuda::tokens::{END_OF_DIRECTIVE, TokenList, tokens};
 use crate::output::Site;
+use pragmas::without_pragmas;
 use variables::{Variable, Variables};
 
 /// With these a marked file also compiles for the host, and for a compiler that Kernelpad does not stand in for.
@@ -49,6 +52,9 @@ pub enum MarkKind {
         reads: Vec<String>,
         /// It works a value out, rather than copying one.
         computes: bool,
+        /// For an `if`, the mark that a thread comes to first when the condition is true.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        when_true: Option<u32>,
     },
     Assign {
         name: Arc<str>,
@@ -106,7 +112,9 @@ impl Marker {
                 original: &ascii,
                 tokens: &tokens,
                 with_variables: self.with_variables,
+                name: &function.name,
                 function: self.marks.len() as u32,
+                statement_marks: HashMap::new(),
                 marks: &mut self.marks,
                 insertions: &mut insertions,
                 variables: Variables::default(),
@@ -130,69 +138,6 @@ impl Marker {
     }
 }
 
-/// Blanks out each `#pragma`, and each macro that stands before a loop or a shared variable. The parser knows neither.
-fn without_pragmas(source: &str) -> String {
-    let tokens = TokenList::new(source);
-    let mut blanked = source.as_bytes().to_vec();
-    let mut blank = |first: usize, last: usize| {
-        let range = tokens.token(first).offset..tokens.token(last).range().end;
-        blanked[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-    };
-    let mut at = 0;
-    while at < tokens.len() {
-        if tokens.text(at) == "#" {
-            let pragma_end = end_of_pragma(&tokens, at);
-            if let Some(end) = pragma_end {
-                blank(at, end);
-            }
-            at = pragma_end.unwrap_or_else(|| end_of_directive(&tokens, at));
-        } else if at > 0 && (tokens.text(at) == "for" || is_shared_after_macro(&tokens, at)) {
-            let has_arguments = tokens.before(at, 1) == ")";
-            let name = if has_arguments { tokens.closing((1..at - 1).rev(), ")", "(") } else { Some(at) };
-            if let Some(name) = name.map(|after| after - 1)
-                && tokens.token(name).is_name()
-                && !["if", "else", "do", "for", "while", "switch", "constexpr"].contains(&tokens.text(name))
-            {
-                blank(name, at - 1);
-            }
-        }
-        at += 1;
-    }
-    String::from_utf8_lossy(&blanked).into_owned()
-}
-
-fn end_of_directive(tokens: &TokenList, start: usize) -> usize {
-    tokens.find(start..tokens.len(), &[END_OF_DIRECTIVE]).unwrap_or(tokens.len() - 1)
-}
-
-/// The last token of the `#pragma` that starts here, or of an `#if` that holds nothing but pragmas.
-fn end_of_pragma(tokens: &TokenList, start: usize) -> Option<usize> {
-    match tokens.text(start + 1) {
-        "pragma" => return Some(end_of_directive(tokens, start)),
-        "if" | "ifdef" | "ifndef" => {}
-        _ => return None,
-    }
-    let mut end = end_of_directive(tokens, start);
-    while tokens.text(end + 1) == "#" {
-        let name = tokens.text(end + 2);
-        end = end_of_directive(tokens, end + 1);
-        match name {
-            "endif" => return Some(end),
-            "pragma" | "else" | "elif" => {}
-            _ => break,
-        }
-    }
-    None
-}
-
-/// A macro of whole statements is often written with no semicolon, on a line of its own.
-fn is_shared_after_macro(tokens: &TokenList, at: usize) -> bool {
-    let previous = tokens.token(at - 1);
-    ["__shared__", "extern"].contains(&tokens.text(at))
-        && previous.line < tokens.token(at).line
-        && (previous.text == ")" || !previous.text.contains(char::is_lowercase))
-}
-
 /// The work on one function.
 struct Body<'a> {
     file: Arc<str>,
@@ -202,7 +147,10 @@ struct Body<'a> {
     original: &'a str,
     tokens: &'a TokenList<'a>,
     with_variables: bool,
+    name: &'a str,
     function: u32,
+    /// By the statement's node.
+    statement_marks: HashMap<usize, u32>,
     marks: &'a mut Vec<Mark>,
     insertions: &'a mut Vec<(usize, String)>,
     variables: Variables,
@@ -285,8 +233,10 @@ impl Body<'_> {
             text: text.into(),
             reads: if is_simple { variables::names_read(self.source, statement) } else { Vec::new() },
             computes: is_simple && variables::computes(self.source, statement),
+            when_true: None,
         };
         let number = self.add(line_of(statement), kind);
+        self.statement_marks.insert(statement.id(), number);
         format!(" {}({number}) ", if self.with_variables { "KERNELPAD_STEP" } else { "KERNELPAD_MARK" })
     }
 
@@ -353,6 +303,7 @@ impl Body<'_> {
             kind if kind.starts_with("preproc_if") || kind.starts_with("preproc_el") => self.mark_list(statement),
             "if_statement" => {
                 self.mark_branch(field("consequence"), &Vec::from_iter(field("condition")), line);
+                self.link_to_consequence(statement);
                 let alternative = field("alternative").and_then(|clause| parts_of(clause).pop());
                 self.mark_branch(alternative, &[], line);
             }
@@ -379,6 +330,26 @@ impl Body<'_> {
             _ => {}
         }
         self.depth -= 1;
+    }
+
+    /// Tells the mark of an `if` which mark shows that its condition was true, if one is sure to.
+    fn link_to_consequence(&mut self, statement: Node) -> Option<()> {
+        // A condition that calls this function would mix the inner call's marks with the outer's.
+        let condition = &self.source[statement.child_by_field_name("condition")?.byte_range()];
+        if tokens(condition).any(|token| token.text == bare_name(self.name)) {
+            return None;
+        }
+        let mut first = statement.child_by_field_name("consequence")?;
+        if first.kind() == "compound_statement" {
+            let is_bare_declaration = |part: &Node| part.kind() == "declaration" && !self.runs(*part);
+            first = parts_of(first).into_iter().find(|part| part.has_error() || !is_bare_declaration(part))?;
+        }
+        let consequence = *self.statement_marks.get(&first.id())?;
+        let own = *self.statement_marks.get(&statement.id())?;
+        if let MarkKind::Statement { when_true, .. } = &mut self.marks[own as usize].kind {
+            *when_true = Some(consequence);
+        }
+        Some(())
     }
 
     /// Marks the body of an `if` or a loop. It begins with the variables that the `head` of that has set.

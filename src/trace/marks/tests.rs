@@ -102,6 +102,25 @@ fn only_arithmetic_can_make_a_nan() {
     }
 }
 
+#[test]
+fn an_if_names_the_mark_that_proves_it_true_only_where_one_does() {
+    for (body, expected) in [
+        ("if (a) x = 1; else x = 2;", Some("x = 1;")),
+        ("if (g(a)) { int y; /* Next. */ y = 1; z = 2; }", Some("y = 1;")),
+        ("if (a) {} else x = 2;", None),
+        ("if (a) {\n#if DEBUG\nx = 1;\n#endif\n}", None),
+        ("if (f(a - 1)) x = 1;", None),
+    ] {
+        let mut marker = Marker::new(std::iter::empty(), false);
+        marker.mark("a.cu", format!("__device__ bool f() {{ {body} }}").as_bytes());
+        let statement = |number: u32| match &marker.marks[number as usize].kind {
+            MarkKind::Statement { text, when_true, .. } => (&**text, *when_true),
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(statement(0).1.map(|number| statement(number).0), expected, "{body}");
+    }
+}
+
 const PIECES: &str =
     r"(if \(a\)|else |for \(;;\)|x = 1;|int y;|f\(\)|\n#pragma u\n|\n#if A\n|\n#endif\n|[{};:é ]){0,14}";
 

@@ -58,6 +58,7 @@ impl Scene<'_> {
             ui.painter().rect_filled(band, 0.0, tint);
             if row.text.starts_line {
                 self.draw_gutter(ui, line, mark);
+                actions.extend(traces::draw_bar(ui, band, page.text_left - 13.0, line, &mark.trace));
             }
             let painter = ui.painter_at(band.with_min_x(page.text_left - 1.0));
             if !self.composing.is_empty() && row.holds(self.buffer.cursor()) {
@@ -80,8 +81,6 @@ impl Scene<'_> {
         let number_colour = if line == self.buffer.cursor_line() { palette.text } else { palette.faint };
         let number_end = pos2(self.page.text_left - self.page.bar_room - 14.0, band.center().y);
         painter.text(number_end, Align2::RIGHT_CENTER, line + 1, self.page.font.clone(), number_colour);
-
-        traces::draw_bar(ui, band, self.page.text_left - 13.0, line, &mark.trace);
 
         let x = self.page.text_left - 8.5;
         let near = touching(self.changes, &(line..line), |changed| changed.lines.clone());

@@ -2,30 +2,39 @@
 
 use std::collections::HashMap;
 
-use egui::{Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui::{CursorIcon, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 
+use crate::output::Site;
 use crate::trace::Trace;
 use crate::trace::recording::Space;
 use crate::trace::sums::{AccessSums, LineSums};
-use crate::ui::theme::palette;
+use crate::ui::theme::{self, palette};
 use crate::words::{counted, grouped};
-use crate::workbench::Workbench;
 use crate::workbench::editor::document::Document;
-use crate::workbench::runs::tracing::Recorded;
+use crate::workbench::runs::tracing::map::are_few;
+use crate::workbench::runs::tracing::{Recorded, TraceAction};
 use crate::workbench::tabs::Tab;
+use crate::workbench::{Action, Workbench};
 
 /// What the gutter grows by.
 pub const BAR_ROOM: f32 = 32.0;
 
 #[derive(Default)]
 pub struct TraceMark {
-    /// The share of the launch's threads that ran the line, and the same in words.
-    pub bar: Option<(f32, String)>,
+    pub bar: Option<Bar>,
     /// What the followed thread did there.
     pub values: String,
     /// Each with whether it is a warning.
     pub badges: Vec<(String, bool)>,
     pub is_current: bool,
+}
+
+/// How many of the launch's threads ran a line.
+pub struct Bar {
+    site: Site,
+    threads: u128,
+    all: u128,
+    text: String,
 }
 
 fn shown<'a>(workbench: &'a Workbench, document: &Document) -> Option<&'a Recorded> {
@@ -47,8 +56,14 @@ pub fn collect(workbench: &Workbench, document: &Document) -> HashMap<usize, Tra
     for line in trace.lines.iter().filter(|line| *line.site.file == *document.name) {
         mark_paths(marks.entry(document.line_now(numbering, line.site.line)).or_default(), trace, line);
     }
-    for sums in trace.accesses.iter().filter(|sums| *sums.site.file == *document.name && sums.is_wasteful()) {
-        marks.entry(document.line_now(numbering, sums.site.line)).or_default().badges.push((waste_text(sums), true));
+    let mut accesses = HashMap::<u32, Vec<&AccessSums>>::new();
+    for sums in trace.accesses.iter().filter(|sums| *sums.site.file == *document.name) {
+        accesses.entry(sums.site.line).or_default().push(sums);
+    }
+    for (line, of_line) in accesses {
+        for text in warnings_of(&of_line) {
+            marks.entry(document.line_now(numbering, line)).or_default().badges.push((text, true));
+        }
     }
     let tracing = workbench.runs().tracing();
     let (Some(following), Some(Recorded { numbering, .. })) = (&tracing.following, tracing.steps()) else {
@@ -76,35 +91,55 @@ fn mark_paths(mark: &mut TraceMark, trace: &Trace, line: &LineSums) {
                 counted(later.times, "time")
             );
         }
-        mark.bar = Some((reach.threads as f32 / all as f32, text));
+        mark.bar = Some(Bar { site: line.site.clone(), threads: reach.threads.into(), all, text });
     }
-    if line.parted_warps > 0 {
-        let warps = trace.warps();
-        let text = format!("{} of {} part here", grouped(line.parted_warps.min(warps)), counted(warps, "warp"));
-        mark.badges.push((text, false));
-    }
+    mark.badges.extend(line.divergence_text().map(|text| (text, false)));
 }
 
-fn waste_text(sums: &AccessSums) -> String {
+/// The labels for the accesses of one line. Where it has several, each label says which it is about.
+fn warnings_of(accesses: &[&AccessSums]) -> Vec<String> {
+    let mut warnings: Vec<(String, Vec<&str>)> = Vec::new();
+    for sums in accesses {
+        let Some(text) = warning_of(sums) else { continue };
+        match warnings.iter_mut().find(|(known, _)| *known == text) {
+            Some((_, kinds)) => kinds.push(sums.kind.name()),
+            None => warnings.push((text, vec![sums.kind.name()])),
+        }
+    }
+    let label = |(text, kinds): (String, Vec<&str>)| match accesses.len() {
+        1 => text,
+        _ => format!("{}: {text}", kinds.join(" and ")),
+    };
+    warnings.into_iter().map(label).collect()
+}
+
+fn warning_of(sums: &AccessSums) -> Option<String> {
     let cost = sums.worst.as_ref().map(|worst| worst.cost()).unwrap_or_default();
     match sums.space {
-        Space::Shared => format!("{}-way bank conflict", cost.units.div_ceil(cost.least.max(1))),
-        Space::Global => format!("{} takes {} sectors, not {}", sums.kind.name(), cost.units, cost.least),
+        _ if sums.is_contended() => Some("all lanes change one address".into()),
+        _ if !sums.is_wasteful() => None,
+        Space::Shared => Some(format!("{}-way bank conflict", cost.units.div_ceil(cost.least.max(1)))),
+        Space::Global => Some(format!("not coalesced, {} sectors for {}", cost.units, cost.least)),
     }
 }
 
-/// `right` is where the gutter's room for it ends.
-pub fn draw_bar(ui: &Ui, band: Rect, right: f32, line: usize, mark: &TraceMark) {
-    let Some((share, text)) = &mark.bar else { return };
+/// `right` is where the gutter's room for it ends. Returns the action of a click.
+pub fn draw_bar(ui: &Ui, band: Rect, right: f32, line: usize, mark: &TraceMark) -> Option<Action> {
+    let Bar { site, threads, all, text } = mark.bar.as_ref()?;
     let palette = palette(ui);
     let whole = Rect::from_min_size(pos2(right - 26.0, band.center().y - 5.0), vec2(26.0, 10.0));
-    ui.painter().rect_filled(whole, 3.0, palette.button);
-    if *share > 0.0 {
+    let skipped = all.saturating_sub(*threads);
+    // As on the map, a few threads that skipped the line stand out.
+    let rest = if skipped > 0 && are_few(skipped, *all) { theme::RARE } else { palette.button };
+    ui.painter().rect_filled(whole, 3.0, rest);
+    if *threads > 0 {
         // A bar is full only if every thread ran the line, and one thread of a million still shows.
-        let length = if *share < 1.0 { (whole.width() * share).clamp(2.0, whole.width() - 3.0) } else { whole.width() };
-        ui.painter().rect_filled(whole.with_max_x(whole.left() + length), 3.0, palette.printed);
+        let longest = if skipped > 0 { whole.width() - 4.0 } else { whole.width() };
+        let length = (whole.width() * *threads as f32 / *all as f32).clamp(2.0, longest);
+        ui.painter().with_clip_rect(whole.with_max_x(whole.left() + length)).rect_filled(whole, 3.0, palette.printed);
     }
-    let bar = ui.interact(whole.expand2(vec2(2.0, 4.0)), ui.scope_id().with(("reach", line)), Sense::hover());
-    bar.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("Line {}: {text}", line + 1)));
-    bar.on_hover_text(text);
+    let bar = ui.interact(whole.expand2(vec2(2.0, 4.0)), ui.scope_id().with(("reach", line)), Sense::CLICK);
+    bar.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Line {}: {text}", line + 1)));
+    let bar = bar.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(format!("{text}\nClick to see the map."));
+    bar.clicked().then(|| TraceAction::ShowLine(site.clone()).into())
 }

@@ -170,6 +170,14 @@ fn follow_finds_the_samples_off_by_one_and_memory_its_bank_conflict() {
     assert_transpose(&Computer::with_gpu());
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn branches_pointers_and_members_read_as_on_the_preview() {
+    let computer = Computer::with_gpu();
+    crate::trace_words::assert_branches(&computer);
+    crate::trace_words::assert_members(&computer);
+}
+
 fn assert_either_memory(computer: &Computer) {
     for (thread, read) in [(4, "in[4] 0"), (5, "row[5] 7")] {
         let traced = trace(computer, "stories.cu", &format!("--follow 0 {thread} -- either")).unremarkable();

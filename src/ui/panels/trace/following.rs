@@ -1,10 +1,11 @@
 //! The steps of the thread that is followed.
 
-use egui::{Button, CursorIcon, Response, RichText, Role, Sense, Slider, Ui, WidgetInfo, vec2};
+use egui::{Button, Color32, CursorIcon, Response, RichText, Role, Sense, Slider, Ui, WidgetInfo, vec2};
 
 use crate::output::ThreadId;
+use crate::trace::recording::Space;
 use crate::trace::steps::{Action as StepAction, Step};
-use crate::trace::writes::{Moment, Writer};
+use crate::trace::writes::Writer;
 use crate::trace::{Coverage, Trace};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::list::{List, Rows};
@@ -13,6 +14,9 @@ use crate::words::grouped;
 use crate::workbench::runs::tracing::TraceAction;
 use crate::workbench::runs::tracing::following::Following;
 use crate::workbench::{Action, Workbench};
+
+/// The room that a row keeps for "→ false".
+const OUTCOME_WIDTH: f32 = 72.0;
 
 pub fn show(ui: &mut Ui, list: &mut List, workbench: &Workbench, actions: &mut Vec<Action>) {
     let tracing = workbench.runs().tracing();
@@ -43,15 +47,13 @@ pub fn show(ui: &mut Ui, list: &mut List, workbench: &Workbench, actions: &mut V
         selected: Some(following.index),
         height: ui.available_height(),
     };
-    let mut writer = None;
+    let mut link = None;
     let picked = list.show(ui, rows, |ui, row, index| {
-        writer = writer.or(draw_step(ui, row, trace, following, index));
+        if let Some(action) = draw_step(ui, row, trace, following, index) {
+            link = Some(action);
+        }
     });
-    match (writer, picked) {
-        (Some(moment), _) => actions.push(TraceAction::GoTo(moment).into()),
-        (None, Some(index)) => actions.push(TraceAction::SelectStep(index).into()),
-        (None, None) => {}
-    }
+    actions.extend(link.or(picked.map(TraceAction::SelectStep)).map(Action::from));
 }
 
 fn map_button(ui: &mut Ui, shows_map: bool, actions: &mut Vec<Action>) {
@@ -119,8 +121,8 @@ fn offer_to_record(ui: &mut Ui, following: &Following, workbench: &Workbench, ac
     });
 }
 
-/// Returns the step that wrote the value, if the link to it was clicked.
-fn draw_step(ui: &Ui, row: &Response, trace: &Trace, following: &Following, index: usize) -> Option<Moment> {
+/// Returns the action of the step's link, if that was clicked.
+fn draw_step(ui: &Ui, row: &Response, trace: &Trace, following: &Following, index: usize) -> Option<TraceAction> {
     let palette = palette(ui);
     let step = &following.steps[index];
     let text = trace.step_text(step);
@@ -135,31 +137,56 @@ fn draw_step(ui: &Ui, row: &Response, trace: &Trace, following: &Following, inde
         if is_to_come { palette.faint } else { palette.muted },
     );
     let colour = if is_quiet { palette.muted } else { palette.text };
-    let end = text_in(ui, rect.with_min_x(rect.left() + 42.0), &text, theme::code(), colour);
+    let room = rect.with_min_x(rect.left() + 42.0);
+    if let StepAction::Branch(head, is_true) = &step.action {
+        // A long condition is cut short, and its outcome is not.
+        let end = text_in(ui, room.with_max_x(room.right() - OUTCOME_WIDTH), head, theme::code(), colour);
+        text_in(ui, room.with_min_x(end + 8.0), &format!("→ {is_true}"), theme::code(), palette.followed);
+        return None;
+    }
+    let end = text_in(ui, room, &text, theme::code(), colour);
 
-    let (remark, colour, moment) = remark_on(ui, trace, step)?;
+    let Remark { text, colour, hint, action } = remark_on(ui, trace, step)?;
     let room = rect.with_min_x(end + 14.0);
-    let end = text_in(ui, room, &remark, theme::body(), colour);
-    let sense = if moment.is_some() { Sense::CLICK } else { Sense::hover() };
-    let link = ui.interact(room.with_max_x(end), row.id.with("writer"), sense).on_hover_text(&remark);
-    link.widget_info(|| WidgetInfo::labeled(if moment.is_some() { Role::Link } else { Role::Label }, true, &remark));
-    let moment = moment?;
-    link.on_hover_cursor(CursorIcon::PointingHand).clicked().then_some(moment)
+    let end = text_in(ui, room, &text, theme::body(), colour);
+    let sense = if action.is_some() { Sense::CLICK } else { Sense::hover() };
+    let link = ui.interact(room.with_max_x(end), row.id.with("writer"), sense);
+    let link = link.on_hover_text(hint.as_ref().unwrap_or(&text));
+    link.widget_info(|| WidgetInfo::labeled(if action.is_some() { Role::Link } else { Role::Label }, true, &text));
+    let action = action?;
+    link.on_hover_cursor(CursorIcon::PointingHand).clicked().then_some(action)
 }
 
-/// What there is to say of where an access went and who wrote there, and the step that this leads to.
-fn remark_on(ui: &Ui, trace: &Trace, step: &Step) -> Option<(String, egui::Color32, Option<Moment>)> {
+/// What there is to say of where an access went and who wrote there.
+struct Remark {
+    text: String,
+    colour: Color32,
+    hint: Option<String>,
+    /// What a click on it does.
+    action: Option<TraceAction>,
+}
+
+fn remark_on(ui: &Ui, trace: &Trace, step: &Step) -> Option<Remark> {
     let palette = palette(ui);
     let &StepAction::Access { space, address, width, .. } = &step.action else { return None };
     if trace.regions.locate(space, address, width).is_outside {
-        return Some(("out of bounds".into(), palette.error, None));
+        return Some(Remark { text: "out of bounds".into(), colour: palette.error, hint: None, action: None });
     }
     let writer = trace.writer_of(step)?;
     let text = trace.writer_text(&writer, space, Some(step.moment.thread.block));
-    Some(match writer {
-        Writer::Known(moment) => (text, palette.followed, Some(moment)),
-        Writer::Unordered(moments) => (text, palette.warning, moments.first().copied()),
-        Writer::Nobody if space == crate::trace::recording::Space::Shared => (text, palette.warning, None),
-        Writer::Nobody | Writer::NotRecorded => (text, palette.faint, None),
-    })
+    if let Some(nearest) = trace.missed_write(step, &writer) {
+        return Some(Remark {
+            text: format!("{text}; see line {}", nearest.site.line),
+            colour: palette.warning,
+            hint: Some(format!("The {}. Click to see which threads skipped that line.", nearest.text())),
+            action: Some(TraceAction::ShowLineOfSteps(nearest.site)),
+        });
+    }
+    let (colour, moment) = match writer {
+        Writer::Known(moment) => (palette.followed, Some(moment)),
+        Writer::Unordered(moments) => (palette.warning, moments.first().copied()),
+        Writer::Nobody if space == Space::Shared => (palette.warning, None),
+        Writer::Nobody | Writer::NotRecorded => (palette.faint, None),
+    };
+    Some(Remark { text, colour, hint: None, action: moment.map(TraceAction::GoTo) })
 }

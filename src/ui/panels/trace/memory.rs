@@ -14,10 +14,13 @@ use crate::words::{counted, file_name, grouped};
 use crate::workbench::Action;
 use crate::workbench::runs::tracing::{TraceAction, Tracing};
 
-/// Where each column starts, as a share of the row. The bar has the rest.
-const COLUMNS: [(&str, f32); 5] = [("Line", 0.0), ("Access", 0.13), ("Each request", 0.4), ("Best", 0.64), ("", 0.76)];
+/// Where each column starts, as a share of the row.
+const COLUMNS: [(&str, f32); 6] =
+    [("Line", 0.0), ("Access", 0.09), ("Each request", 0.31), ("Best", 0.51), ("Verdict", 0.6), ("Waste", 0.84)];
+/// The headings, and the selected request with its explanation. The table has the rest of the height.
+const HEIGHT_BESIDE_ROWS: f32 = 230.0;
 
-pub fn show(ui: &mut Ui, list: &mut List, tracing: &Tracing, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, list: &mut List, tracing: &Tracing, height: f32, actions: &mut Vec<Action>) {
     let Some(trace) = tracing.sums().map(|sums| &sums.trace) else { return };
     padded(ui, |ui| {
         heading(ui, "Memory, worst first");
@@ -37,9 +40,11 @@ pub fn show(ui: &mut Ui, list: &mut List, tracing: &Tracing, actions: &mut Vec<A
             );
         }
         let count = trace.accesses.len();
-        let most = trace.accesses.iter().map(|sums| sums.units).max().unwrap_or(1);
+        let most = trace.accesses.iter().map(AccessSums::waste).max().unwrap_or(1);
         let selected = Some(tracing.selected_access);
-        let rows = Rows { name: "Accesses", count, selected, height: (count as f32).min(4.5) * ROW_HEIGHT };
+        // Half a row shows that there are more.
+        let most_rows = ((height - HEIGHT_BESIDE_ROWS) / ROW_HEIGHT - 0.5).floor().max(4.0) + 0.5;
+        let rows = Rows { name: "Accesses", count, selected, height: (count as f32).min(most_rows) * ROW_HEIGHT };
         let picked = list.show(ui, rows, |ui, row, index| {
             draw_row(ui, row, &trace.accesses[index], most, selected == Some(index));
         });
@@ -62,20 +67,24 @@ fn column(row: Rect, index: usize) -> Rect {
     Rect::from_x_y_ranges(x(index)..=x(index + 1) - 4.0, row.y_range())
 }
 
-fn draw_row(ui: &Ui, row: &egui::Response, sums: &AccessSums, most_units: u64, is_selected: bool) {
+fn draw_row(ui: &Ui, row: &egui::Response, sums: &AccessSums, most_waste: u64, is_selected: bool) {
     let palette = palette(ui);
     let (each, best) = sums.averages();
     let access = format!("{} {}", sums.space.name(), sums.kind.name());
-    let cells = [sums.site.line.to_string(), access, sums.space.units_text(each), average_text(best)];
+    let cells =
+        [sums.site.line.to_string(), access, sums.space.units_text(each), average_text(best), sums.verdict().into()];
     let rect = row_background(ui, row, &cells.join(" "), is_selected);
-    let verdict = if sums.is_wasteful() { palette.warning } else { palette.text };
-    for (index, colour) in [palette.muted, palette.text, verdict, palette.muted].into_iter().enumerate() {
+    let cost = if sums.is_wasteful() { palette.warning } else { palette.text };
+    let verdict = if sums.is_wasteful() || sums.is_contended() { palette.warning } else { palette.muted };
+    for (index, colour) in [palette.muted, palette.text, cost, palette.muted, verdict].into_iter().enumerate() {
         text_in(ui, column(rect, index), &cells[index], theme::body(), colour);
     }
-    let room = column(rect, 4);
-    let length = (room.width() * sums.units as f32 / most_units.max(1) as f32).max(5.0);
-    let bar = Rect::from_min_size(pos2(room.left(), room.center().y - 4.0), vec2(length, 8.0));
-    ui.painter().rect_filled(bar, 4.0, if sums.is_wasteful() { palette.warning } else { palette.accent });
+    if sums.waste() > 0 {
+        let room = column(rect, 5);
+        let length = (room.width() * sums.waste() as f32 / most_waste as f32).max(5.0);
+        let bar = Rect::from_min_size(pos2(room.left(), room.center().y - 4.0), vec2(length, 8.0));
+        ui.painter().rect_filled(bar, 4.0, verdict);
+    }
     let place = format!("{}:{}", file_name(&sums.site.file), sums.site.line);
     let totals = format!("{} in all, and {} at best", grouped(sums.units), grouped(sums.least));
     row.clone().on_hover_text(format!("{place}: {}, {totals}", counted(sums.requests, "request")));

@@ -28,11 +28,19 @@ pub struct TracePanel {
     map: GridMap,
     /// What is typed after "Who wrote".
     element: String,
+    /// The program and the kernel that it was typed for.
+    typed_for: [String; 2],
 }
 
 impl TracePanel {
     pub fn new(workers: &Workers) -> Self {
-        Self { accesses: List::default(), steps: List::default(), map: GridMap::new(workers), element: String::new() }
+        Self {
+            accesses: List::default(),
+            steps: List::default(),
+            map: GridMap::new(workers),
+            element: String::new(),
+            typed_for: Default::default(),
+        }
     }
 
     fn show_map(&mut self, ui: &mut Ui, tracing: &Tracing, height: f32, actions: &mut Vec<Action>) {
@@ -45,11 +53,7 @@ impl TracePanel {
             let names = [
                 (Colouring::Ran, "who ran it"),
                 (Colouring::Times, "how often"),
-                (
-                    Colouring::Parted,
-                    "who \
-                parted",
-                ),
+                (Colouring::Diverged, "who diverged"),
             ];
             let names = names.map(|(colouring, name)| (colouring, name.to_owned()));
             if let Some(colouring) =
@@ -72,6 +76,12 @@ impl Panel for TracePanel {
     fn show(&mut self, ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
         let tracing = workbench.runs().tracing();
         let Some(sums) = tracing.sums() else { return invite(ui, workbench, actions) };
+        let description = &sums.trace.description;
+        let subject = [description.about.program.as_str(), description.launch.name()];
+        if self.typed_for != subject {
+            self.typed_for = subject.map(str::to_owned);
+            self.element.clear();
+        }
         ui.spacing_mut().item_spacing.y = 4.0;
         egui::Panel::bottom("questions").resizable(false).frame(egui::Frame::NONE).show(ui, |ui| {
             questions::show(ui, &mut self.element, workbench, actions);
@@ -85,7 +95,7 @@ impl Panel for TracePanel {
             padded(ui, |ui| self.show_map(ui, tracing, height, actions));
         } else {
             ScrollArea::vertical().id_salt("memory").max_height(height).show(ui, |ui| {
-                memory::show(ui, &mut self.accesses, tracing, actions);
+                memory::show(ui, &mut self.accesses, tracing, height, actions);
             });
         }
         ui.add_space(4.0);

@@ -34,6 +34,7 @@ pub fn show(ui: &mut Ui, cells: &Cells, inks: Inks, shading: &mut Shading, has_b
         count_entry(ui, census.flagged.into(), colour(Kind::Flagged, 0.0), meanings.flagged);
         shading::legend_of_non_finite(ui, census.nan, census.infinite);
         count_entry(ui, census.aside.into(), colour(Kind::Aside, 0.0), meanings.aside);
+        count_entry(ui, census.rare.into(), colour(Kind::Rare, 0.0), meanings.rare);
         count_entry(ui, census.blank.into(), colour(Kind::Blank, 0.0), meanings.blank);
         count_entry(ui, cells.missing_count(), None, meanings.missing);
         let borders = ui.checkbox(has_borders, RichText::new("Borders").font(theme::small()).color(palette(ui).muted));

@@ -27,13 +27,14 @@ impl Inks {
             Kind::Flagged => palette.error,
             Kind::Category => theme::CATEGORIES[cell.value() as usize % theme::CATEGORIES.len()],
             Kind::Aside => palette.warning.lerp_to_gamma(palette.panel, 0.45),
+            Kind::Rare => theme::RARE,
             Kind::Number => self.scale.colour(cell.value()),
         }
     }
 }
 
 pub fn is_exceptional(cell: &Cell) -> bool {
-    cell.kind == Kind::Flagged || !cell.value().is_finite()
+    matches!(cell.kind, Kind::Flagged | Kind::Rare) || !cell.value().is_finite()
 }
 
 pub fn cells(painter: &Painter, camera: &Camera, cells: &Cells, inks: Inks) {

@@ -37,6 +37,21 @@ impl Following {
         self.steps.iter().position(is_wanted).unwrap_or(0)
     }
 
+    /// The step that stands for the current one of `earlier`, which is the same thread in another recording.
+    pub(super) fn index_like(&self, earlier: &Self) -> Option<usize> {
+        let wanted = earlier.step()?;
+        let is_alike = |step: &Step| match (&step.action, &wanted.action) {
+            (Action::Access { kind, space, .. }, Action::Access { kind: wanted_kind, space: wanted_space, .. }) => {
+                step.site == wanted.site && kind == wanted_kind && space == wanted_space
+            }
+            (Action::Branch(..), Action::Branch(..)) => step.statements == wanted.statements,
+            _ => false,
+        };
+        let alike_before = earlier.steps[..earlier.index].iter().filter(|step| is_alike(step)).count();
+        let mut alike = (0..self.steps.len()).filter(|&index| is_alike(&self.steps[index]));
+        alike.nth(alike_before).or_else(|| self.steps.iter().position(|step| step.statements >= wanted.statements))
+    }
+
     pub(super) fn select(&mut self, trace: &Trace, index: usize) {
         self.index = index.min(self.steps.len().saturating_sub(1));
         let Some(so_far) = self.steps.get(self.index.saturating_sub(STEPS_IN_MARGIN)..=self.index) else { return };
@@ -53,6 +68,8 @@ fn note_of(trace: &Trace, visit: &[Step]) -> String {
     let has_variable = visit.iter().any(|step| matches!(step.action, Action::Assign(..)));
     let mut names = Vec::new();
     let mut texts = Vec::new();
+    // A true condition needs no note, since the notes of its body show it.
+    let is_false = visit.last().is_some_and(|step| matches!(step.action, Action::Branch(_, false)));
     for step in visit.iter().rev() {
         match &step.action {
             Action::Assign(name, _) if !names.contains(&name) => names.push(name),
@@ -65,5 +82,6 @@ fn note_of(trace: &Trace, visit: &[Step]) -> String {
             break;
         }
     }
-    texts.join(", ")
+    let note = texts.join(", ");
+    if is_false { format!("{note} → false").trim_start().into() } else { note }
 }

@@ -15,7 +15,7 @@ pub enum Colouring {
     #[default]
     Ran,
     Times,
-    Parted,
+    Diverged,
 }
 
 #[derive(Default)]
@@ -55,21 +55,49 @@ impl PathMap {
 fn cells(trace: &Trace, site: Option<&Site>, colouring: Colouring) -> Cells {
     let (plain, blank) = match (site, colouring) {
         (None, _) => ("recorded", ""),
-        (_, Colouring::Parted) => ("", "stayed with their warp"),
+        (_, Colouring::Diverged) => ("", "in warps that stayed together"),
         _ => ("ran the line", "did not run it"),
     };
-    let meanings =
-        Meanings { plain, blank, aside: "parted from their warp", missing: "not recorded", ..Meanings::default() };
+    let aside = "in warps that diverged";
+    let meanings = Meanings { plain, blank, aside, rare: blank, missing: "not recorded", ..Meanings::default() };
     let cell = |(thread, times): (_, u32)| {
         let kind = match colouring {
             _ if site.is_none() => Kind::Plain,
             _ if times == 0 => Kind::Blank,
             Colouring::Ran => Kind::Plain,
             Colouring::Times => Kind::Number,
-            Colouring::Parted => Kind::Aside,
+            Colouring::Diverged => Kind::Aside,
         };
         Cell::new(thread, kind, times.into())
     };
-    let list = trace.visits(site, colouring == Colouring::Parted).map(cell).collect();
+    let mut list: Vec<_> = trace.visits(site, colouring == Colouring::Diverged).map(cell).collect();
+    let skipped = list.iter().filter(|cell| cell.kind == Kind::Blank).count();
+    if colouring == Colouring::Ran && are_few(skipped as u128, list.len() as u128) {
+        for cell in list.iter_mut().filter(|cell| cell.kind == Kind::Blank) {
+            cell.kind = Kind::Rare;
+        }
+    }
     Cells::new(trace.recording.shape, list, meanings)
+}
+
+/// Whether so few threads skipped a line that grey would hide them.
+pub fn are_few(skipped: u128, all: u128) -> bool {
+    skipped * 8 <= all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_threads_that_skipped_a_line_stand_out_only_if_they_are_few() {
+        let saved = crate::trace::saved::read(include_bytes!("../../../../tests/fixtures/formats/trace-1.kptrace"));
+        let trace = &saved.unwrap()[0];
+        let census = |line| {
+            let site = Site { file: "stories.cu".into(), line };
+            let census = cells(trace, Some(&site), Colouring::Ran).census;
+            [census.plain, census.rare, census.blank]
+        };
+        assert_eq!([22, 17, 26].map(census), [[84, 12, 0], [48, 0, 48], [10, 0, 86]]);
+    }
 }

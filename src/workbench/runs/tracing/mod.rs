@@ -31,6 +31,10 @@ pub enum TraceAction {
     SelectAccess(usize),
     ShowMap(bool),
     Colour(Colouring),
+    /// Shows the map of who ran a line, which is numbered as in the sums.
+    ShowLine(Site),
+    /// The same for a line that a step names.
+    ShowLineOfSteps(Site),
     /// Follows a thread. If the recording has no variables yet, the program is run again for them.
     Follow(ThreadId),
     /// Runs the program again, to record this thread.
@@ -50,8 +54,11 @@ pub struct Recorded {
 }
 
 /// The answer to Who wrote, or to First NaN.
+#[derive(Default)]
 pub struct Answer {
     pub text: String,
+    /// The element and the block that Who wrote was asked about.
+    question: Option<(String, u64)>,
     /// Steps that it names and that can be gone to.
     pub moments: Vec<Moment>,
     /// A thread that would have to be recorded first.
@@ -123,13 +130,19 @@ impl Tracing {
             self.sums = Some(recorded.clone());
             self.selected_access = 0;
         }
+        let trace = recorded.trace.clone();
         self.with_variables = Some(recorded);
         self.map.forget();
-        self.answer = None;
-        // The user may have picked another thread while the program ran.
-        let followed = self.following.as_ref().map(|following| following.thread);
-        let thread = followed.unwrap_or(shape.id(choice.block, choice.thread));
-        self.follow(thread, None, around)?;
+        // An answer names steps of its own recording, so the question is asked again.
+        let question = self.answer.take().and_then(|answer| answer.question);
+        self.answer = question.map(|(typed, block)| who_wrote(&trace, &typed, block).0);
+        // The user may have picked another thread, or stepped on, while the program ran.
+        let earlier = self.following.take();
+        let thread = earlier.as_ref().map_or(shape.id(choice.block, choice.thread), |earlier| earlier.thread);
+        let following = Following::new(&trace, thread);
+        let index = earlier.and_then(|earlier| following.index_like(&earlier)).unwrap_or(following.index_of(None));
+        self.following = Some(following);
+        self.select_step(index, around)?;
         if std::mem::take(&mut self.wants_nan) {
             self.search_for_nan(around);
         }
@@ -157,6 +170,8 @@ impl Tracing {
             }
             TraceAction::ShowMap(shows_map) => self.shows_map = shows_map,
             TraceAction::Colour(colouring) => self.map.colouring = colouring,
+            TraceAction::ShowLine(site) => self.show_line(&site, self.sums.clone(), around)?,
+            TraceAction::ShowLineOfSteps(site) => self.show_line(&site, self.steps().cloned(), around)?,
             TraceAction::Follow(thread) => {
                 self.follow(thread, None, around)?;
                 if needs_run {
@@ -164,7 +179,9 @@ impl Tracing {
                 }
             }
             TraceAction::Record(thread) => {
-                self.follow(thread, None, around)?;
+                if self.following.as_ref().is_none_or(|following| following.thread != thread) {
+                    self.follow(thread, None, around)?;
+                }
                 self.wants_nan = self.answer.as_ref().is_some_and(|answer| answer.unrecorded == Some(thread));
                 return Ok(Some(with_variables(&trace, thread)));
             }
@@ -183,6 +200,13 @@ impl Tracing {
             TraceAction::FirstNan => self.search_for_nan(around),
         }
         Ok(None)
+    }
+
+    fn show_line(&mut self, site: &Site, recorded: Option<Recorded>, around: &mut Surroundings) -> Result<()> {
+        let Some(recorded) = recorded else { return Ok(()) };
+        self.shows_map = true;
+        self.map.colouring = Colouring::Ran;
+        show_source(site, &recorded, around)
     }
 
     /// Starts at the step with this order, or else at the first that is no parameter.
@@ -208,23 +232,12 @@ impl Tracing {
 
     fn find_writer(&mut self, trace: &Trace, typed: &str, around: &mut Surroundings) -> Result<()> {
         let block = self.following.as_ref().map_or(trace.recording.first_block, |following| following.thread.block);
-        let mut answer = Answer { text: String::new(), moments: Vec::new(), unrecorded: None };
-        match trace.last_writer(typed, block) {
-            Err(why) => answer.text = why,
-            Ok((space, writer)) => {
-                answer.text = format!("{}: {}.", typed.trim(), trace.writer_text(&writer, space, None));
-                if space == Space::Global && writer != Writer::NotRecorded && !trace.recording.has_all_blocks() {
-                    answer.text += " A block outside the recording may have written it too.";
-                }
-                match writer {
-                    Writer::Known(moment) => self.follow(moment.thread, Some(moment.order), around)?,
-                    Writer::Unordered(moments) => answer.moments = moments,
-                    Writer::Nobody | Writer::NotRecorded => {}
-                }
-            }
-        }
+        let (answer, writer) = who_wrote(trace, typed, block);
         self.answer = Some(answer);
-        Ok(())
+        match writer {
+            Some(moment) => self.follow(moment.thread, Some(moment.order), around),
+            None => Ok(()),
+        }
     }
 
     fn search_for_nan(&mut self, around: &Surroundings) {
@@ -240,7 +253,7 @@ impl Tracing {
         let Some(found) = take_finished(&mut self.nan_search).transpose()? else { return Ok(()) };
         let trace = &recorded.trace;
         let shape = trace.recording.shape;
-        let mut answer = Answer { text: String::new(), moments: Vec::new(), unrecorded: None };
+        let mut answer = Answer::default();
         if let Some(step) = found {
             let thread = shape.describe(step.moment.thread);
             answer.text = format!("First made on line {}, in {thread}: {}.", step.site.line, trace.step_text(&step));
@@ -254,6 +267,24 @@ impl Tracing {
         self.answer = Some(answer);
         around.shared.workers.wake();
         Ok(())
+    }
+}
+
+/// Also returns the step that wrote the element, if that is known.
+fn who_wrote(trace: &Trace, typed: &str, block: u64) -> (Answer, Option<Moment>) {
+    let mut answer = Answer { question: Some((typed.into(), block)), ..Answer::default() };
+    let last = match trace.last_write(typed, block) {
+        Ok(last) => last,
+        Err(why) => return (Answer { text: why, ..answer }, None),
+    };
+    answer.text = last.text;
+    if last.space == Space::Global && last.writer != Writer::NotRecorded && !trace.recording.has_all_blocks() {
+        answer.text += " A block outside the recording may have written it too.";
+    }
+    match last.writer {
+        Writer::Known(moment) => (answer, Some(moment)),
+        Writer::Unordered(moments) => (Answer { moments, ..answer }, None),
+        Writer::Nobody | Writer::NotRecorded => (answer, None),
     }
 }
 
