@@ -79,7 +79,7 @@ fn check_leaves_peeks_out() {
     let computer = Computer::new();
     let mut screen = Screen::on_project(&computer, &[("a.cu", SOURCE)]);
     peek_at(&mut screen, "5:24", 4);
-    screen.click("Check");
+    screen.click_right_tab("Check");
     screen.click("Check for errors");
     screen.wait_for("findings from the CPU preview");
     assert!(!screen.shows("left out"), "{:#?}", screen.texts());
