@@ -14,7 +14,6 @@ struct Access {
 
 inline bool isWrite(Use use) { return use != Read && use != VolatileRead; }
 inline bool isAtomic(Use use) { return use == Atomic || use == AtomicExchange; }
-inline bool isVolatile(Use use) { return use == VolatileRead || use == VolatileWrite; }
 
 // One way in which one instruction goes wrong, in however many threads.
 struct Flaw {

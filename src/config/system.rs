@@ -7,7 +7,6 @@ use crate::cuda::build_files::MAKEFILES;
 /// What is known of one kind of program.
 pub struct Kind {
     /// In the settings form.
-    #[cfg_attr(not(feature = "gui"), expect(dead_code))]
     pub label: &'static str,
     /// A folder with one of these files is of this kind, unless kernelpad.toml says otherwise. Earlier rows win.
     pub marked_by: &'static [&'static str],
