@@ -57,7 +57,10 @@ struct Screen {
     title: String,
 }
 
-pub(crate) fn show(folders: Folders, path: Option<PathBuf>) -> Result<()> {
+pub(crate) fn show(mut folders: Folders, mut path: Option<PathBuf>) -> Result<()> {
+    if cfg!(windows) {
+        desktop::leave_current_folder(&mut folders, &mut path);
+    }
     // The window itself reports a damaged file.
     let layout = Workspace::load(&folders.own).unwrap_or_default().layout;
     let viewport = egui::ViewportBuilder::default()

@@ -5,13 +5,29 @@ pub mod dropping;
 #[cfg(any(target_os = "macos", all(test, target_os = "linux")))]
 mod menu_bar;
 
+use std::path::{PathBuf, absolute};
+
 use egui::{Context, IconData};
 
 use super::Window;
+use crate::config::Folders;
 use crate::finding::Failure;
 
 pub fn icon() -> IconData {
     eframe::icon_data::from_png_bytes(include_bytes!("../../../assets/icon/kernelpad.png")).unwrap_or_default()
+}
+
+/// Windows looks in the current folder for the terminal's `powershell.exe` and `conpty.dll`, and that folder is often
+/// the project's. So this moves to the program's own folder, once the given paths no longer depend on the old one.
+pub fn leave_current_folder(folders: &mut Folders, path: &mut Option<PathBuf>) {
+    for relative in path.iter_mut().chain([&mut folders.own]) {
+        if let Ok(whole) = absolute(&*relative) {
+            *relative = whole;
+        }
+    }
+    if let Some(installed) = folders.program.parent() {
+        std::env::set_current_dir(installed).ok();
+    }
 }
 
 #[cfg(target_os = "macos")]
