@@ -17,7 +17,15 @@ clean_up() {
 }
 trap clean_up EXIT
 
-fail() { echo "FAILED: $*" >&2 && exit 1; }
+fail() {
+  echo "FAILED: $*" >&2
+  if [ -e "$work/Xvfb_screen0" ]; then
+    convert "xwd:$work/Xvfb_screen0" "$CARGO_TARGET_DIR/failed.png"
+    echo "The screen is in $CARGO_TARGET_DIR/failed.png" >&2
+  fi
+  exit 1
+}
+
 passed() { echo "ok: $*"; }
 
 # Takes an exit status and a command, and keeps what it printed for `printed`.
@@ -95,6 +103,16 @@ screen_has() {
   [ "$(convert "xwd:$work/Xvfb_screen0" -depth 8 -alpha off -fill black +opaque "$1" -fill white -opaque "$1" \
     -format '%[fx:round(mean*w*h)]' info:)" -ge "$2" ]
 }
+
+screen_lacks() { ! screen_has "$1" 1; }
+
+# Takes text, and looks for it on the screen. Tesseract reads best what is large, and dark on light.
+screen_says() {
+  convert "xwd:$work/Xvfb_screen0" -alpha off -colorspace Gray -negate -resize 200% "$work/screen.pgm" &&
+    OMP_THREAD_LIMIT=1 tesseract "$work/screen.pgm" "$work/screen" --psm 11 2>/dev/null &&
+    grep -qF -- "$1" "$work/screen.txt"
+}
+screen_does_not_say() { ! screen_says "$1"; }
 
 shows_an_editor() { screen_has '#c792ea' 5; }
 shows_threads_that_printed() { screen_has '#4f8010' 5000; }
