@@ -47,8 +47,10 @@ pub fn serve(
         forward(&requests, &sender, &ended, &cancel);
         sender.send(Msg::Shutdown).ok();
     });
-    // Dropping what the thread gives back hangs up on the shell.
-    drop(event_loop.spawn().join());
+    // Dropping what the thread gives back hangs up on the shell. Its panic must not look like the user's `exit`.
+    if let Err(panic) = event_loop.spawn().join() {
+        std::panic::resume_unwind(panic);
+    }
     Ok(())
 }
 
