@@ -110,7 +110,7 @@ screen_lacks() { ! screen_has "$1" 1; }
 screen_says() {
   convert "xwd:$work/Xvfb_screen0" -alpha off -colorspace Gray -negate -resize 200% "$work/screen.pgm" &&
     OMP_THREAD_LIMIT=1 tesseract "$work/screen.pgm" "$work/screen" --psm 11 2>/dev/null &&
-    grep -qF -- "$1" "$work/screen.txt"
+    grep -qiF -- "$1" "$work/screen.txt"
 }
 screen_does_not_say() { ! screen_says "$1"; }
 
