@@ -37,7 +37,7 @@ const SMALLEST_WINDOW: egui::Vec2 = egui::vec2(900.0, 520.0);
 
 /// Kernelpad's window, for driving it without a display.
 pub struct Window {
-    /// Until the first frame, which brings the context that the rest needs.
+    /// Until there is a context, which the rest needs.
     start: Option<(Folders, Option<PathBuf>)>,
     screen: Option<Screen>,
 }
@@ -70,7 +70,12 @@ pub(crate) fn show(mut folders: Folders, mut path: Option<PathBuf>) -> Result<()
         .with_icon(desktop::icon())
         .with_app_id("kernelpad");
     let options = eframe::NativeOptions { viewport, ..Default::default() };
-    let app: eframe::AppCreator = Box::new(|start| Ok(desktop::app(Window::new(folders, path), &start.egui_ctx)?));
+    let app: eframe::AppCreator = Box::new(|start| {
+        let mut window = Window::new(folders, path);
+        // Fonts take effect a frame later, so setting up in the first frame would leave that one empty.
+        window.set_up(&start.egui_ctx);
+        Ok(desktop::app(window, &start.egui_ctx)?)
+    });
     let shown = eframe::run_native("Kernelpad", options, app).map_err(|cause| {
         Failure::new(
             Code::NoWindow,
@@ -121,30 +126,26 @@ impl Window {
         self.screen.as_ref().is_some_and(|screen| screen.workbench.is_idle())
     }
 
+    fn set_up(&mut self, context: &Context) {
+        let Some((folders, path)) = self.start.take() else { return };
+        theme::install(context);
+        key_queue::install(context);
+        // These keys are among the window's own commands, which give way to a terminal.
+        context.options_mut(|options| {
+            options.zoom_with_keyboard = false;
+            options.quit_shortcuts.clear();
+        });
+        let waker = context.clone();
+        let screen = Screen::new(Workbench::new(folders, path, move || waker.request_repaint()));
+        screen.apply_theme_and_zoom(context);
+        self.screen = Some(screen);
+        context.request_repaint();
+    }
+
     fn draw(&mut self, ui: &mut Ui) {
-        if let Some(screen) = &mut self.screen {
-            screen.show(ui);
-        } else if let Some((folders, path)) = self.start.take() {
-            theme::install(ui.ctx());
-            key_queue::install(ui.ctx());
-            // These keys are among the window's own commands, which give way to a terminal.
-            ui.ctx().options_mut(|options| {
-                options.zoom_with_keyboard = false;
-                options.quit_shortcuts.clear();
-            });
-            let context = ui.ctx().clone();
-            self.screen = Some(Screen::new(Workbench::new(folders, path, move || context.request_repaint())));
-            ui.ctx().request_repaint();
-        }
-        if let Some(screen) = &self.screen {
-            ui.ctx().set_theme(if screen.workbench.preferences().workspace().light_theme {
-                Theme::Light
-            } else {
-                Theme::Dark
-            });
-            let layout = screen.workbench.preferences().workspace().layout;
-            ui.ctx().set_zoom_factor(f32::from(layout.zoomed(layout.zoom).zoom) / 100.0);
-        }
+        let Some(screen) = &mut self.screen else { return self.set_up(ui.ctx()) };
+        screen.show(ui);
+        screen.apply_theme_and_zoom(ui.ctx());
     }
 }
 
@@ -162,6 +163,12 @@ impl Screen {
             has_hidden_panel_to_split: false,
             title: String::new(),
         }
+    }
+
+    fn apply_theme_and_zoom(&self, context: &Context) {
+        let workspace = self.workbench.preferences().workspace();
+        context.set_theme(if workspace.light_theme { Theme::Light } else { Theme::Dark });
+        context.set_zoom_factor(f32::from(workspace.layout.zoomed(workspace.layout.zoom).zoom) / 100.0);
     }
 
     /// Does what cannot wait until the window is seen. A minimised one can be closed too.
