@@ -1,12 +1,17 @@
 //! Draws the map where threads are large enough to be shapes of their own.
 
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, StrokeKind, vec2};
+use egui::emath::GuiRounding;
+use egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, StrokeKind, vec2};
 
 use super::Camera;
 use crate::output::cells::{Cell, Cells, FEW, Kind};
 use crate::output::{Shape, ThreadId, WARP_SIZE};
 use crate::ui::theme::{self, Palette};
 use crate::ui::widgets::viewer::shading::{Scale, ink_on};
+
+/// In points.
+const SMALLEST_ROUNDED_CELL: f64 = 20.0;
+const SMALLEST_LABELLED_CELL: f64 = 24.0;
 
 pub fn blank(palette: &Palette) -> Color32 {
     palette.faint.lerp_to_gamma(palette.panel, 0.45)
@@ -38,49 +43,80 @@ pub fn is_exceptional(cell: &Cell) -> bool {
 }
 
 pub fn cells(painter: &Painter, camera: &Camera, cells: &Cells, inks: Inks) {
-    let palette = inks.palette;
-    let layout = &camera.layout;
-    let shape = cells.shape;
-    let scale = camera.scale as f32;
-    let (gap, radius) = if !layout.has_borders {
-        (0.0, 0.0)
-    } else if scale >= 20.0 {
-        (1.5, 4.0)
-    } else {
-        (0.5, 0.0)
-    };
-    for block in layout.blocks_in(camera.corner, camera.point_at(camera.rect.max)) {
-        let first = cells.list.partition_point(|cell| cell.id().block < block);
-        let mut present = cells.list[first..].iter().peekable();
-        for id in (0..shape.block.volume() as u16).map(|thread| ThreadId { block, thread }) {
-            let cell = present.next_if(|cell| cell.id() == id);
-            let whole = camera.cell(id);
-            if !camera.rect.intersects(whole) {
-                continue;
-            }
-            let mut rect = whole.shrink(gap);
-            if layout.has_borders {
-                rect = rect.intersect(clear_of_other_warps(whole, id.thread, layout.threads_across(), shape));
-            }
-            let fill = cell.map(|cell| inks.colour(cell));
-            match fill {
-                Some(fill) => painter.rect_filled(rect, radius, fill),
-                None => painter.rect_stroke(
-                    rect,
-                    radius,
-                    (1.0, palette.faint.gamma_multiply(if scale >= 20.0 { 1.0 } else { 0.5 })),
-                    StrokeKind::Inside,
-                ),
-            };
-            if scale >= 24.0 {
-                let ink = fill.map_or(palette.muted, ink_on);
-                label_thread(painter, rect, shape, id, ink);
-            }
+    for block in camera.layout.blocks_in(camera.corner, camera.point_at(camera.rect.max)) {
+        let threads = threads_in_view(camera, cells, block, inks);
+        if camera.scale >= SMALLEST_ROUNDED_CELL {
+            large_cells(painter, camera, cells.shape, &threads, inks.palette);
+        } else {
+            small_cells(painter, &threads, inks.palette);
         }
-        if layout.has_borders {
-            frame_block(painter, camera, shape, block, palette);
+        if camera.layout.has_borders {
+            frame_block(painter, camera, cells.shape, block, inks.palette);
         }
     }
+}
+
+struct ShownThread {
+    id: ThreadId,
+    /// Without the borders around it.
+    rect: Rect,
+    /// A thread with no cell is only outlined.
+    fill: Option<Color32>,
+}
+
+fn threads_in_view(camera: &Camera, cells: &Cells, block: u64, inks: Inks) -> Vec<ShownThread> {
+    let first = cells.list.partition_point(|cell| cell.id().block < block);
+    let mut present = cells.list[first..].iter().peekable();
+    let gap = if camera.scale >= SMALLEST_ROUNDED_CELL { 1.5 } else { 0.5 };
+    let across = camera.layout.threads_across();
+    let mut threads = Vec::new();
+    for id in (0..cells.shape.block.volume() as u16).map(|thread| ThreadId { block, thread }) {
+        let cell = present.next_if(|cell| cell.id() == id);
+        let mut rect = camera.cell(id);
+        if !camera.rect.intersects(rect) {
+            continue;
+        }
+        if camera.layout.has_borders {
+            rect = rect.shrink(gap).intersect(clear_of_other_warps(rect, id.thread, across, cells.shape));
+        }
+        threads.push(ShownThread { id, rect, fill: cell.map(|cell| inks.colour(cell)) });
+    }
+    threads
+}
+
+fn large_cells(painter: &Painter, camera: &Camera, shape: Shape, threads: &[ShownThread], palette: &Palette) {
+    let radius = if camera.layout.has_borders { 4.0 } else { 0.0 };
+    for thread in threads {
+        let rect = thread.rect;
+        match thread.fill {
+            Some(fill) => painter.rect_filled(rect, radius, fill),
+            None => painter.rect_stroke(rect, radius, (1.0, palette.faint), StrokeKind::Inside),
+        };
+        if camera.scale >= SMALLEST_LABELLED_CELL {
+            label_thread(painter, rect, shape, thread.id, thread.fill.map_or(palette.muted, ink_on));
+        }
+    }
+}
+
+/// Thousands of these are in view, and one mesh of whole pixels costs far less than a shape for each.
+fn small_cells(painter: &Painter, threads: &[ShownThread], palette: &Palette) {
+    let outline = palette.faint.gamma_multiply(0.5);
+    let mut mesh = Mesh::default();
+    mesh.reserve_vertices(4 * threads.len());
+    mesh.reserve_triangles(2 * threads.len());
+    for thread in threads {
+        let rect = thread.rect.round_to_pixels(painter.pixels_per_point());
+        if let Some(fill) = thread.fill {
+            mesh.add_colored_rect(rect, fill);
+            continue;
+        }
+        let between = rect.shrink2(vec2(0.0, 1.0));
+        mesh.add_colored_rect(rect.with_max_y(between.top()), outline);
+        mesh.add_colored_rect(rect.with_min_y(between.bottom()), outline);
+        mesh.add_colored_rect(between.with_max_x(rect.left() + 1.0), outline);
+        mesh.add_colored_rect(between.with_min_x(rect.right() - 1.0), outline);
+    }
+    painter.add(mesh);
 }
 
 fn label_thread(painter: &Painter, rect: Rect, shape: Shape, id: ThreadId, ink: Color32) {
