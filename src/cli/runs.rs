@@ -8,11 +8,13 @@ use serde_json::json;
 use super::arguments::Show;
 use super::printer::{Named, Printer};
 use super::{FAILED, existing};
+use crate::cancel::Cancel;
 use crate::finding::Result;
 use crate::job::Event;
 use crate::output::compare::Pair;
 use crate::output::export::{Format, export, labelled};
 use crate::output::record::Record;
+use crate::output::row_set::RowSet;
 use crate::output::store::Store;
 use crate::output::table::Table;
 use crate::output::{self, Item, Launch};
@@ -25,7 +27,8 @@ pub fn show(arguments: &Show, printer: &Printer) -> Result<u8> {
     if arguments.host {
         print_host_lines(&record, printer).ok();
     } else {
-        print_kernel_lines(&record.store, arguments, printer).ok();
+        let found = arguments.filter.find(&record.store, None, &Cancel::default())?;
+        print_kernel_lines(&record.store, &found, arguments, printer).ok();
     }
     if let Some(state) = &record.state {
         printer.aside(&Named { event: "state", body: state }, &format!("As it began: {}", state.summary())).ok();
@@ -45,8 +48,8 @@ fn print_host_lines(record: &Record, printer: &Printer) -> io::Result<()> {
     printer.event(Event::Output(lines.collect()))
 }
 
-fn print_kernel_lines(store: &Store, arguments: &Show, printer: &Printer) -> io::Result<()> {
-    let table = Table::new(store, arguments.filter.apply(store, &store.rows_by_thread()), arguments.order);
+fn print_kernel_lines(store: &Store, found: &RowSet, arguments: &Show, printer: &Printer) -> io::Result<()> {
+    let table = Table::new(store, found, &store.rows_by_thread(), arguments.order);
     let format = if printer.json { Format::Jsonl } else { arguments.format };
     let mut out = BufWriter::new(io::stdout().lock());
     let written = if io::stdout().is_terminal() {

@@ -96,13 +96,15 @@ fn write_csv(out: &mut dyn Write, store: &Store, lines: impl Iterator<Item = Ker
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::output::row_set::RowSet;
     use crate::output::store::tests::store_of;
     use crate::output::table::Order;
 
     fn exported(lines: &[(u32, u32, u32, &str)], order: Order, format: Format) -> String {
         let store = store_of(lines);
         let mut out = Vec::new();
-        export(&mut out, &store, &Table::new(&store, store.rows_by_thread(), order), format).unwrap();
+        let table = Table::new(&store, &RowSet::of_range(0..store.len()), &store.rows_by_thread(), order);
+        export(&mut out, &store, &table, format).unwrap();
         String::from_utf8(out).unwrap()
     }
 

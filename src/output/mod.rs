@@ -12,8 +12,10 @@ pub mod json;
 mod launches;
 #[cfg(feature = "gui")]
 pub mod layout;
+mod page;
 pub mod peek;
 pub mod record;
+pub mod row_set;
 pub mod saved;
 pub mod store;
 pub mod table;

@@ -1,43 +1,23 @@
 //! A run's launches and lines, packed tightly. A clone is cheap, so other threads work on snapshots.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::page::{Line, PAGE_LENGTH, Page};
 use super::peek::{PeekSite, Summary};
 use super::{KernelLine, Launch, Shape, Site, ThreadId};
 
 pub const MOST_LINES: usize = 12_000_000;
 pub const MOST_TEXT_BYTES: usize = 1 << 30;
 pub const MOST_LAUNCHES: usize = 1_000_000;
-const PAGE_LENGTH: usize = 1 << 13;
-
-#[derive(Clone, Copy)]
-struct Row {
-    block: u64,
-    launch: u32,
-    site: u32,
-    text_end: u32,
-    thread: u16,
-}
-
-#[derive(Clone, Default)]
-struct Page {
-    rows: Vec<Row>,
-    text: Vec<u8>,
-}
 
 #[derive(Clone)]
 pub struct StoredLaunch {
     pub launch: Launch,
     pub lines: u32,
-}
-
-#[derive(Clone, Copy)]
-pub struct Line<'a> {
-    pub launch: u32,
-    pub id: ThreadId,
-    pub site: u32,
-    pub text: &'a [u8],
+    /// From its first line to its last. Other launches may have lines in between.
+    pub rows: Range<u32>,
 }
 
 /// The printfs of a line, and the expression if it is a peek's.
@@ -60,7 +40,11 @@ pub struct Store {
 
 impl Store {
     pub fn len(&self) -> usize {
-        self.pages.last().map_or(0, |last| (self.pages.len() - 1) * PAGE_LENGTH + last.rows.len())
+        self.pages.last().map_or(0, |last| (self.pages.len() - 1) * PAGE_LENGTH + last.len())
+    }
+
+    pub(super) fn pages(&self) -> &[Arc<Page>] {
+        &self.pages
     }
 
     pub fn launch_count(&self) -> usize {
@@ -97,11 +81,15 @@ impl Store {
 
     #[inline]
     pub fn line(&self, row: u32) -> Line<'_> {
+        self.pages[row as usize / PAGE_LENGTH].line(row as usize % PAGE_LENGTH)
+    }
+
+    /// The launch and the thread that printed a row.
+    #[inline]
+    pub fn owner(&self, row: u32) -> (u32, ThreadId) {
         let page = &self.pages[row as usize / PAGE_LENGTH];
         let index = row as usize % PAGE_LENGTH;
-        let start = index.checked_sub(1).map_or(0, |before| page.rows[before].text_end);
-        let Row { block, launch, site, text_end, thread } = page.rows[index];
-        Line { launch, id: ThreadId { block, thread }, site, text: &page.text[start as usize..text_end as usize] }
+        (page.launches[index], page.id(index))
     }
 
     pub fn add_launch(&mut self, launch: Launch) {
@@ -113,7 +101,7 @@ impl Store {
             self.launches.push(Arc::default());
         }
         if let Some(page) = self.launches.last_mut() {
-            Arc::make_mut(page).push(StoredLaunch { launch, lines: 0 });
+            Arc::make_mut(page).push(StoredLaunch { launch, lines: 0, rows: 0..0 });
         }
     }
 
@@ -134,10 +122,15 @@ impl Store {
             }
         };
         let index = line.launch as usize - 1;
-        Arc::make_mut(&mut self.launches[index / PAGE_LENGTH])[index % PAGE_LENGTH].lines += 1;
+        let row = self.len() as u32;
+        let stored = &mut Arc::make_mut(&mut self.launches[index / PAGE_LENGTH])[index % PAGE_LENGTH];
+        if stored.lines == 0 {
+            stored.rows.start = row;
+        }
+        stored.rows.end = row + 1;
+        stored.lines += 1;
         let site = self.site_number(line);
         if let Some(expression) = &line.peek {
-            let row = self.len() as u32;
             let first = || Summary::new(PeekSite { site: line.site.clone(), expression: expression.clone() }, row);
             self.peeks.entry(site).or_insert_with(first).add(row, &line.text);
         }
@@ -145,13 +138,7 @@ impl Store {
             self.pages.push(Arc::default());
         }
         let Some(page) = self.pages.last_mut().map(Arc::make_mut) else { return };
-        let ThreadId { block, thread } = shape.id(line.block, line.thread);
-        page.text.extend(&line.text);
-        page.rows.push(Row { block, launch: line.launch, site, text_end: page.text.len() as u32, thread });
-        if page.rows.len() == PAGE_LENGTH {
-            page.text.shrink_to_fit();
-            page.rows.shrink_to_fit();
-        }
+        page.push(Line { launch: line.launch, id: shape.id(line.block, line.thread), site, text: &line.text });
         self.text_bytes += line.text.len();
     }
 
@@ -191,16 +178,20 @@ impl Store {
 
     /// All rows by launch and thread; each thread's stay in their order.
     pub fn rows_by_thread(&self) -> Vec<u32> {
+        self.sorted_by_thread(0..self.len() as u32)
+    }
+
+    pub fn sorted_by_thread(&self, rows: impl Iterator<Item = u32>) -> Vec<u32> {
         // Plain numbers sort quickest. From the top: 28 bits for the launch, 64 for the block, 12 for the thread
         // and 24 for the row.
-        let key = |(number, row): (usize, &Row)| {
-            u128::from(row.launch) << 100
-                | u128::from(row.block) << 36
-                | u128::from(row.thread & 0xfff) << 24
-                | number as u128
+        let key = |row: u32| {
+            let (launch, id) = self.owner(row);
+            u128::from(launch) << 100
+                | u128::from(id.block) << 36
+                | u128::from(id.thread & 0xfff) << 24
+                | u128::from(row)
         };
-        let mut keys = Vec::with_capacity(self.len());
-        keys.extend(self.pages.iter().flat_map(|page| &page.rows).enumerate().map(key));
+        let mut keys: Vec<_> = rows.map(key).collect();
         keys.sort_unstable();
         keys.iter().map(|key| *key as u32 & 0xff_ffff).collect()
     }
@@ -213,20 +204,15 @@ impl Store {
 
     /// Splits rows that are sorted by thread into each thread's.
     pub fn per_thread<'a>(&'a self, mut rows: &'a [u32]) -> impl Iterator<Item = (ThreadId, &'a [u32])> {
-        let owner = |row: u32| {
-            let Row { launch, block, thread, .. } =
-                self.pages[row as usize / PAGE_LENGTH].rows[row as usize % PAGE_LENGTH];
-            (launch, ThreadId { block, thread })
-        };
         std::iter::from_fn(move || {
-            let (launch, id) = owner(*rows.first()?);
-            let others = rows[1..].iter().take_while(|&&row| owner(row) == (launch, id)).count();
+            let (launch, id) = self.owner(*rows.first()?);
+            let others = rows[1..].iter().take_while(|&&row| self.owner(row) == (launch, id)).count();
             Some((id, rows.split_off(..=others)?))
         })
     }
 }
 
-// `rows_by_thread` has 24 bits for a row.
+// `sorted_by_thread` has 24 bits for a row.
 const _: () = assert!(MOST_LINES <= 1 << 24);
 
 #[cfg(test)]
@@ -253,6 +239,33 @@ pub mod tests {
                 site,
                 continued_at: Vec::new(),
                 text: text.into(),
+                peek: None,
+            });
+        }
+        store
+    }
+
+    /// Short lines of awkward bytes, from three launches that overlap. One seed in four has newlines inside lines.
+    pub fn random_store(seed: u64, lines: usize) -> Store {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut store = Store::default();
+        let shape = Shape { grid: Dim([3, 2, 1]), block: Dim([40, 2, 1]) };
+        for number in 1..=3 {
+            store.add_launch(Launch { number, kernel: None, shape, error: None, plain_text: false });
+        }
+        // The second last is the Kelvin sign, whose lower case is k.
+        let texts = ["a", "b", "B", "7", " ", "\r", "é", "\u{212a}", if seed.is_multiple_of(4) { "\n" } else { "a" }];
+        let pieces: Vec<&[u8]> = texts.map(str::as_bytes).into_iter().chain([&b"\x80"[..], b"\xc3"]).collect();
+        for row in 0..lines {
+            let (block, thread) = shape.indices(shape.nth(random.u128(..shape.threads())));
+            let text = (0..random.usize(..5)).flat_map(|_| pieces[random.usize(..pieces.len())]).copied().collect();
+            store.add_line(&KernelLine {
+                launch: 1 + (2 * row / lines) as u32 + random.u32(..2),
+                block,
+                thread,
+                site: Site { file: "a.cu".into(), line: random.u32(1..4) },
+                continued_at: Vec::new(),
+                text,
                 peek: None,
             });
         }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::row_set::RowSet;
 use super::store::Store;
 use super::{Dim, Shape, ThreadId};
 
@@ -26,13 +27,17 @@ pub struct Table {
 }
 
 impl Table {
-    /// `rows` are sorted by thread.
-    pub fn new(store: &Store, mut rows: Vec<u32>, order: Order) -> Self {
+    /// `sorted` is sorted by thread, and has at least the rows of `found`.
+    pub fn new(store: &Store, found: &RowSet, sorted: &[u32], order: Order) -> Self {
         match order {
-            Order::Thread => {}
-            Order::Arrival => rows.sort_unstable(),
-            Order::Folded => return Self::folded(store, &rows),
+            Order::Arrival => Self::listing(found.to_vec()),
+            Order::Thread => Self::listing(found.by_thread(store, sorted)),
+            Order::Folded => Self::folded(store, &found.by_thread(store, sorted)),
         }
+    }
+
+    /// Lists these rows as they are.
+    pub fn listing(rows: Vec<u32>) -> Self {
         Self { rows, ..Self::default() }
     }
 
@@ -135,7 +140,7 @@ mod tests {
             (0, 63, 1, "a"),
             (0, 1, 1, "a"),
         ]);
-        let table = Table::new(&store, store.rows_by_thread(), Order::Folded);
+        let table = Table::new(&store, &RowSet::of_range(0..store.len()), &store.rows_by_thread(), Order::Folded);
         let entries: Vec<_> = (0..table.len()).map(|index| table.thread_ranges(&store, index, 9)).collect();
         assert_eq!(entries, ["block 0 threads 0–1, block 0 thread 63 to block 1 thread 0", "block 0 thread 2"]);
     }

@@ -75,6 +75,14 @@ impl Workers {
         });
     }
 
+    /// Drops a value on another thread, since freeing millions of lines takes longer than a frame.
+    pub fn discard(&self, value: impl Send + 'static) {
+        self.spawn_service("free memory", move || {
+            drop(value);
+            Ok(())
+        });
+    }
+
     /// Starts work that has one result.
     pub(super) fn start<T: Send + 'static>(
         &self,
@@ -128,24 +136,42 @@ pub(super) fn take_all_finished<T>(list: &mut Vec<Pending<T>>) -> Vec<Result<T>>
 pub struct Responder<Question, Answer> {
     workers: Workers,
     questions: Sender<Question>,
-    answers: Receiver<Result<Answer>>,
+    replies: Receiver<Reply<Answer>>,
     is_busy: bool,
+}
+
+enum Reply<Answer> {
+    Early(Answer),
+    /// It has no answer if the work was given up.
+    Last(Result<Option<Answer>>),
 }
 
 impl<Question: Send + 'static, Answer: Send + 'static> Responder<Question, Answer> {
     pub fn new(workers: &Workers, name: &str, mut answer: impl FnMut(Question) -> Answer + Send + 'static) -> Self {
+        Self::in_stages(workers, name, move |question, _| Some(answer(question)))
+    }
+
+    /// `answer` also gets a function with which to publish early forms of its answer. It returns `None` to give up.
+    pub fn in_stages(
+        workers: &Workers,
+        name: &str,
+        mut answer: impl FnMut(Question, &dyn Fn(Answer)) -> Option<Answer> + Send + 'static,
+    ) -> Self {
         let (questions, asked) = bounded(1);
-        let (replies, answers) = bounded(1);
+        let (sender, replies) = unbounded();
         let own_workers = workers.clone();
         workers.spawn_service(name, move || {
+            let reply = |reply| {
+                sender.send(reply).ok();
+                own_workers.wake();
+            };
             for question in asked {
                 let _busy = own_workers.busy();
-                replies.send(catch_panic(|| Ok(answer(question)))).ok();
-                own_workers.wake();
+                reply(Reply::Last(catch_panic(|| Ok(answer(question, &|early| reply(Reply::Early(early)))))));
             }
             Ok(())
         });
-        Self { workers: workers.clone(), questions, answers, is_busy: false }
+        Self { workers: workers.clone(), questions, replies, is_busy: false }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -157,9 +183,17 @@ impl<Question: Send + 'static, Answer: Send + 'static> Responder<Question, Answe
         self.is_busy = self.questions.send(question).is_ok();
     }
 
+    /// Returns the latest answer that has come, early or not.
     pub fn answer(&mut self) -> Option<Answer> {
-        let answer = self.answers.try_recv().ok()?;
-        self.is_busy = false;
-        answer.map_err(|failure| self.workers.report(failure)).ok()
+        let mut latest = None;
+        for reply in self.replies.try_iter() {
+            self.is_busy = matches!(reply, Reply::Early(_));
+            match reply {
+                Reply::Early(answer) | Reply::Last(Ok(Some(answer))) => latest = Some(answer),
+                Reply::Last(Ok(None)) => {}
+                Reply::Last(Err(failure)) => self.workers.report(failure),
+            }
+        }
+        latest
     }
 }

@@ -96,7 +96,8 @@ impl Transfers {
             TransferAction::Export(path, format) => {
                 if let Some(view) = runs.history().view().cloned() {
                     self.write(path, shared, move |path| {
-                        files::replace(path, |out| export(out, &view.store, &view.table, format))
+                        let table = view.whole_table()?;
+                        files::replace(path, |out| export(out, &view.store, &table, format))
                     });
                 }
             }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::view::{Progress, Query, Question, View, Viewer};
+use super::view::{Query, View};
+use super::viewer::{Progress, Question, Viewer};
+use crate::cancel::Cancel;
 use crate::cuda::peek::Peek;
 use crate::output::cells::Colouring;
 use crate::output::peek::PeekSite;
@@ -77,7 +79,10 @@ pub struct History {
     /// The same for a row of the store.
     wanted_row: Option<u32>,
     asked: Option<Asked>,
+    /// Stops the work on what was last asked.
+    cancel: Cancel,
     viewer: Responder<Question, View>,
+    workers: Workers,
 }
 
 impl History {
@@ -94,7 +99,11 @@ impl History {
             wanted_site: None,
             wanted_row: None,
             asked: None,
-            viewer: Responder::new(workers, "view output", move |question| viewer.answer(question)),
+            cancel: Cancel::default(),
+            viewer: Responder::in_stages(workers, "view output", move |question, publish| {
+                viewer.answer(question, publish).ok()
+            }),
+            workers: workers.clone(),
         }
     }
 
@@ -150,7 +159,7 @@ impl History {
         while self.runs.len() >= MOST_RUNS
             || self.runs.iter().map(|run| run.record.store.len()).sum::<usize>() > MOST_LINES
         {
-            self.runs.remove(0);
+            self.workers.discard(self.runs.remove(0));
         }
         self.runs.push(Run { number, record, file, numbering, peeks: Vec::new(), changes: 0 });
         self.change(Inspect::Run(number));
@@ -170,7 +179,7 @@ impl History {
         match change {
             Inspect::Run(number) => {
                 self.shown = number;
-                self.view = None;
+                self.workers.discard(self.view.take());
                 self.wanted_row = None;
                 self.asked = None;
                 self.thread = None;
@@ -203,6 +212,8 @@ impl History {
                 if view.query.launch.is_some_and(|launch| !launches.contains_key(&launch)) {
                     self.change(Inspect::Launch(launches.keys().next().copied()));
                     self.wanted_site = Some(site);
+                } else if view.is_partial {
+                    self.wanted_site = Some(site);
                 } else {
                     self.select(view.entry_of_site(&site, self.thread));
                 }
@@ -215,7 +226,7 @@ impl History {
     fn go_to_peek(&mut self, peek: PeekSite) {
         let Some(store) = self.shown().map(|run| &run.record.store) else { return };
         let Some(summary) = store.peeks().values().find(|summary| summary.peek == peek) else { return };
-        let is_in_view = self.view.as_ref().is_some_and(|view| view.peeks.iter().any(|shown| shown.peek == peek));
+        let is_in_view = self.view.as_ref().is_some_and(|view| view.map.peeks.iter().any(|shown| shown.peek == peek));
         let odd_row = summary.first_odd_row;
         let launch = store.line(odd_row.unwrap_or(summary.first_row)).launch;
         if odd_row.is_some() || !is_in_view {
@@ -240,6 +251,11 @@ impl History {
             self.adopt(view);
         }
         if self.viewer.is_busy() {
+            // More lines are no reason to start again, or a run that keeps printing would never be shown.
+            if self.asked.as_ref().is_none_or(|asked| asked.query != self.query) {
+                self.cancel.cancel();
+                self.asked = None;
+            }
             return;
         }
         self.seek_launch();
@@ -249,6 +265,7 @@ impl History {
         if self.asked.as_ref() == Some(&now) {
             return;
         }
+        let cancel = Cancel::default();
         let question = Question {
             progress: run.progress(),
             query: self.query.clone(),
@@ -256,7 +273,9 @@ impl History {
             store: run.record.store.clone(),
             unfinished: run.record.unfinished.clone(),
             other: self.compared().map(|other| (other.progress(), other.record.store.clone())),
+            cancel: cancel.clone(),
         };
+        self.cancel = cancel;
         self.viewer.ask(question);
         self.asked = Some(now);
     }
@@ -268,15 +287,14 @@ impl History {
             self.entry = self.thread.and_then(|id| view.entry_of_thread(id));
         }
         let view = Arc::new(view);
-        self.view = Some(view.clone());
-        if view.query == self.query
-            && let Some(site) = self.wanted_site.take()
-        {
+        self.workers.discard(self.view.replace(view.clone()));
+        if view.is_partial || view.query != self.query {
+            return;
+        }
+        if let Some(site) = self.wanted_site.take() {
             self.select(view.entry_of_site(&site, None));
         }
-        if view.query == self.query
-            && let Some(row) = self.wanted_row.take()
-        {
+        if let Some(row) = self.wanted_row.take() {
             self.select(view.entry_of_row(row));
         }
     }

@@ -9,10 +9,13 @@ pub mod history;
 mod number_names;
 pub mod options;
 pub mod peeks;
+mod sorted_lines;
 mod start;
 pub mod studies;
 pub mod tracing;
 pub mod view;
+mod view_map;
+mod viewer;
 
 use activity::{Activity, Purpose};
 use ahead::Ahead;

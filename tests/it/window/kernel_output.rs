@@ -45,6 +45,7 @@ fn a_filter_narrows_the_table_the_map_and_the_export() {
     screen.fill("Filter", "block:0 /[12] =/");
     screen.wait_for("3 filtered out");
     assert_eq!(rows(&screen), 2);
+    assert!(screen.has("2 of 5 lines"));
     screen.click("Export");
     screen.click("Copy 2 lines");
     screen.click("Raw stream");

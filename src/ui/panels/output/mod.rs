@@ -89,7 +89,7 @@ impl Panel for OutputPanel {
         launches::show(ui, &mut self.launches, history, &run.record, if is_low { 2.0 } else { 3.5 }, actions);
         folded::show(ui, &run.record);
         let Some(view) = history.view() else { return };
-        let Some(cells) = &view.cells else { return self.show_table(ui, workbench, view, actions) };
+        let Some(cells) = &view.map.cells else { return self.show_table(ui, workbench, view, actions) };
         let room = ui.available_rect_before_wrap();
         if room.width() > SIDE_BY_SIDE_WIDTH {
             let (left, right) = room.split_left_right_at_fraction(0.55);
@@ -267,7 +267,7 @@ fn map_heading(ui: &mut Ui, view: &View, cells: &Cells, actions: &mut Vec<Action
     ui.label(
         RichText::new(format!(
             "{} of {} printed",
-            grouped(view.printing_threads),
+            grouped(view.map.printing_threads),
             counted(cells.shape.threads(), "thread")
         ))
         .font(theme::strong(13.0)),
@@ -279,15 +279,16 @@ fn map_heading(ui: &mut Ui, view: &View, cells: &Cells, actions: &mut Vec<Action
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
     let fixed = [(Colouring::Printed, "printed"), (Colouring::Count, "count"), (Colouring::SourceLine, "source line")]
         .map(|(colouring, name)| (colouring, name.to_owned()));
-    let names = view.number_names.iter().map(|name| abridged(&printable(name), LONGEST_NAME));
+    let names = view.map.number_names.iter().map(|name| abridged(&printable(name), LONGEST_NAME));
     let numbers = names.enumerate().map(|(nth, name)| (Colouring::Number(nth), name));
     // Each option is a colouring, and the index of its peek if it has one.
     let mut options = peek_colourings(view);
     options.extend(fixed.into_iter().chain(numbers).map(|(colouring, name)| ((colouring, 0), name)));
-    let current = (view.colouring, if matches!(view.colouring, Colouring::Peek(_)) { view.chosen_peek } else { 0 });
+    let current =
+        (view.map.colouring, if matches!(view.map.colouring, Colouring::Peek(_)) { view.map.chosen_peek } else { 0 });
     match from_right(ui, |ui| choice(ui, "Colour: ", &current, options)) {
         Some((Colouring::Peek(part), index)) => {
-            actions.push(Inspect::ColourByPeek(view.peeks[index].peek.clone(), part).into());
+            actions.push(Inspect::ColourByPeek(view.map.peeks[index].peek.clone(), part).into());
         }
         Some((colouring, _)) => actions.push(Inspect::Colouring(colouring).into()),
         None => {}
@@ -296,7 +297,7 @@ fn map_heading(ui: &mut Ui, view: &View, cells: &Cells, actions: &mut Vec<Action
 
 fn peek_colourings(view: &View) -> Vec<((Colouring, usize), String)> {
     let mut options = Vec::new();
-    for (index, summary) in view.peeks.iter().enumerate() {
+    for (index, summary) in view.map.peeks.iter().enumerate() {
         let expression = abridged(&summary.peek.expression, 24);
         let members = if summary.parts > 1 { &[".x", ".y", ".z", ".w"][..] } else { &[""] };
         for (part, member) in members.iter().enumerate().take(summary.parts) {

@@ -21,6 +21,7 @@ use crate::workbench::{Action, Workbench};
 const DETAIL_HEIGHT: f32 = 84.0;
 /// More would stall the window and most clipboards.
 const MOST_COPIED_LINES: usize = 100_000;
+const STILL_COUNTING: &str = "Still counting the lines that match…";
 
 pub fn show(ui: &mut Ui, list: &mut List, workbench: &Workbench, view: &View, actions: &mut Vec<Action>) {
     let history = workbench.runs().history();
@@ -29,6 +30,8 @@ pub fn show(ui: &mut Ui, list: &mut List, workbench: &Workbench, view: &View, ac
         ui.horizontal(|ui| from_right(ui, |ui| controls(ui, workbench, view, actions)));
         if let Some(error) = &view.filter_error {
             ui.colored_label(palette.error, error);
+        } else if let Some(count) = match_count(view) {
+            ui.label(RichText::new(count).font(theme::small()).color(palette.muted));
         }
     });
     if view.len() == 0 {
@@ -73,12 +76,15 @@ pub fn show(ui: &mut Ui, list: &mut List, workbench: &Workbench, view: &View, ac
 fn controls(ui: &mut Ui, workbench: &Workbench, view: &View, actions: &mut Vec<Action>) {
     let query = workbench.runs().history().query();
     widgets::menu(ui, "Export", |ui| {
-        let copy = ui.add_enabled(
-            view.table.rows.len() <= MOST_COPIED_LINES,
-            egui::Button::new(format!("Copy {}", counted(view.table.rows.len() as u64, "line"))),
-        );
+        let count = view.table.rows.len();
+        let (title, hindrance) = if view.is_partial {
+            ("Copy".into(), STILL_COUNTING)
+        } else {
+            (format!("Copy {}", counted(count as u64, "line")), "Too many to copy; export them to a file.")
+        };
+        let copy = ui.add_enabled(!view.is_partial && count <= MOST_COPIED_LINES, egui::Button::new(title));
         let mut text = Vec::new();
-        if copy.on_disabled_hover_text("Too many to copy; export them to a file.").clicked()
+        if copy.on_disabled_hover_text(hindrance).clicked()
             && export(&mut text, &view.store, &view.table, Format::Text).is_ok()
         {
             ui.ctx().copy_text(String::from_utf8_lossy(&text).into());
@@ -112,6 +118,17 @@ fn controls(ui: &mut Ui, workbench: &Workbench, view: &View, actions: &mut Vec<A
     {
         actions.push(Inspect::Filter(filter).into());
     }
+}
+
+/// How many lines the filter keeps, as in `5 of 1,024 lines`.
+fn match_count(view: &View) -> Option<String> {
+    if view.is_partial {
+        return Some(STILL_COUNTING.into());
+    }
+    if view.query.filter.trim().is_empty() || view.comparison.is_some() || view.len() == 0 {
+        return None;
+    }
+    Some(format!("{} of {}", grouped(view.table.rows.len() as u64), counted(view.unfiltered_lines as u64, "line")))
 }
 
 fn why_empty(view: &View) -> &'static str {
@@ -189,6 +206,7 @@ fn detail(ui: &mut Ui, workbench: &Workbench, view: &View, actions: &mut Vec<Act
             "launch {}, block ({}) thread ({}), {}:{}",
             line.launch, line.block, line.thread, line.site.file, line.site.line
         ),
+        (None, Some((id, launch))) if view.is_partial => launch.shape.describe(id),
         (None, Some((id, launch))) => format!("{} has no line here", launch.shape.describe(id)),
         (None, None) => return,
     };

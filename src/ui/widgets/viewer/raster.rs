@@ -9,6 +9,7 @@ const FILTERS: TextureOptions = TextureOptions { minification: TextureFilter::Li
 
 pub struct Raster<Request> {
     worker: Responder<Request, (Request, ColorImage)>,
+    workers: Workers,
     requested: Option<Request>,
     latest: Option<(Request, TextureHandle)>,
 }
@@ -19,13 +20,17 @@ impl<Request: Clone + PartialEq + Send + 'static> Raster<Request> {
             let image = render(&request);
             (request, image)
         });
-        Self { worker, requested: None, latest: None }
+        Self { worker, workers: workers.clone(), requested: None, latest: None }
     }
 
     /// Until the image for this request is ready, the last one is stretched to where `place_of` says it belongs now.
     pub fn draw(&mut self, painter: &Painter, request: Request, place_of: impl FnOnce(&Request) -> Option<Rect>) {
         if let Some((answered, image)) = self.worker.answer() {
-            self.latest = Some((answered, painter.ctx().load_texture("raster", image, FILTERS)));
+            let texture = painter.ctx().load_texture("raster", image, FILTERS);
+            // The old request may be the last owner of millions of values.
+            if let Some((old, _)) = self.latest.replace((answered, texture)) {
+                self.workers.discard(old);
+            }
         }
         if !self.worker.is_busy() && self.requested.as_ref() != Some(&request) {
             self.worker.ask(self.requested.insert(request).clone());
