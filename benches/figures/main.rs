@@ -32,18 +32,20 @@ fn main() {
         Some("preview") => preview(),
         Some("editor") => editor::measure(),
         Some("clangd") => clangd::measure(),
-        Some(lines) => {
-            panel::measure(lines.parse().expect("a part that docs/performance.md names, or a number of lines"))
-        }
-        // A process for each, so that one's memory does not count for the next.
+        Some("panel") if wanted.is_empty() => measure_apart(&["panel 1048576", "panel 10485760"]),
+        Some("panel") => panel::measure(wanted.parse().expect("a number of lines")),
+        Some(other) => panic!("{other} is not a part that docs/performance.md names"),
         None => {
-            let parts = ["run", "sharing", "transfers", "frame", "start", "preview"];
-            for part in parts.into_iter().chain(["256", "1048576", "10485760", "editor", "clangd"]) {
-                assert!(
-                    std::process::Command::new(std::env::current_exe().unwrap()).arg(part).status().unwrap().success()
-                );
-            }
+            measure_apart(&["run", "sharing", "transfers", "frame", "start", "preview", "panel", "editor", "clangd"])
         }
+    }
+}
+
+/// A process for each part, so that one's memory does not count for the next.
+fn measure_apart(parts: &[&str]) {
+    for part in parts {
+        let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+        assert!(command.args(part.split(' ')).status().unwrap().success());
     }
 }
 
