@@ -89,8 +89,10 @@ impl AccessSums {
         self.waste() > 0 && self.waste() >= self.least / 2
     }
 
+    /// Only one request is kept, so in global memory the sums have to agree with it: one sector for each request.
     pub fn is_contended(&self) -> bool {
-        self.worst.as_ref().is_some_and(Request::is_contended)
+        let sums_agree = self.space == Space::Shared || self.units == self.requests;
+        sums_agree && self.worst.as_ref().is_some_and(Request::is_contended)
     }
 
     /// The field's own word for how these accesses fare.
@@ -206,4 +208,22 @@ pub fn accesses(recording: &Recording, description: &Description, regions: &Regi
     }
     all.sort_by_key(|sums| Reverse((sums.waste(), sums.is_contended(), sums.units)));
     all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_contended_request_does_not_speak_for_a_line_of_scattered_ones() {
+        let space = Space::Global;
+        let kind = AccessKind::Atomic;
+        let request = Request { space, kind, width: 4, block: 0, warp: 0, lanes: vec![(0, 64), (1, 64)] };
+        for (units, verdict) in [(10, "contended"), (37, "coalesced")] {
+            let site = Site { file: "a.cu".into(), line: 1 };
+            let worst = Some(request.clone());
+            let sums = AccessSums { site, space, kind, requests: 10, units, least: units, worst, explanation: None };
+            assert_eq!(sums.verdict(), verdict);
+        }
+    }
 }

@@ -9,8 +9,7 @@ use crate::workbench::tabs::{Dock, Part, ShownTabs};
 const NARROWEST_SIDEBAR: f32 = 150.0;
 const NARROWEST_INSPECTOR: f32 = 300.0;
 const NARROWEST_EDITOR: f32 = 360.0;
-/// This leaves each of two files about 30 columns.
-/// It leaves each side about 50 columns.
+/// This leaves each of two files about 50 columns.
 const NARROWEST_SPLIT_EDITOR: f32 = 900.0;
 const LOWEST_DOCK: f32 = 90.0;
 /// A window that is narrower and taller than this, such as half a screen, has both docks under the editor.

@@ -68,12 +68,15 @@ impl<T: Pin> Pins<T> {
         self.list.len() < count
     }
 
-    /// Lets each be changed, though not moved.
+    /// Lets each be changed, though not moved. One that would then clash with another stays as it is, so none is lost.
     pub(in crate::workbench) fn change_each(&mut self, mut change: impl FnMut(&mut T)) {
-        for pin in &mut self.list {
-            change(pin);
+        for index in 0..self.list.len() {
+            let mut changed = self.list[index].clone();
+            change(&mut changed);
+            if !self.list.iter().any(|other| other.clashes_with(&changed)) {
+                self.list[index] = changed;
+            }
         }
-        self.list = without_clashes(self.list.drain(..));
     }
 
     pub(in crate::workbench) fn clear(&mut self) {
@@ -121,5 +124,30 @@ impl<T: Pin> Pins<T> {
 
     pub(in crate::workbench) fn follow_removal(&mut self, removed: &str) {
         self.list.retain(|pin| !is_within(pin.place().0, removed));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A name on the first line.
+    impl Pin for char {
+        fn place(&self) -> (&str, u32) {
+            ("a.cu", 1)
+        }
+
+        fn move_to(&mut self, _file: String, _line: u32) {}
+
+        fn clashes_with(&self, other: &Self) -> bool {
+            self == other
+        }
+    }
+
+    #[test]
+    fn a_change_that_would_clash_is_left_out() {
+        let mut pins = Pins::new(vec!['a', 'b', 'c']);
+        pins.change_each(|pin| *pin = if *pin == 'c' { 'd' } else { 'b' });
+        assert_eq!(pins.list, ['a', 'b', 'd']);
     }
 }

@@ -292,7 +292,7 @@ impl History {
             return;
         }
         if let Some(site) = self.wanted_site.take() {
-            self.select(view.entry_of_site(&site, None));
+            self.select(view.entry_of_site(&site, self.thread));
         }
         if let Some(row) = self.wanted_row.take() {
             self.select(view.entry_of_row(row));

@@ -146,7 +146,7 @@ fn a_thread_at_fault_is_on_the_map_and_can_be_debugged() {
     let computer = Computer::with_gpu();
     let mut screen = Screen::open(&computer, Some(&fixture("flawed.cu")));
     screen.set_arguments("past");
-    screen.click("Check");
+    screen.click_right_tab("Check");
     screen.click("Check for errors");
     screen.wait_for("4 threads of past<<<2, 32>>>");
     screen.node("Grid map");
@@ -160,7 +160,7 @@ fn a_thread_at_fault_is_on_the_map_and_can_be_debugged() {
 fn a_profile_has_a_timeline_and_a_row_for_each_kernel() {
     let computer = Computer::with_gpu();
     let mut screen = Screen::open(&computer, Some(&in_repo("kernels/vector_add.cu")));
-    screen.click("Profile");
+    screen.click_right_tab("Profile");
     screen.click("Profile the kernels");
     screen.node("Timeline");
     screen.click("add ");

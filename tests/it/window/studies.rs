@@ -36,7 +36,7 @@ fn findings_are_listed_by_line_and_reach_the_problems() {
     let (computer, _sshd) = with_recorded_sanitizer();
     let mut screen = Screen::open(&computer, Some("flawed.cu"));
     screen.set_arguments("all");
-    screen.click("Check");
+    screen.click_right_tab("Check");
     screen.click("Check for errors");
     screen.wait_for("4 threads of past<<<2, 32>>> wrote global memory out of bounds");
     screen.node("Grid map");
