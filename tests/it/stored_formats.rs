@@ -87,7 +87,7 @@ fn draft_version_1_and_those_that_cannot_be_read() {
 fn run_version_2() {
     let computer = Computer::new();
     let shown = computer.kernelpad(&["show", &computer.write("a.kprun", stored("run-2.kprun"))]).expect(0);
-    assert_eq!(shown.stdout, "launch 1: k<<<1, 1>>>\n[block 0,0,0 thread 0,0,0] sum = 2.5\n");
+    assert_eq!(shown.stdout, "launch 1: k<<<1, 1>>>\n[block 0,0,0 thread 0,0,0] a.cu:4: sum = 2.5\n");
 }
 
 #[test]
