@@ -6,7 +6,7 @@ use super::commands::Command;
 use super::commands::project::ProjectCommand;
 use super::menu;
 use super::theme::palette;
-use super::widgets::{self, from_right};
+use super::widgets;
 use crate::words::file_name;
 use crate::workbench::debugger::DebugAction;
 use crate::workbench::runs::RunAction;
@@ -71,7 +71,9 @@ fn run_settings(ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
     if ui.available_width() < 110.0 {
         return;
     }
-    from_right(ui, |ui| {
+    // Without an id of its own it would become another widget when Stop goes, and lose a click that has begun.
+    let from_right = egui::Layout::right_to_left(egui::Align::Center);
+    ui.scope_builder(egui::UiBuilder::new().scope_id(egui::Id::unique("run settings")).layout(from_right), |ui| {
         actions.extend(Command::Project(ProjectCommand::RunSettings).button(ui, workbench, |ui, title| {
             Button::new(RichText::new(title).color(palette(ui).muted)).frame_when_inactive(false)
         }));

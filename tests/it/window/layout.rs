@@ -2,6 +2,7 @@
 
 use egui::accesskit::Role;
 use egui::{Key, Modifiers, Rect, vec2};
+use egui_kittest::kittest::NodeT;
 use egui_kittest::kittest::Queryable;
 
 use crate::support::window::Screen;
@@ -202,4 +203,15 @@ fn splitting_a_narrow_editor_hides_the_right_panel_until_one_file_is_left() {
         screen.press(COMMAND_SHIFT, Key::J);
         assert_eq!(screen.has("Kernel output"), !keeps_panel);
     }
+}
+
+/// A click is lost if its button becomes another widget between the press and the release.
+#[test]
+fn run_settings_stays_the_same_button_when_stop_comes_and_goes() {
+    let computer = Computer::new();
+    let mut screen = Screen::on_project(&computer, &[("a.cu", "#include <unistd.h>\nint main() { pause(); }\n")]);
+    let idle = screen.node("Run settings…").accesskit_node().locate();
+    screen.click("Run");
+    screen.node("Stop");
+    assert_eq!(screen.node("Run settings…").accesskit_node().locate(), idle);
 }
