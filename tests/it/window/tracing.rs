@@ -17,8 +17,7 @@ fn a_saved_trace_is_shown_beside_its_source_and_can_be_stepped_through() {
     }
     screen.wait_for("Line 22: 84 of 96 threads ran this line, 336 times in all");
 
-    screen.fill("Who wrote", "out[3]");
-    screen.key(Key::Enter);
+    ask_who_wrote(&mut screen, "out[3]");
     screen.wait_for("out[3]: written by block (0,0,0) thread (3,0,0), line 26.");
     screen.wait_for("15 of 17");
     screen.click("Back");
@@ -31,8 +30,7 @@ fn a_saved_trace_is_shown_beside_its_source_and_can_be_stepped_through() {
     screen.wait_for("10 ran the line");
     screen.click("First NaN");
     screen.wait_for("No step made a NaN");
-    screen.fill("Who wrote", "result[3]");
-    screen.key(Key::Enter);
+    ask_who_wrote(&mut screen, "result[3]");
     screen.wait_for("The recording has no array result. It has out.");
 }
 
@@ -49,8 +47,7 @@ pub fn follow_the_samples_steps(computer: &Computer) {
     {
         screen.wait_for(text);
     }
-    screen.fill("Who wrote", "out[4032]");
-    screen.key(Key::Enter);
+    ask_who_wrote(&mut screen, "out[4032]");
     screen.click("nothing had written it; see line 18");
     screen.wait_for("64 did not run it");
     // The map is as wide as it is high, and its last column skipped the line.
@@ -68,6 +65,11 @@ fn open_sample(computer: &Computer) -> Screen {
     Screen::on_project(computer, &[("transpose.cu", &sample)])
 }
 
+fn ask_who_wrote(screen: &mut Screen, element: &str) {
+    screen.fill("Who wrote", element);
+    screen.key(Key::Enter);
+}
+
 fn trace(screen: &mut Screen) {
     screen.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::R);
 }
@@ -77,8 +79,7 @@ fn recording_the_variables_keeps_the_answer_and_the_step() {
     let computer = Computer::new();
     let mut screen = open_sample(&computer);
     trace(&mut screen);
-    screen.fill("Who wrote", "out[4032]");
-    screen.key(Key::Enter);
+    ask_who_wrote(&mut screen, "out[4032]");
     screen.wait_for("22 ran y = blockIdx.x * TILE + threadIdx.y;");
     screen.wait_for("14 of 14");
     screen.click("Run again and record it");
