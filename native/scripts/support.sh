@@ -67,12 +67,15 @@ build_stand_in() {
     link_library stand-in.so "$@" stand-in.o "$rewriter_object" -Xlinker -soname,libcuda.so.1,--no-as-needed,./named.so
 }
 
-# Takes a part's name and the command that builds it, and starts that. It leaves PART.done if it succeeds.
+# Takes a part's name and the command that builds it, and starts that. It leaves PART.done if it succeeds, so that a
+# preparation that was stopped goes on where it was.
 start_part() {
   part=$1
   shift
-  rm -f "$part.done"
-  { "$@" >"$part.log" 2>&1 && true >"$part.done"; echo part; } &
+  {
+    [ -e "$part.done" ] || { "$@" >"$part.log" 2>&1 && true >"$part.done"; }
+    echo part
+  } &
   parts="$parts $part" builders="$builders $!"
 }
 
