@@ -6,7 +6,7 @@ use super::containers::{Measured, measure};
 use super::elements::{Access, Container};
 use super::indexing::{look_at, pointer_of, resolve_harmless};
 use super::pointers::{address_of, is_on_gpu};
-use super::readable::{self, printed_members};
+use super::readable::{Value, printed_members};
 use super::types::{dimensions, is_pointer, type_of, without_spaces};
 use super::{bytes, variables};
 use crate::debug::gdb::{CommandError, Gdb};
@@ -36,8 +36,8 @@ struct Elements {
 }
 
 impl Elements {
-    fn find(gdb: &mut Gdb, expression: &str) -> Result<Self, CommandError> {
-        let value = look_at(gdb, expression)?;
+    fn find(gdb: &mut Gdb, value: &Value) -> Result<Self, CommandError> {
+        let expression = &value.expression;
         if let Some(reason) = &value.error {
             return Err(reason.clone().into());
         }
@@ -48,7 +48,7 @@ impl Elements {
                 outer = Some(*length);
                 start.clone()
             }
-            Some(Container { access: Access::Pointee(_), .. }) => pointer_of(gdb, &value)?,
+            Some(Container { access: Access::Pointee(_), .. }) => pointer_of(gdb, value)?,
             Some(_) => return Err("Its elements do not lie side by side. Unfold it to see them.".to_owned().into()),
             None if printed::members(&value.printed).is_some() && outer.is_none() && !is_pointer(&value.type_name) => {
                 if printed_members("", &value.printed).iter().any(|(name, ..)| name.is_some()) {
@@ -91,6 +91,12 @@ fn size_of(gdb: &mut Gdb, text: &str, what: &str) -> Result<Option<u64>, Command
     if text.trim().is_empty() {
         return Ok(None);
     }
+    // Plain digits need no round trip. With a zero in front they are octal.
+    if let Ok(size @ 1..) = text.parse::<u64>()
+        && size.to_string() == text
+    {
+        return Ok(Some(size));
+    }
     let value = variables::value_of(gdb, text, false)?;
     match (value.error, printed::number(&value.text)) {
         (Some(reason), _) => Err(format!("The {what} cannot be evaluated: {reason}").into()),
@@ -102,7 +108,8 @@ fn size_of(gdb: &mut Gdb, text: &str, what: &str) -> Result<Option<u64>, Command
 /// The first `count` elements as gdb prints them, which keeps every digit.
 pub fn list(gdb: &mut Gdb, location: &Location, count: &str) -> Result<Vec<Number>, CommandError> {
     let expression = resolve_harmless(gdb, &location.expression)?;
-    let elements = Elements::find(gdb, &expression)?;
+    let value = look_at(gdb, &expression)?;
+    let elements = Elements::find(gdb, &value)?;
     let count = if count == "0" { 0 } else { size_of(gdb, count, "count")?.unwrap_or(0) };
     elements.check_count(count)?;
     let (address, space) = elements.address(gdb)?;
@@ -114,9 +121,11 @@ pub fn list(gdb: &mut Gdb, location: &Location, count: &str) -> Result<Vec<Numbe
 pub fn read(gdb: &mut Gdb, request: &ArrayRequest) -> Result<Array, CommandError> {
     let expression = resolve_harmless(gdb, &request.expression)?;
     let count = size_of(gdb, &request.count, "count")?;
-    let mut array = match read_matrix(gdb, &expression, count)? {
+    let value = look_at(gdb, &expression)?;
+    let matrix = if value.container.is_none() { read_matrix(gdb, &expression, count)? } else { None };
+    let mut array = match matrix {
         Some(array) => array,
-        None => read_elements(gdb, &expression, count)?,
+        None => read_elements(gdb, &value, count)?,
     };
     if let Some(channels) = request.channels
         && channels != array.channels
@@ -183,8 +192,8 @@ fn shaped(bytes: Arc<Vec<u8>>, number: NumberType, per_element: u64, width: Opti
     }
 }
 
-fn read_elements(gdb: &mut Gdb, expression: &str, count: Option<u64>) -> Result<Array, CommandError> {
-    let elements = Elements::find(gdb, expression)?;
+fn read_elements(gdb: &mut Gdb, value: &Value, count: Option<u64>) -> Result<Array, CommandError> {
+    let elements = Elements::find(gdb, value)?;
     let default_count = elements.inner.iter().product::<u64>().max(DEFAULT_COUNT);
     let count = count.or(elements.length()).unwrap_or(default_count);
     elements.check_count(count)?;
@@ -198,7 +207,7 @@ fn read_elements(gdb: &mut Gdb, expression: &str, count: Option<u64>) -> Result<
         return read_rows(gdb, &elements.first, count, row, &kind);
     }
     let (address, space) = elements.address(gdb)?;
-    let Some((number, per_element)) = number_type(gdb, &elements.first)? else {
+    let Some((number, per_element)) = number_type(gdb, &first)? else {
         let element = without_spaces(&first.type_name);
         let numbers = bytes::printed_numbers(gdb, space, &element, address, count)?;
         let bytes = numbers.iter().flat_map(|number| number.rounded().to_le_bytes()).collect();
@@ -220,7 +229,8 @@ fn read_elements(gdb: &mut Gdb, expression: &str, count: Option<u64>) -> Result<
 fn read_rows(gdb: &mut Gdb, first_row: &str, count: u64, row: &Container, kind: &Kind) -> Result<Array, CommandError> {
     let refusal = || CommandError::from("Its rows are not numbers, or differ in length. Name one of them.".to_owned());
     let Access::Contiguous { start, element_bytes, .. } = &row.access else { return Err(refusal()) };
-    let (number, per_element) = number_type(gdb, &format!("{start}[0]"))?.ok_or_else(refusal)?;
+    let first = look_at(gdb, &format!("{start}[0]"))?;
+    let (number, per_element) = number_type(gdb, &first)?.ok_or_else(refusal)?;
     let (_, space) = address_of(gdb, &format!("&{start}[0]"))?;
     let rows: Vec<_> = (0..count.min(MOST_ROWS)).map(|index| format!("(&{first_row})[{index}]")).collect();
     let mut pointers = Vec::new();
@@ -263,11 +273,11 @@ fn list_numbers(expression: &str, printed: &str, numbers: &mut Vec<[String; 3]>)
 }
 
 /// The type of number that an element is made of, and how many it has. Returns `None` if it has several types.
-fn number_type(gdb: &mut Gdb, element: &str) -> Result<Option<(NumberType, u64)>, CommandError> {
-    let value = readable::fetch(gdb, vec![element.into()])?.remove(0);
-    if let Some(reason) = value.error {
-        return Err(reason.into());
+fn number_type(gdb: &mut Gdb, value: &Value) -> Result<Option<(NumberType, u64)>, CommandError> {
+    if let Some(reason) = &value.error {
+        return Err(reason.clone().into());
     }
+    let element = &value.expression;
     let mut numbers = Vec::new();
     list_numbers(element, &value.printed, &mut numbers);
     let mut questions = vec![format!("sizeof({element})")];

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::types::{is_pointer, spelled, type_of, without_spaces};
+use super::types::{is_pointer, parse_whatis, spelled, type_of, whatis, without_spaces};
 use crate::debug::gdb::{CommandError, Gdb, evaluate, shell, text_of};
 use crate::finding::Result;
 
@@ -46,10 +46,14 @@ pub fn for_reading(gdb: &mut Gdb, pointer: &str, address: u64) -> Result<String>
 
 /// Where a pointer points or a variable lies, and cuda-gdb's name for that kind of memory.
 pub fn address_of(gdb: &mut Gdb, expression: &str) -> Result<(u64, &'static str), CommandError> {
-    let type_name = type_of(gdb, expression)?;
-    let is_address = is_pointer(&type_name) || expression.trim().starts_with("0x");
-    let operator = if is_address { "" } else { "&" };
-    let value = text_of(gdb.peek([evaluate(&format!("(unsigned long){operator}({expression})"))])?.remove(0))?;
+    let as_number = |operator: &str| evaluate(&format!("(unsigned long){operator}({expression})"));
+    // It is most often a pointer, so its value is asked for along with its type.
+    let mut replies = gdb.peek([whatis(expression), as_number("")])?;
+    let type_name = parse_whatis(&text_of(replies.remove(0))?).to_owned();
+    if !is_pointer(&type_name) && !expression.trim().starts_with("0x") {
+        replies = gdb.peek([as_number("&")])?;
+    }
+    let value = text_of(replies.remove(0))?;
     let last_word = value.rsplit(' ').next().unwrap_or_default();
     let address = last_word.parse().map_err(|_| format!("{expression} has no address: {value}"))?;
 

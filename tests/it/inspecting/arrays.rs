@@ -49,6 +49,7 @@ fn a_picture_has_the_size_that_is_known_or_given_as_an_expression() {
             "array 2 waves",
             "array rows.size()-1 rows[2]",
             "picture no.npy points count 3",
+            "picture no.npy table width 010",
             "picture no.npy points width nothing",
             "picture no.npy (char *)8",
             "picture no.npy in",
@@ -56,9 +57,10 @@ fn a_picture_has_the_size_that_is_known_or_given_as_an_expression() {
         ];
         let session = computer.debug(&["a.cu", "--no-break-main", "--break", "a.cu:13"], &commands).expect(0);
         let refusals = answers(&session);
-        let expected = ["only 2 elements", "width cannot be evaluated", "Cannot access memory", "is a struct"];
+        let expected =
+            ["only 2 elements", "rows of 8", "width cannot be evaluated", "Cannot access memory", "is a struct"];
         assert!(
-            refusals.len() == 4 && refusals.iter().zip(expected).all(|(said, words)| said.contains(words)),
+            refusals.len() == 5 && refusals.iter().zip(expected).all(|(said, words)| said.contains(words)),
             "{refusals:?}"
         );
         leaves_no_file(&session);
