@@ -36,7 +36,7 @@ pub trait Host: Send + Sync {
 pub struct Pipes {
     pub input: Input,
     pub output: Receiver<Chunk>,
-    /// Set where the output is long and only its whole matters, so that it may be gathered into large pieces.
+    /// Set where the output is long and only its whole matters, so that much of it may be on its way at once.
     is_bulk: Arc<AtomicBool>,
 }
 

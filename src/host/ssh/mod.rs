@@ -5,6 +5,7 @@ mod host_key;
 mod identity;
 mod login;
 mod pump;
+mod receive_window;
 mod system;
 mod tunnel;
 mod unreachable;

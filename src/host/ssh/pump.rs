@@ -6,14 +6,15 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, TrySendError, unbounded};
 use polling::{Event, Events, Poller};
 use ssh2::{BlockDirections, Channel, ErrorCode, Session};
 
+use super::receive_window::ReceiveWindow;
 use crate::host::liveness::{HEARTBEAT, Silence};
 use crate::host::multiplexer::Multiplexer;
 use crate::host::{CHUNK_BYTES, Chunk, FarEnds, Host, Pipes, script};
@@ -191,8 +192,8 @@ struct Stream {
     unsent: Vec<u8>,
     output: Sender<Chunk>,
     undelivered: Option<Chunk>,
-    /// Only the multiplexer heeds it.
     is_bulk: Arc<AtomicBool>,
+    window: ReceiveWindow,
 }
 
 impl Stream {
@@ -205,6 +206,7 @@ impl Stream {
             output: ends.output,
             undelivered: None,
             is_bulk: ends.is_bulk,
+            window: ReceiveWindow::default(),
         }
     }
 
@@ -285,10 +287,19 @@ impl Stream {
 
     fn read(&mut self, link: &mut Link, buffer: &mut [u8]) -> io::Result<bool> {
         let (Some(channel), None) = (&mut self.channel, &self.undelivered) else { return Ok(false) };
+        // This waits while keys are exchanged. A read meanwhile would mix its own adjustment up with this one.
+        if let Some(more) = self.window.shortfall(channel.read_window().remaining)
+            && link.call(|_| channel.adjust_receive_window(more.into(), true))?.is_none()
+        {
+            return Ok(false);
+        }
         // stderr shares stdout's window, so it has to be drained too.
         self.undelivered = if let Some(count @ 1..) = link.call(|_| channel.stderr().read(buffer))? {
             Some(Chunk::Stderr(buffer[..count].to_vec()))
         } else if let Some(count @ 1..) = link.call(|_| channel.read(buffer))? {
+            if self.is_bulk.load(Ordering::Relaxed) {
+                self.window.note_arrival(count, Instant::now());
+            }
             Some(Chunk::Stdout(buffer[..count].to_vec()))
         } else if channel.eof() {
             self.stage = Stage::Closing;

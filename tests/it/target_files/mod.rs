@@ -8,8 +8,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
-use crate::support::{Computer, NEW_CUDA, Outcome, Sshd};
+use crate::support::{Computer, NEW_CUDA, Outcome, Proxy, Sshd};
 
 const ODD_NAMES: [&[u8]; 12] = [
     b"two words",
@@ -246,4 +247,19 @@ fn a_terminal_shows_a_bar() {
     let shown = Outcome::of(at_terminal.env("TERM", "xterm").args(["-qec", &line, "/dev/null"])).expect(0).stdout;
     assert!(shown.contains("of 2.00 MB") && shown.contains("Copied 1 file, 2.0 MB"), "{shown:?}");
     assert_eq!(computer.kernelpad(&["put", "data", "data"]).expect(0).stderr, "");
+}
+
+#[test]
+fn a_large_file_survives_the_server_changing_its_keys_on_the_way() {
+    let computer = Computer::new();
+    let sshd = Sshd::start_with("RekeyLimit 3M", "");
+    let proxy = Proxy::start(sshd.port, Duration::from_millis(20));
+    computer.add_target(&sshd, &Sshd::address_at(proxy.port), &["--key", &sshd.client_key()]);
+    let mut bytes = vec![0; 40_000_000];
+    fastrand::Rng::with_seed(1).fill(&mut bytes);
+    computer.write("sent", bytes);
+
+    computer.json(&["put", "sent", "there"]).unremarkable();
+    computer.json(&["get", "there", "back"]).unremarkable();
+    assert_same(&computer.path("sent"), &computer.path("back"));
 }
