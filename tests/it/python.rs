@@ -110,6 +110,7 @@ fn an_environment_is_chosen_by_its_folder_or_name_and_none_is_sent() {
     computer.json(&["run", "p", "--detach"]).expect(0);
     assert_eq!(computer.prints(&["p", "--attach"]), venv.to_str().unwrap());
     computer.json(&["run", "p", "--python", "$(absent)"]).finding("no-python", "It has python-3.6.");
+    computer.json(&["run", "p", "--python", "/Users/me/venvs/one"]).finding("no-python", "with ~ in quotes");
     computer.json(&["run", "p", "--python", "/bin/false"]).finding("no-python", "3.6 or newer");
 }
 

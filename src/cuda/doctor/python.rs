@@ -55,8 +55,11 @@ pub fn unusable(lines: &[String], chosen: &str, target: &str) -> Failure {
     }
     let known: Vec<_> = values(lines, "python-environment").collect();
     let known = if known.is_empty() { String::new() } else { format!(" It has {}.", known.join(", ")) };
-    let message = format!("{target} has no Python or environment named {chosen}.");
-    Failure::new(Code::NoPython, message, format!("{how_to_choose}{known}"))
+    let mut fix = format!("{how_to_choose}{known}");
+    if chosen.starts_with('/') {
+        fix += " On a command line, put a path with ~ in quotes, or it leads to this computer's home folder.";
+    }
+    Failure::new(Code::NoPython, format!("{target} has no Python or environment named {chosen}."), fix)
 }
 
 pub fn checks(lines: &[String], chosen: &str, is_jetson: bool) -> Vec<Check> {

@@ -3,8 +3,8 @@
 use egui::{Key, Modifiers};
 
 use crate::python::with_python;
-use crate::support::toolkit;
 use crate::support::window::Screen;
+use crate::support::{Computer, toolkit};
 
 #[test]
 fn the_shown_script_runs_in_the_chosen_environment_and_its_exception_is_a_problem() {
@@ -25,4 +25,12 @@ fn the_shown_script_runs_in_the_chosen_environment_and_its_exception_is_a_proble
     screen.wait_for("The program's output has the whole traceback.");
     assert_eq!(computer.read("p/other.py"), "for i in [0]:\n    1 / i");
     screen.wait_for("other.py:2");
+}
+
+#[test]
+fn a_script_is_not_promised_a_preview() {
+    let computer = Computer::new();
+    let mut screen = Screen::on_project(&computer, &[("main.py", "print(1)\n")]);
+    screen.wait_for("Python needs a Jetson or a GPU server.");
+    assert!(!screen.shows("runs as a preview"));
 }

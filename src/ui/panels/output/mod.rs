@@ -11,6 +11,7 @@ use egui::{RichText, ScrollArea, Ui};
 use super::Panel;
 use crate::output::ThreadId;
 use crate::output::cells::{Cells, Colouring};
+use crate::python::is_python;
 use crate::ui::theme;
 use crate::ui::widgets::list::List;
 use crate::ui::widgets::map::GridMap;
@@ -54,14 +55,22 @@ impl OutputPanel {
     }
 }
 
+fn advice_before_any_run(workbench: &Workbench) -> String {
+    let promise = "Each printf in a kernel appears here, under its block and thread.";
+    if !workbench.targets().current().is_preview() {
+        return format!("Click Run. {promise}");
+    }
+    if workbench.documents().active().is_some_and(|document| is_python(&document.name)) {
+        return format!("Python needs a Jetson or a GPU server. Choose one as the target, and click Run. {promise}");
+    }
+    format!("Click Run. {promise} With no GPU here, it runs as a preview on this computer's CPU.")
+}
+
 impl Panel for OutputPanel {
     fn show(&mut self, ui: &mut Ui, workbench: &Workbench, actions: &mut Vec<Action>) {
         let history = workbench.runs().history();
         let Some(run) = history.shown() else {
-            let on_preview = " With no GPU here, it runs as a preview on this computer's CPU.";
-            let more = if workbench.targets().current().is_preview() { on_preview } else { "" };
-            let advice = format!("Click Run. Each printf in a kernel appears here, under its block and thread.{more}");
-            return empty(ui, "See what every thread prints", &advice);
+            return empty(ui, "See what every thread prints", &advice_before_any_run(workbench));
         };
         let is_low = ui.available_height() < LOW_HEIGHT;
         ui.spacing_mut().item_spacing.y = if is_low { 1.0 } else { 4.0 };
