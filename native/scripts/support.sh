@@ -5,9 +5,12 @@
 # Our sources are C++98, and the standard headers compile a fifth quicker as that.
 compile() { "$@" -c -Xcompiler -std=gnu++98,-fPIC; }
 
+# Takes nvcc and its flags, and prints a number that tells one choice of a host compiler from another.
+name_compiler() { printf '%s\n' "$@" | cksum | tr -cd 0-9; }
+
 # Takes nvcc and its flags. The stand-in and the tracer link the rewriter too. Projects may choose different host
 # compilers, whose objects need not link with each other, so each choice has its own.
-name_rewriter_object() { rewriter_object=rewriter-$(printf '%s\n' "$@" | cksum | tr -cd 0-9).o; }
+name_rewriter_object() { rewriter_object=rewriter-$(name_compiler "$@").o; }
 
 # Takes the support folder, nvcc, and its flags for the host compiler.
 build_rewriter() (
@@ -67,13 +70,16 @@ build_stand_in() {
     link_library stand-in.so "$@" stand-in.o "$rewriter_object" -Xlinker -soname,libcuda.so.1,--no-as-needed,./named.so
 }
 
-# Takes a part's name and the command that builds it, and starts that. It leaves PART.done if it succeeds, so that a
-# preparation that was stopped goes on where it was.
+# Takes a part's name and the command that builds it, and starts that. If it succeeds, PART.done names the compiler,
+# so that a preparation that was stopped can go on with the same one.
 start_part() {
   part=$1
   shift
   {
-    [ -e "$part.done" ] || { "$@" >"$part.log" 2>&1 && true >"$part.done"; }
+    if ! grep -qsx "$compiler" "$part.done"; then
+      rm -f "$part.done"
+      "$@" >"$part.log" 2>&1 && echo "$compiler" >"$part.done"
+    fi
     echo part
   } &
   parts="$parts $part" builders="$builders $!"
@@ -84,6 +90,7 @@ start_part() {
 build_parts() {
   architecture=$1 parts='' builders=''
   shift
+  compiler=$(name_compiler "$@")
   start_part stand-in build_stand_in "$@"
   start_part runtime build_runtime "$@"
   start_part runner build_runner "$@"

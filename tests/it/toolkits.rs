@@ -179,19 +179,23 @@ fn an_argument_that_a_debugger_refuses_is_named() {
 }
 
 #[test]
-fn a_preparation_that_did_not_finish_keeps_the_parts_that_did() {
+fn a_preparation_that_did_not_finish_keeps_the_parts_that_the_same_compiler_made() {
     let (computer, sshd) = Computer::with_target(NEW_CUDA);
     computer.edit_target(&["--remote-dir", sshd.path("new").to_str().unwrap()]);
     let script = "echo \"$*\" >>\"$0.log\"\n\
         case $* in *runner.cpp*) [ -e \"$0.mended\" ] || exit 1 ;; esac\nexec g++ \"$@\"";
-    let compiler = computer.write_program("compiler", script);
-    computer.write("p/kernelpad.toml", format!("host_compiler = {compiler:?}\n"));
     computer.write("p/a.cu", "int main() { return 7; }");
 
-    computer.json(&["run", "p"]).expect(125).finding("target-error", "Kernelpad's runner");
-    computer.write("compiler.mended", "");
+    for name in ["first", "second"] {
+        let compiler = computer.write_program(name, script);
+        computer.write("p/kernelpad.toml", format!("host_compiler = {compiler:?}\n"));
+        computer.json(&["run", "p"]).expect(125).finding("target-error", "Kernelpad's runner");
+    }
+    computer.write("second.mended", "");
     computer.json(&["run", "p"]).expect(7);
-    assert_eq!(computer.read("compiler.log").matches("probe/runtime.cpp").count(), 1);
+    for log in ["first.log", "second.log"] {
+        assert_eq!(computer.read(log).matches("probe/runtime.cpp").count(), 1, "{log}");
+    }
 }
 
 #[test]
