@@ -24,6 +24,8 @@ use crate::threads;
 const RECHECK: Duration = Duration::from_millis(2);
 /// libssh2's code for a channel that the server would not open, as when `MaxSessions` is reached.
 const CHANNEL_REFUSED: ErrorCode = ErrorCode::Session(-21);
+/// Otherwise libssh2 may hold a window's adjustment back.
+const SEND_AT_ONCE: bool = true;
 
 pub struct Handle {
     requests: Sender<FarEnds>,
@@ -101,10 +103,20 @@ impl Pump {
             }
             self.streams.retain(|stream| stream.stage != Stage::Done);
             self.reroute_refused();
-            if !progressed && !self.streams.iter().any(Stream::has_buffered_data) {
-                let limit = if self.streams.iter().any(Stream::is_waiting) { RECHECK } else { HEARTBEAT / 2 };
-                self.link.wait(Event::readable(0), limit)?;
+            if !progressed {
+                self.link.wait(Event::readable(0), self.longest_sleep())?;
             }
+        }
+    }
+
+    /// A sleep of no length still notices a dead link, which may be why buffered data cannot be read.
+    fn longest_sleep(&self) -> Duration {
+        if self.streams.iter().any(Stream::has_buffered_data) {
+            Duration::ZERO
+        } else if self.streams.iter().any(Stream::is_waiting) {
+            RECHECK
+        } else {
+            HEARTBEAT / 2
         }
     }
 
@@ -287,9 +299,10 @@ impl Stream {
 
     fn read(&mut self, link: &mut Link, buffer: &mut [u8]) -> io::Result<bool> {
         let (Some(channel), None) = (&mut self.channel, &self.undelivered) else { return Ok(false) };
-        // This waits while keys are exchanged. A read meanwhile would mix its own adjustment up with this one.
+        // While keys are exchanged this has to be tried again. Nothing is read until then, because libssh2's reading
+        // adjusts the window too, and would mix the two amounts up.
         if let Some(more) = self.window.shortfall(channel.read_window().remaining)
-            && link.call(|_| channel.adjust_receive_window(more.into(), true))?.is_none()
+            && link.call(|_| channel.adjust_receive_window(more.into(), SEND_AT_ONCE))?.is_none()
         {
             return Ok(false);
         }

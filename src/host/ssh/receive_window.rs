@@ -8,21 +8,25 @@ const WINDOW_TIME: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct ReceiveWindow {
-    first_arrival: Option<Instant>,
-    received: u64,
+    /// The link's speed is measured in periods of `WINDOW_TIME`.
+    period_start: Option<Instant>,
+    bytes_in_period: u32,
     wanted: u32,
 }
 
 impl ReceiveWindow {
     pub fn note_arrival(&mut self, bytes: usize, now: Instant) {
-        self.received += bytes as u64;
-        let elapsed = now - *self.first_arrival.get_or_insert(now);
-        let share = WINDOW_TIME.div_duration_f64(elapsed.max(WINDOW_TIME));
-        self.wanted = LARGEST_WINDOW.min((self.received as f64 * share) as u32);
+        if self.period_start.is_none_or(|start| now - start >= WINDOW_TIME) {
+            self.wanted = self.bytes_in_period;
+            self.period_start = Some(now);
+            self.bytes_in_period = 0;
+        }
+        self.bytes_in_period = LARGEST_WINDOW.min(self.bytes_in_period + bytes as u32);
+        self.wanted = self.wanted.max(self.bytes_in_period);
     }
 
-    /// Takes what the server may still send, and returns how much more to allow, once that is worth a packet.
-    /// The answer changes only with an arrival, because libssh2 needs the same amount when a call is repeated.
+    /// Takes the bytes that are allowed and not read yet. Returns how many more to allow, once that is worth a packet.
+    /// Both change only when bytes are read, so a call that has to be repeated gets the same amount, as libssh2 needs.
     pub fn shortfall(&self, remaining: u32) -> Option<u32> {
         (remaining < self.wanted / 4 * 3).then(|| self.wanted - remaining)
     }
@@ -32,19 +36,25 @@ impl ReceiveWindow {
 mod tests {
     use super::*;
 
-    fn after_ten_seconds_at(bytes_per_second: usize) -> ReceiveWindow {
-        let start = Instant::now();
+    /// Takes the bytes that arrive in each hundredth of a second, for one second after another.
+    fn window_after(speeds: &[usize]) -> ReceiveWindow {
+        let mut now = Instant::now();
         let mut window = ReceiveWindow::default();
-        window.note_arrival(0, start);
-        window.note_arrival(10 * bytes_per_second, start + Duration::from_secs(10));
+        for &bytes in speeds {
+            for _ in 0..100 {
+                window.note_arrival(bytes, now);
+                now += Duration::from_millis(10);
+            }
+        }
         window
     }
 
     #[test]
-    fn only_a_quick_link_gets_a_wider_window() {
-        assert_eq!(after_ten_seconds_at(1_000_000).shortfall(1_500_000), None);
-        assert_eq!(after_ten_seconds_at(10_000_000).shortfall(1_500_000), Some(3_500_000));
-        assert_eq!(after_ten_seconds_at(10_000_000).shortfall(4_000_000), None);
-        assert_eq!(after_ten_seconds_at(1_000_000_000).shortfall(0), Some(LARGEST_WINDOW));
+    fn the_window_follows_the_links_speed() {
+        assert_eq!(window_after(&[10_000]).shortfall(1_500_000), None);
+        assert_eq!(window_after(&[100_000]).shortfall(1_500_000), Some(3_500_000));
+        assert_eq!(window_after(&[100_000]).shortfall(4_000_000), None);
+        assert_eq!(window_after(&[1_000_000]).shortfall(0), Some(LARGEST_WINDOW));
+        assert_eq!(window_after(&[1_000_000, 10_000]).shortfall(1_500_000), None);
     }
 }
