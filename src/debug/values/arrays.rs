@@ -122,7 +122,8 @@ pub fn read(gdb: &mut Gdb, request: &ArrayRequest) -> Result<Array, CommandError
     let expression = resolve_harmless(gdb, &request.expression)?;
     let count = size_of(gdb, &request.count, "count")?;
     let value = look_at(gdb, &expression)?;
-    let matrix = if value.container.is_none() { read_matrix(gdb, &expression, count)? } else { None };
+    // Asking whether it is a matrix costs a round trip, which a vector is spared.
+    let matrix = if matches!(value.kind(), Some(Kind::Vector)) { None } else { read_matrix(gdb, &expression, count)? };
     let mut array = match matrix {
         Some(array) => array,
         None => read_elements(gdb, &value, count)?,

@@ -49,11 +49,10 @@ pub fn address_of(gdb: &mut Gdb, expression: &str) -> Result<(u64, &'static str)
     let as_number = |operator: &str| evaluate(&format!("(unsigned long){operator}({expression})"));
     // It is most often a pointer, so its value is asked for along with its type.
     let mut replies = gdb.peek([whatis(expression), as_number("")])?;
+    let own_value = replies.remove(1);
     let type_name = parse_whatis(&text_of(replies.remove(0))?).to_owned();
-    if !is_pointer(&type_name) && !expression.trim().starts_with("0x") {
-        replies = gdb.peek([as_number("&")])?;
-    }
-    let value = text_of(replies.remove(0))?;
+    let is_address = is_pointer(&type_name) || expression.trim().starts_with("0x");
+    let value = text_of(if is_address { own_value } else { gdb.peek([as_number("&")])?.remove(0) })?;
     let last_word = value.rsplit(' ').next().unwrap_or_default();
     let address = last_word.parse().map_err(|_| format!("{expression} has no address: {value}"))?;
 

@@ -88,15 +88,21 @@ fn a_matrix_of_opencv_brings_its_own_size() {
     let source = "#include <opencv2/core.hpp>\nint main() {\n\
         cv::Mat whole(4, 6, CV_8UC3, cv::Scalar(1, 2, 3)), empty;\n\
         whole.at<cv::Vec3b>(2, 2)[0] = 9;\ncv::Mat part = whole(cv::Rect(1, 1, 2, 2));\n\
-        cv::Mat_<float> real(1, 2, 0.5f);\nreturn 0;\n}\n";
+        cv::Mat_<float> real(1, 2, 0.5f); cv::Mat many[1000] = {part};\nreturn 0;\n}\n";
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     let settings = "include = ['/usr/include/opencv4']\nlibraries = ['opencv_core']";
     computer.write_all("p", &[("a.cpp", source), ("kernelpad.toml", settings)]);
-    let commands =
-        ["picture whole.npy &whole", "picture part.npy part", "picture real.npy real", "picture no.npy empty"];
+    let commands = [
+        "picture whole.npy &whole",
+        "picture part.npy part",
+        "picture real.npy real",
+        "picture first.npy many",
+        "picture no.npy empty",
+    ];
     let session = computer.debug(&["p", "--no-break-main", "--break", "a.cpp:7"], &commands).expect(0);
     finding_among(&session, "debug-command", "The matrix is empty");
     assert_eq!(saved(&computer, "whole.npy").0, [4, 6, 3]);
     assert_eq!(saved(&computer, "part.npy"), (vec![2, 2, 3], "<u1".into(), vec![1, 2, 3, 1, 2, 3, 1, 2, 3, 9, 2, 3]));
+    assert_eq!(saved(&computer, "first.npy"), saved(&computer, "part.npy"));
     assert_eq!(saved(&computer, "real.npy"), (vec![1, 2], "<f4".into(), 0.5_f32.to_le_bytes().repeat(2)));
 }
