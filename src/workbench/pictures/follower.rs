@@ -39,6 +39,8 @@ pub struct Version {
     pub picture: Arc<Picture>,
     /// The run that wrote it, if one is known to have.
     pub run: Option<u64>,
+    /// Such as `on orin`. The tab may have moved on to another target's file since.
+    pub place: String,
     bytes: Arc<Vec<u8>>,
 }
 
@@ -192,7 +194,9 @@ impl File {
         self.doubt = None;
         match decode(&file.bytes, order) {
             Ok(picture) if may_grow && self.is_raw_and_shorter(&picture, &file.bytes) => self.doubt = Some(file),
-            Ok(picture) => self.adopt(Version { picture, run: file.run, bytes: file.bytes }),
+            Ok(picture) => {
+                self.adopt(Version { picture, run: file.run, place: order.source.place(), bytes: file.bytes })
+            }
             Err(failure) if may_grow && failure.code == Code::DamagedPicture => self.doubt = Some(file),
             Err(failure) => self.fail(failure),
         }

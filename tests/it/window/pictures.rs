@@ -69,6 +69,14 @@ fn an_edit_shows_its_difference_through_ssh_and_from_one_target_to_the_next() {
     screen.click("Run");
     screen.wait_for("Written by run 3 on this computer");
     screen.wait_for("Every pixel is the same as in run 2");
+
+    // The board's run leaves an empty file, so the picture is still the preview's.
+    screen.click("preview ▾");
+    screen.click("box");
+    screen.retype("a.cu", &painter(4).replace("fprintf(file,", "printf("));
+    screen.click("Run");
+    screen.wait_for("The file was left incomplete.");
+    assert!(screen.shows("Written by run 3 on this computer"));
 }
 
 /// Selects the pixel in the middle of the picture.

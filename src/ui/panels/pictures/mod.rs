@@ -119,7 +119,7 @@ impl PicturesPanel {
         if let Some(comparison) = comparison {
             summary(ui, viewer, picture, comparison);
         }
-        let caption = caption_of(shown, version);
+        let caption = caption_of(version);
         canvases(ui, viewer, &caption, picture, comparison, &mut self.shows_other);
     }
 }
@@ -158,10 +158,10 @@ fn stale_note(ui: &mut Ui, failure: &Failure) {
     ui.label(RichText::new(widgets::shortened(&text)).font(theme::small()).color(palette(ui).warning));
 }
 
-fn caption_of(shown: &OpenPicture, version: &Version) -> String {
+fn caption_of(version: &Version) -> String {
     match version.run {
-        Some(run) => format!("Written by run {run} {}", shown.source.place()),
-        None => format!("Stored {}", shown.source.place()),
+        Some(run) => format!("Written by run {run} {}", version.place),
+        None => format!("Stored {}", version.place),
     }
 }
 
