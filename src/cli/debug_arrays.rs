@@ -7,6 +7,7 @@ use serde_json::json;
 use super::printer::Printer;
 use crate::config::files::write_atomically;
 use crate::cuda::diagnostics::pattern;
+use crate::cuda::tokens::is_word_character;
 use crate::debug::{Array, ArrayRequest};
 use crate::finding::Result;
 use crate::words::counted;
@@ -14,15 +15,41 @@ use crate::words::counted;
 /// NumPy starts the numbers at a multiple of this.
 const ALIGNMENT: usize = 64;
 
-/// Reads `FILE.npy EXPR [count COUNT] [width WIDTH] [channels N]`.
+/// Reads `FILE.npy EXPR [count COUNT] [width WIDTH] [channels N]`, with the options in any order.
 pub fn parse_picture(text: &str) -> Result<(PathBuf, ArrayRequest), String> {
-    let form = pattern(r"^(.+?\.npy)\s+(.+?)(?:\s+count\s+(.+?))?(?:\s+width\s+(.+?))?(?:\s+channels\s+([1-4]))?$");
-    let Some(parts) = form.captures(text) else {
+    let Some(parts) = pattern(r"^(.+?\.npy)\s+(.+)$").captures(text) else {
         return Err(format!("\"{text}\" is not FILE.npy EXPR [count C] [width W] [channels 1 to 4]"));
     };
-    let part = |group| parts.get(group).map_or("", |part| part.as_str()).to_owned();
-    let request = ArrayRequest { expression: part(2), count: part(3), width: part(4), channels: part(5).parse().ok() };
-    Ok((part(1).into(), request))
+    let mut request = ArrayRequest::default();
+    for (option, value) in split_options(&parts[2]) {
+        match option {
+            "count" => request.count = value.into(),
+            "width" => request.width = value.into(),
+            "channels" => {
+                let channels = value.parse().ok().filter(|channels| (1..=4).contains(channels));
+                request.channels = Some(channels.ok_or(format!("channels takes 1, 2, 3 or 4, not \"{value}\""))?);
+            }
+            _ => request.expression = value.into(),
+        }
+    }
+    Ok((parts[1].into(), request))
+}
+
+/// Returns each option's name and value, after the expression, whose name is empty.
+/// Programs call their variables `width` too, so such a word starts an option only where an expression may end.
+fn split_options(text: &str) -> Vec<(&str, &str)> {
+    let mut options = Vec::new();
+    let (mut name, mut value_start) = ("", 0);
+    for word in pattern(r"\S+").find_iter(text) {
+        let value = text[value_start..word.start()].trim();
+        let may_end = value.ends_with(|letter| is_word_character(letter) || ")]}'\"".contains(letter));
+        if may_end && word.end() < text.len() && ["count", "width", "channels"].contains(&word.as_str()) {
+            options.push((name, value));
+            (name, value_start) = (word.as_str(), word.end());
+        }
+    }
+    options.push((name, text[value_start..].trim()));
+    options
 }
 
 /// Rows, pixels and channels, as far as the numbers fill them.
@@ -57,4 +84,37 @@ pub fn save(path: &Path, array: &Array, printer: &Printer) -> Result<(), String>
     let size = shape.iter().map(usize::to_string).collect::<Vec<_>>().join(" × ");
     printer.result(&object, &format!("Saved {size} numbers as {}.", path.display())).ok();
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const EXPRESSION: &str =
+        r"(h|width|count|channels|in\.width|v\[2\]|\(width\))( ?[*+/] ?(3|width|count|channels)){0,3}";
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn options_come_in_any_order_and_may_name_variables_like_themselves(
+            expression in EXPRESSION,
+            count in EXPRESSION,
+            width in EXPRESSION,
+            order in Just(vec![0_usize, 1, 2]).prop_shuffle(),
+        ) {
+            let options = [format!("count {count}"), format!("width {width}"), "channels 3".into()];
+            let typed: Vec<_> = order.iter().map(|&index| options[index].as_str()).collect();
+            let (file, request) = parse_picture(&format!("my frame.npy {expression} {}", typed.join(" "))).unwrap();
+            prop_assert_eq!(file, Path::new("my frame.npy"));
+            prop_assert_eq!(request, ArrayRequest { expression, count, width, channels: Some(3) });
+        }
+    }
+
+    #[test]
+    fn channels_that_are_no_small_number_are_named() {
+        let refusal = parse_picture("a.npy v width 2 channels channels").unwrap_err();
+        assert_eq!(refusal, "channels takes 1, 2, 3 or 4, not \"channels\"");
+    }
 }
