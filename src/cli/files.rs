@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::printer::Printer;
 use super::program_arguments::TargetChoice;
 use super::{existing, printing_job, usage};
-use crate::finding::Result;
+use crate::finding::{Code, Failure, Result};
 use crate::host::{RemotePath, name_to_bytes, readable_name};
 use crate::job::{Event, Job};
 use crate::project::Project;
@@ -90,7 +90,12 @@ impl Remote {
         }
         let session = sessions.get(&target, job)?;
         let copy = sync::copy_folder(&session, &project, &job.cancel)?;
-        work(Storage::Target(&*session.host), &|typed| copy.join(&to_remote(typed)).to_string())
+        let storage = Storage::Target(&*session.host);
+        if !storage.look_at(copy.as_str(), &job.cancel)?.is_folder() {
+            let message = format!("The project has no copy on {} yet.", target.name);
+            return Err(Failure::new(Code::NoSuchPath, message, "Build or run it to make one."));
+        }
+        work(storage, &|typed| copy.join(&to_remote(typed)).to_string())
     }
 }
 

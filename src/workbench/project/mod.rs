@@ -228,6 +228,7 @@ impl OpenProject {
         self.language.follow_up(&self.files, &mut self.editor, &self.runs, shared);
         self.editor.follow_up(&self.files, shared);
         self.follow_editor(shared);
+        self.target_files.follow_uploads(self.runs.is_building() || self.terminals.is_uploading());
         self.target_files.follow_up(self.runs.is_busy(), &self.files, &self.editor, shared);
         let own_documents = self.editor.documents().iter().filter(|document| !document.is_read_only());
         let open_paths = own_documents.map(|document| document.path().to_owned());

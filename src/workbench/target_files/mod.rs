@@ -61,6 +61,7 @@ pub enum TargetFilesAction {
 pub struct TargetFiles {
     pub(super) browser: Browser,
     was_running: bool,
+    was_uploading: bool,
     errands: Vec<TaskHandle<Outcome>>,
     /// They wait until no other dialog is open.
     clashes: VecDeque<Box<Clash>>,
@@ -165,6 +166,14 @@ impl TargetFiles {
                 editor.update_read_only(&name, &text.text);
             }
         }
+    }
+
+    /// A build or a terminal sends the project, and the program or the shell that follows may go on for long.
+    pub(super) fn follow_uploads(&mut self, is_uploading: bool) {
+        if self.was_uploading && !is_uploading {
+            self.browser.mark_stale();
+        }
+        self.was_uploading = is_uploading;
     }
 
     /// Starts the listing that the actions and runs so far call for.

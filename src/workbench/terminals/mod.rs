@@ -65,6 +65,10 @@ impl Terminals {
         self.focus_requests
     }
 
+    pub(super) fn is_uploading(&self) -> bool {
+        self.sending.is_some() || self.open.iter().any(Terminal::is_opening)
+    }
+
     pub(super) fn act(
         &mut self,
         action: TerminalAction,

@@ -230,7 +230,7 @@ fn what_is_no_file_is_left_out_with_a_warning() {
 fn a_path_can_start_in_the_projects_copy() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     computer.write("p/a.cpp", "#include <stdio.h>\nint main() { fputs(\"result\", fopen(\"caf\\xe9\", \"w\")); }");
-    computer.json(&["put", "p/a.cpp", ".", "--project", "p"]).expect(125).finding("file-refused", "No such file");
+    computer.json(&["put", "p/a.cpp", ".", "--project", "p"]).expect(2).finding("no-such-path", "no copy on box");
     computer.json(&["run", "p"]).expect(0);
     let listed = computer.json(&["ls", "--project", "p"]).expect(0).events("file");
     assert_eq!([&listed[0]["name"], &listed[1]["name"]], ["a.cpp", "caf\u{fffd}"]);

@@ -205,3 +205,19 @@ fn a_picture_opens_in_the_viewer() {
     choose(&mut screen, "Target's file unnamed", "Open as picture");
     screen.wait_for("9 × 9");
 }
+
+#[test]
+fn the_list_shows_what_a_terminal_or_a_run_that_goes_on_has_uploaded() {
+    let (computer, _sshd) = Computer::with_target(NEW_CUDA);
+    let mut screen = Screen::on_project(&computer, &[("a.cpp", "#include <unistd.h>\nint main() { pause(); }\n")]);
+    screen.click("Browse box");
+    screen.wait_for("The project has no copy there yet.");
+    screen.click("Terminal");
+    screen.wait_for("Target's file a.cpp");
+
+    screen.click("Console");
+    computer.write("p/data.txt", "");
+    screen.click("Run");
+    screen.wait_for("Target's file data.txt");
+    screen.click("Stop");
+}
