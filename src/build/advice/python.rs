@@ -89,8 +89,8 @@ impl Output<'_> {
             return offer_to_send(self.project, severity, &format!("The program imports {name}"), name);
         }
         let fix = format!(
-            "Install it on the target, or choose an environment that has it: under Python in the project's settings, \
-            as python = \"~/venv\" in {FILE}, or with --python."
+            "Install it on the target with that Python's own pip, or choose an environment that has it: under Python \
+            in the project's settings, as python = \"~/venv\" in {FILE}, or with --python."
         );
         Finding::new(severity, Code::MissingModule, format!("This Python has no module named {module}."), fix)
     }
