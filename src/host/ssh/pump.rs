@@ -198,6 +198,8 @@ struct Turn {
 
 struct Stream {
     stage: Stage,
+    /// When the server was first asked for the channel.
+    asked: Option<Instant>,
     channel: Option<Channel>,
     /// `None` once the end of input has been sent.
     input: Option<Receiver<Vec<u8>>>,
@@ -212,6 +214,7 @@ impl Stream {
     fn new(ends: FarEnds) -> Self {
         Self {
             stage: Stage::Opening,
+            asked: None,
             channel: None,
             input: Some(ends.input),
             unsent: Vec::new(),
@@ -252,6 +255,7 @@ impl Stream {
     }
 
     fn open(&mut self, link: &mut Link) -> io::Result<()> {
+        let asked = *self.asked.get_or_insert_with(Instant::now);
         let reply = link.call(|session| match session.channel_session() {
             Err(error) if error.code() == CHANNEL_REFUSED => Ok(None),
             opened => opened.map(Some),
@@ -259,6 +263,7 @@ impl Stream {
         if let Some(channel) = reply {
             self.stage = if channel.is_some() { Stage::Starting } else { Stage::Refused };
             self.channel = channel;
+            self.window.round_trip = asked.elapsed();
         }
         Ok(())
     }

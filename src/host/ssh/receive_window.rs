@@ -5,9 +5,13 @@ use std::time::{Duration, Instant};
 const LARGEST_WINDOW: u32 = 8 << 20;
 /// All that was allowed still arrives after a download is cancelled, so the window holds no more than this brings.
 const WINDOW_TIME: Duration = Duration::from_millis(500);
+/// On a nearer link, 2 MB a round trip are more than libssh2 can decrypt, and a larger buffer only slows it.
+const FAR_ROUND_TRIP: Duration = Duration::from_millis(8);
 
 #[derive(Default)]
 pub struct ReceiveWindow {
+    /// Opening the channel shows how long this is.
+    pub round_trip: Duration,
     /// The link's speed is measured in periods of `WINDOW_TIME`.
     period_start: Option<Instant>,
     bytes_in_period: u32,
@@ -28,7 +32,8 @@ impl ReceiveWindow {
     /// Takes the bytes that are allowed and not read yet. Returns how many more to allow, once that is worth a packet.
     /// Both change only when bytes are read, so a call that has to be repeated gets the same amount, as libssh2 needs.
     pub fn shortfall(&self, remaining: u32) -> Option<u32> {
-        (remaining < self.wanted / 4 * 3).then(|| self.wanted - remaining)
+        let is_narrow = self.round_trip >= FAR_ROUND_TRIP && remaining < self.wanted / 4 * 3;
+        is_narrow.then(|| self.wanted - remaining)
     }
 }
 
@@ -39,7 +44,7 @@ mod tests {
     /// Takes the bytes that arrive in each hundredth of a second, for one second after another.
     fn window_after(speeds: &[usize]) -> ReceiveWindow {
         let mut now = Instant::now();
-        let mut window = ReceiveWindow::default();
+        let mut window = ReceiveWindow { round_trip: Duration::from_millis(20), ..Default::default() };
         for &bytes in speeds {
             for _ in 0..100 {
                 window.note_arrival(bytes, now);
@@ -56,5 +61,11 @@ mod tests {
         assert_eq!(window_after(&[100_000]).shortfall(4_000_000), None);
         assert_eq!(window_after(&[1_000_000]).shortfall(0), Some(LARGEST_WINDOW));
         assert_eq!(window_after(&[1_000_000, 10_000]).shortfall(1_500_000), None);
+    }
+
+    #[test]
+    fn a_near_link_keeps_the_usual_window() {
+        let near = ReceiveWindow { round_trip: Duration::from_millis(1), ..window_after(&[1_000_000]) };
+        assert_eq!(near.shortfall(0), None);
     }
 }
