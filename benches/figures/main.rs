@@ -7,6 +7,7 @@ mod editor;
 mod frame;
 mod gpu;
 mod panel;
+mod preview;
 mod run;
 mod sharing;
 mod start;
@@ -29,7 +30,7 @@ fn main() {
         Some("frame") => frame::measure(),
         Some("start") => start::measure(),
         Some("empty-window") => start::show_empty_window(),
-        Some("preview") => preview(),
+        Some("preview") => preview::measure(),
         Some("editor") => editor::measure(),
         Some("clangd") => clangd::measure(),
         Some("panel") if wanted.is_empty() => measure_apart(&["panel 1048576", "panel 10485760"]),
@@ -46,20 +47,6 @@ fn measure_apart(parts: &[&str]) {
     for part in parts {
         let mut command = std::process::Command::new(std::env::current_exe().unwrap());
         assert!(command.args(part.split(' ')).status().unwrap().success());
-    }
-}
-
-/// Compiling included, against the same program with nothing to print.
-fn preview() {
-    for case in ["flood", "none"] {
-        let mut lines = 0;
-        let run = |_| {
-            let computer = support::Computer::new();
-            let mut command = computer.command(&["run", &support::fixture("faults.cu"), "--", case]);
-            milliseconds(|| lines = support::Outcome::of(&mut command).expect(0).stdout.lines().count())
-        };
-        let times: Vec<_> = (0..3).map(run).collect();
-        println!("preview, {lines} lines: {}", spread(&times));
     }
 }
 
