@@ -75,33 +75,38 @@ impl Remote {
         &self,
         sessions: &Sessions,
         job: &Job,
-        work: impl FnOnce(Storage, &dyn Fn(&Path) -> String) -> Result<T>,
+        work: impl FnOnce(Storage, &dyn Fn(&Path) -> Result<String>) -> Result<T>,
     ) -> Result<T> {
         let target = self.target.find(sessions)?;
         let Some(project) = self.project.as_deref().map(Project::open).transpose()? else {
+            let as_typed = |typed: &Path| Ok(to_remote(typed));
             if target.is_preview() {
-                return work(Storage::ThisComputer, &to_remote);
+                return work(Storage::ThisComputer, &as_typed);
             }
             // Unlike a session, this needs no toolkit.
-            return work(Storage::Target(&*sessions.enter(&target, job)?), &to_remote);
+            return work(Storage::Target(&*sessions.enter(&target, job)?), &as_typed);
         };
         if target.is_preview() {
-            return work(Storage::ThisComputer, &|typed| to_remote(&project.folder.join(typed)));
+            return work(Storage::ThisComputer, &|typed| Ok(to_remote(&project.folder.join(typed))));
         }
         let session = sessions.get(&target, job)?;
         let copy = sync::copy_folder(&session, &project, &job.cancel)?;
         let storage = Storage::Target(&*session.host);
-        if !storage.look_at(copy.as_str(), &job.cancel)?.is_folder() {
-            let message = format!("The project has no copy on {} yet.", target.name);
-            return Err(Failure::new(Code::NoSuchPath, message, "Build or run it to make one."));
-        }
-        work(storage, &|typed| copy.join(&to_remote(typed)).to_string())
+        let has_copy = storage.look_at(copy.as_str(), &job.cancel)?.is_folder();
+        work(storage, &|typed| {
+            let typed = to_remote(typed);
+            if !has_copy && !typed.starts_with('/') {
+                let message = format!("The project has no copy on {} yet.", target.name);
+                return Err(Failure::new(Code::NoSuchPath, message, "Build or run it to make one."));
+            }
+            Ok(copy.join(&typed).to_string())
+        })
     }
 }
 
 pub fn ls(Ls { path, remote }: &Ls, sessions: &Sessions, printer: &Arc<Printer>) -> Result<u8> {
     let job = printing_job(printer);
-    let listing = remote.with_files(sessions, &job, |storage, path_of| storage.list(&path_of(path), &job.cancel))?;
+    let listing = remote.with_files(sessions, &job, |storage, path_of| storage.list(&path_of(path)?, &job.cancel))?;
     let own = listing.own.existing()?;
     let mut entries = if own.is_folder() { listing.entries } else { vec![own] };
     entries.sort_by(|one, other| one.path.as_str().cmp(other.path.as_str()));
@@ -176,7 +181,7 @@ pub fn get(Get { from, to, no_clobber, remote }: &Get, sessions: &Sessions, prin
     remote.with_files(sessions, &job, |storage, path_of| {
         let mut entries = Vec::new();
         for typed in from {
-            entries.push(storage.look_at(&path_of(typed), &job.cancel)?.existing()?);
+            entries.push(storage.look_at(&path_of(typed)?, &job.cancel)?.existing()?);
         }
         if !to.is_dir() {
             check_new_name(to, from.len(), entries[0].is_folder())?;
@@ -199,7 +204,7 @@ pub fn put(Put { from, to, no_clobber, remote }: &Put, sessions: &Sessions, prin
     check_distinct(from)?;
     let job = printing_job(printer);
     remote.with_files(sessions, &job, |storage, path_of| {
-        let there = storage.look_at(&path_of(to), &job.cancel)?;
+        let there = storage.look_at(&path_of(to)?, &job.cancel)?;
         if !there.is_folder() {
             check_new_name(to, from.len(), from[0].is_dir())?;
         }

@@ -231,6 +231,8 @@ fn a_path_can_start_in_the_projects_copy() {
     let (computer, _sshd) = Computer::with_target(NEW_CUDA);
     computer.write("p/a.cpp", "#include <stdio.h>\nint main() { fputs(\"result\", fopen(\"caf\\xe9\", \"w\")); }");
     computer.json(&["put", "p/a.cpp", ".", "--project", "p"]).expect(2).finding("no-such-path", "no copy on box");
+    let absolute = computer.path("p").display().to_string();
+    assert_eq!(computer.json(&["ls", &absolute, "--project", "p"]).expect(0).event("file")["name"], "a.cpp");
     computer.json(&["run", "p"]).expect(0);
     let listed = computer.json(&["ls", "--project", "p"]).expect(0).events("file");
     assert_eq!([&listed[0]["name"], &listed[1]["name"]], ["a.cpp", "caf\u{fffd}"]);
