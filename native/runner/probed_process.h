@@ -18,7 +18,7 @@ public:
         const kernelpad::RecordHead &head = record.head;
         const unsigned origin[] = {head.context, head.kernel, process,        head.launch, head.gridId,
                                    head.gridX,   head.gridYZ, head.blockSize, head.line,   record.beyondCuda};
-        if (memcmp(origin, origin_, sizeof origin) || record.file != file_) {
+        if (memcmp(origin, origin_, sizeof origin) || strcmp(record.file, file_.c_str())) {
             memcpy(origin_, origin, sizeof origin);
             file_ = record.file;
             spool_.add(FromRunner::GridOrigin, origin, sizeof origin, file_);

@@ -1,4 +1,5 @@
 // Makes a record's text. CUDA hands each conversion to the C library's printf, and so does this.
+// A flood of lines waits for this code, which has one core for all of the GPU's threads.
 #include <algorithm>
 #include <vector>
 
@@ -8,7 +9,8 @@
 class RecordText {
 public:
     kernelpad::RecordHead head;
-    std::string file, text;
+    const char *file;  // points into the record
+    std::string text;
     // The format goes beyond CUDA's printf, so a plain build may print something else.
     bool beyondCuda;
 
@@ -30,11 +32,11 @@ public:
         const char *literal = at;
         kernelpad::Conversion found;
         while (kernelpad::nextConversion(at, found)) {
-            text.append(literal, found.percent);
+            text.append(literal, found.percent - literal);
             convert(found, at);
             literal = at;
         }
-        text.append(literal, at);
+        text.append(literal, at - literal);
         beyondCuda |= taken_ > MostCudaArguments || offset_ > head.argumentBytes;
         return true;
     }
@@ -69,8 +71,13 @@ private:
             beyondCuda |= found.type != '%' && found.type != 0;
             return;
         }
+        // A bare %d or %u is what kernels print most, and snprintf is slow to set up.
+        const bool isBare = lettersEnd == found.percent + 1;
+        if (isBare && found.type == 'd') return appendDecimal((int)nextArgument(sizeof(int)));
+        if (isBare && found.type == 'u') return appendDecimal((unsigned)nextArgument(sizeof(int)));
+
         const std::string letters(found.sizeLetters, lettersEnd);
-        beyondCuda |= found.starPrecision || !(letters == "" || letters == "h" || letters == "l" || letters == "ll");
+        beyondCuda |= found.starPrecision || !(letters.empty() || letters == "h" || letters == "l" || letters == "ll");
         starCount_ = 0;
         if (found.starWidth) stars_[starCount_++] = (int)nextArgument(sizeof(int));
         if (found.starPrecision) stars_[starCount_++] = (int)nextArgument(sizeof(int));
@@ -88,6 +95,20 @@ private:
         else if (found.bytes == 4) print((int)bits);
         else if (isInteger) print(bits);
         else print(real);
+    }
+
+    void appendDecimal(long long value)
+    {
+        char digits[16];
+        char *const end = digits + sizeof digits;
+        char *start = end;
+        unsigned rest = value < 0 ? -value : value;
+        do {
+            *--start = '0' + rest % 10;
+            rest /= 10;
+        } while (rest);
+        if (value < 0) *--start = '-';
+        text.append(start, end - start);
     }
 
     template <class Value> int printInto(char *buffer, size_t room, Value value)

@@ -29,6 +29,7 @@ mod projects;
 mod ptx_step;
 mod python;
 mod reaching;
+mod record_text;
 mod registers;
 mod running;
 mod spool;
