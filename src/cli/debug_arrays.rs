@@ -42,14 +42,20 @@ fn split_options(text: &str) -> Vec<(&str, &str)> {
     let (mut name, mut value_start) = ("", 0);
     for word in pattern(r"\S+").find_iter(text) {
         let value = text[value_start..word.start()].trim();
-        let may_end = value.ends_with(|letter| is_word_character(letter) || ")]}'\"".contains(letter));
-        if may_end && word.end() < text.len() && ["count", "width", "channels"].contains(&word.as_str()) {
+        if ["count", "width", "channels"].contains(&word.as_str()) && word.end() < text.len() && may_end(value) {
             options.push((name, value));
             (name, value_start) = (word.as_str(), word.end());
         }
     }
     options.push((name, text[value_start..].trim()));
     options
+}
+
+fn may_end(expression: &str) -> bool {
+    // A cast waits for its operand. With a word before it, as in `sizeof (int)`, a type is no cast.
+    let ends_in_type = pattern(r"(\w*)\s*\((\s*(unsigned|signed|short|int|long|(std::)?\w+_t)\b)+\s*\)$");
+    let ends_in_cast = ends_in_type.captures(expression).is_some_and(|parts| parts[1].is_empty());
+    !ends_in_cast && expression.ends_with(|letter| is_word_character(letter) || ")]}'\"".contains(letter))
 }
 
 /// Rows, pixels and channels, as far as the numbers fill them.
@@ -109,6 +115,14 @@ mod tests {
             let (file, request) = parse_picture(&format!("my frame.npy {expression} {}", typed.join(" "))).unwrap();
             prop_assert_eq!(file, Path::new("my frame.npy"));
             prop_assert_eq!(request, ArrayRequest { expression, count, width, channels: Some(3) });
+        }
+    }
+
+    #[test]
+    fn a_variable_may_follow_a_cast() {
+        for count in ["(size_t) width * height", "3 * (unsigned long) width", "(std::int64_t) count / sizeof (int)"] {
+            let (_, request) = parse_picture(&format!("a.npy v count {count} width (int) width")).unwrap();
+            assert_eq!((&*request.count, &*request.width), (count, "(int) width"));
         }
     }
 
