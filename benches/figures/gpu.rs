@@ -30,15 +30,17 @@ fn program(name: &str) -> String {
     in_repo(&format!("benches/figures/{name}"))
 }
 
+/// The run that launches nothing shows how much of the time goes to the login and to CUDA's start.
 fn flood(computer: &Computer) {
     let path = fixture("faults.cu");
-    for (name, options, repeats) in [("probe", &[][..], 3), ("plain", &["--plain"], 1)] {
+    let cases = [("no launch", &[][..], "none", 5), ("probe", &[], "flood", 5), ("plain", &["--plain"], "flood", 1)];
+    for (name, options, mode, repeats) in cases {
         computer.kernelpad(&[&["build", &path], options].concat()).expect(0);
         let mut lines = 0;
         let run = |_| {
             milliseconds(|| {
                 lines = computer
-                    .kernelpad(&[&["run", &path], options, &["--", "flood"]].concat())
+                    .kernelpad(&[&["run", &path], options, &["--", mode]].concat())
                     .expect(0)
                     .stdout
                     .lines()
