@@ -1,5 +1,5 @@
-// Makes a record's text. CUDA hands each conversion to the C library's printf, and so does this.
-// A flood of lines waits for this code, which has one core for all of the GPU's threads.
+// Makes a record's text. CUDA hands each conversion to the C library's printf, so the text has to be the same as that.
+// One CPU thread formats every GPU thread's lines, so this code limits the speed of a flood.
 #include <algorithm>
 #include <vector>
 
@@ -97,6 +97,7 @@ private:
         else print(real);
     }
 
+    // Takes an int or an unsigned, and nothing wider.
     void appendDecimal(long long value)
     {
         char digits[16];

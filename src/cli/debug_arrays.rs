@@ -52,8 +52,9 @@ fn split_options(text: &str) -> Vec<(&str, &str)> {
 }
 
 fn may_end(expression: &str) -> bool {
-    // A cast waits for its operand. With a word before it, as in `sizeof (int)`, a type is no cast.
-    let ends_in_type = pattern(r"(\w*)\s*\((\s*(unsigned|signed|short|int|long|(std::)?\w+_t)\b)+\s*\)$");
+    // A cast to a built-in type waits for its operand. With a word before it, as in `sizeof (int)`, a type is no cast.
+    let word = r"const|unsigned|signed|char|short|u?int|long|float|double|(std::)?(size|ptrdiff|u?int\d+)_t";
+    let ends_in_type = pattern(&format!(r"(\w*)\s*\((\s*({word})\b)+[\s*]*\)$"));
     let ends_in_cast = ends_in_type.captures(expression).is_some_and(|parts| parts[1].is_empty());
     !ends_in_cast && expression.ends_with(|letter| is_word_character(letter) || ")]}'\"".contains(letter))
 }
@@ -120,9 +121,12 @@ mod tests {
 
     #[test]
     fn a_variable_may_follow_a_cast() {
-        for count in ["(size_t) width * height", "3 * (unsigned long) width", "(std::int64_t) count / sizeof (int)"] {
-            let (_, request) = parse_picture(&format!("a.npy v count {count} width (int) width")).unwrap();
-            assert_eq!((&*request.count, &*request.width), (count, "(int) width"));
+        let counts =
+            ["(size_t) width * height", "3 * (unsigned char) width", "(std::int64_t) count / sizeof (int)", "(n_t)"];
+        for count in counts {
+            let typed = format!("a.npy (const float *) channels count {count} width (uint) width");
+            let ArrayRequest { expression, count: read_count, width, .. } = parse_picture(&typed).unwrap().1;
+            assert_eq!([expression, read_count, width], ["(const float *) channels", count, "(uint) width"]);
         }
     }
 
