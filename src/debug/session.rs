@@ -53,6 +53,8 @@ pub struct Debugger<'a> {
     pub(super) resumed: Option<Resume>,
     /// A step has left the user's code and is being brought back.
     pub(super) left_user_code: bool,
+    /// gdb's number for the breakpoint at which a thread comes back out of printf, while one is awaited there.
+    pub(super) return_breakpoint: Option<String>,
     /// A SIGINT of ours is on its way.
     pub(super) interrupted: bool,
     /// The next stop is to be shown, because the user asked for a pause.
@@ -81,6 +83,7 @@ impl<'a> Debugger<'a> {
             is_running: false,
             resumed: None,
             left_user_code: false,
+            return_breakpoint: None,
             interrupted: false,
             wants_pause: false,
             avoids_gpu: obstacle.is_some_and(|obstacle| obstacle.is_fatal),

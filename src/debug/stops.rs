@@ -4,14 +4,14 @@ use super::breakpoints::Hit;
 use super::context::{self, is_probe_frame, is_probe_runtime_frame, own_site, site_of};
 use super::gdb::{CommandError, evaluate, text_of};
 use super::session::Debugger;
-use super::{Reason, Report, Resume, across, explain, places};
+use super::{Focus, Reason, Report, Resume, across, explain, places};
 use crate::config::breakpoint::Breakpoint;
 use crate::cuda::crash;
 use crate::finding::{Finding, Result};
 use crate::job::Event;
 use crate::mi::Value;
 use crate::mi::printed;
-use crate::output::{Dim, Site, signal_number};
+use crate::output::{Dim, Site, WARP_SIZE, signal_number};
 
 /// As `MarkCount` in `native/probe/layout.h`.
 const MARK_COUNT: u64 = 1 << 16;
@@ -26,6 +26,14 @@ enum Verdict {
 
 fn go_on(command: &str) -> Verdict {
     Verdict::GoOn(vec![command.into()])
+}
+
+/// From the middle of a kernel's printf, cuda-gdb can neither always find the kernel's frame nor `finish`.
+/// This is the address that printf returns to, or else the outermost one known, from where the way is sought again.
+fn way_out_of_printf(stack: &[Value]) -> Option<&str> {
+    let outermost_of_probe = stack.iter().rposition(is_probe_frame)?;
+    let address = stack.get(outermost_of_probe + 1).or(stack.last())?.text("addr");
+    (address.starts_with("0x") && address != stack.first()?.text("addr")).then_some(address)
 }
 
 impl Debugger<'_> {
@@ -43,6 +51,7 @@ impl Debugger<'_> {
             },
         };
         self.wants_pause = false;
+        self.remove_return_breakpoint()?;
         if self.wants_detach {
             return Ok(());
         }
@@ -104,11 +113,9 @@ impl Debugger<'_> {
             if signal == "SIGINT" {
                 self.interrupted = false;
             }
-            return self.let_printf_end(frame);
+            return self.let_printf_end();
         }
-        if self.wants_pause && fields.text("disp") == "del" && on_gpu {
-            return Ok(Verdict::Show(Reason::Pause));
-        }
+        let is_at_return = self.return_breakpoint.as_deref() == Some(fields.text("bkptno"));
         Ok(match fields.text("reason") {
             "signal-received" if signal.starts_with("CUDA_EXCEPTION") => Verdict::Show(Reason::Exception),
             // Some versions give an interrupt no reason.
@@ -119,7 +126,7 @@ impl Debugger<'_> {
             "signal-received" => Verdict::Show(Reason::Signal),
             "breakpoint-hit" if fields.text("bkptno").is_empty() && is_probe_frame(frame) => self.carry_on(on_gpu)?,
             "breakpoint-hit" if fields.text("bkptno").is_empty() => Verdict::Show(Reason::KernelLaunch),
-            "breakpoint-hit" => {
+            "breakpoint-hit" if !is_at_return => {
                 match self.breakpoints.hit(fields.text("bkptno"), site.as_ref().map(|site| &*site.file), on_gpu) {
                     Hit::Stray => self.carry_on(on_gpu)?,
                     Hit::User { breakpoint, is_unchecked }
@@ -132,6 +139,11 @@ impl Debugger<'_> {
             }
             reason if reason.contains("watchpoint") => Verdict::Show(Reason::Breakpoint),
             _ if self.wants_pause => Verdict::Show(Reason::Pause),
+            _ if (is_at_return || self.has_step_changed_warp(fields))
+                && let Some(verdict) = self.follow_stepped_thread()? =>
+            {
+                verdict
+            }
             // On a Jetson a CUDA call may stop in the dynamic loader for no reason of the user's.
             _ if site.is_none() && (self.resumed.is_some() || is_probe_frame(frame)) => self.carry_on(on_gpu)?,
             _ => self.judge_step(site.as_ref()),
@@ -184,15 +196,67 @@ impl Debugger<'_> {
         Ok(true)
     }
 
-    /// From the middle of a kernel's printf, cuda-gdb can neither always find the kernel's frame nor
-    /// `finish`. So a pause there runs on to the furthest return address that it does know.
-    fn let_printf_end(&mut self, top: &Value) -> Result<Verdict> {
+    /// A pause in the middle of a kernel's printf runs on to that call's end.
+    fn let_printf_end(&mut self) -> Result<Verdict> {
         let stack = context::raw_stack(&mut self.gdb)?;
-        let caller = stack.iter().find(|frame| !is_probe_frame(frame)).or(stack.last()).map(|frame| frame.text("addr"));
-        Ok(match caller.filter(|address| address.starts_with("0x") && *address != top.text("addr")) {
-            Some(address) => Verdict::GoOn(vec![format!("-break-insert -t *{address}"), "-exec-continue".into()]),
+        Ok(match self.insert_return_breakpoint(&stack)? {
+            Some(_) => go_on("-exec-continue"),
             None => Verdict::Show(Reason::Pause),
         })
+    }
+
+    /// Returns the breakpoint's number, if `stack` is that of a thread in printf and cuda-gdb knows a way out.
+    fn insert_return_breakpoint(&mut self, stack: &[Value]) -> Result<Option<String>> {
+        self.remove_return_breakpoint()?;
+        if let Some(address) = way_out_of_printf(stack)
+            && let Ok(reply) = self.gdb.call(format!("-break-insert *{address}"))?
+        {
+            self.return_breakpoint = reply.get("bkpt").get("number").as_text().map(str::to_owned);
+        }
+        Ok(self.return_breakpoint.clone())
+    }
+
+    fn remove_return_breakpoint(&mut self) -> Result<()> {
+        if let Some(number) = self.return_breakpoint.take() {
+            self.gdb.call(format!("-break-delete {number}"))?.ok();
+        }
+        Ok(())
+    }
+
+    /// Whether a step has ended in another warp than it began in. To step past a function that it skips, such as the
+    /// probe's printf, cuda-gdb lets the whole GPU run, and stops in whichever warp returns first. Within a warp it may
+    /// move the focus on purpose, away from a thread that has diverged.
+    fn has_step_changed_warp(&self, fields: &Value) -> bool {
+        let (Some(Resume::Over | Resume::Into), Some(kernel)) = (&self.resumed, &self.context.kernel) else {
+            return false;
+        };
+        let focus = fields.get("CudaFocus");
+        let (Some(block), Some(thread)) = (focus.parsed("blockIdx"), focus.parsed("threadIdx")) else { return false };
+        let stopped = kernel.shape.id(block, thread);
+        stopped.block != kernel.focus.block || stopped.thread / WARP_SIZE != kernel.focus.thread / WARP_SIZE
+    }
+
+    /// Gives the focus back to the thread that the user is stepping, and takes it on to the end of its step.
+    /// Returns `None` if that thread has left the GPU.
+    fn follow_stepped_thread(&mut self) -> Result<Option<Verdict>> {
+        self.remove_return_breakpoint()?;
+        let Some(kernel) = &self.context.kernel else { return Ok(None) };
+        let (block, thread) = kernel.shape.indices(kernel.focus);
+        let switch = context::focus_command(&Focus::InKernel { kernel: kernel.number, block, thread });
+        if self.gdb.call(switch)?.is_err() {
+            return Ok(None);
+        }
+        let stack = context::raw_stack(&mut self.gdb)?;
+        if let Some(site) = stack.first().and_then(|top| own_site(self.built, top, true)) {
+            // This makes a thread that is still on its line step again.
+            self.left_user_code = true;
+            return Ok(Some(self.judge_step(Some(&site))));
+        }
+        let Some(number) = self.insert_return_breakpoint(&stack)? else { return Ok(Some(Verdict::Show(Reason::Step))) };
+        // With the condition, gdb itself passes over the other warps that return there.
+        let only_there = Breakpoint { block: Some(block.0), thread: Some(thread.0), ..Breakpoint::default() };
+        let condition = format!("-break-condition {number} {}", only_there.full_condition());
+        Ok(Some(Verdict::GoOn(vec![condition, "-exec-continue".into()])))
     }
 
     fn is_stepping(&self) -> bool {

@@ -90,6 +90,19 @@ fn a_step_passes_over_printf_and_its_line_arrives_at_the_stop() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn a_step_over_printf_stays_in_its_thread_when_others_print_sooner() {
+    let gpu = Computer::with_gpu();
+    let program = fixture("slow_line.cu");
+    for step in ["next", "step"] {
+        let options = [&program, "--no-break-main", "--break", "slow_line.cu:10 block 3 thread 0"];
+        let session = gpu.debug(&options, &["delete slow_line.cu:10", step, "continue"]).expect(0);
+        assert_eq!(session.stops(), ["breakpoint say:10 [3,0,0] [0,0,0]", "step say:11 [3,0,0] [0,0,0]"]);
+        assert_eq!(session.events("kernel_line").len(), 8);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn shared_and_global_memory_registers_and_units_are_shown() {
     let commands = [
         "array 4 tile",
