@@ -16,10 +16,12 @@ pub const ACCESSORS: [&str; 12] =
 pub fn side_effect(expression: &str) -> Option<&'static str> {
     static LITERAL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"'(?:\\.|[^'\\])'|"(?:\\.|[^"\\])*""#));
     static COMPARISON: LazyLock<Regex> = LazyLock::new(|| pattern(r"[=!<>]="));
-    // `sizeof(x)` and the cast in `(float)(x)` only look like calls.
+    // `sizeof(x)` and the casts `(float)(x)`, `float(x)` and `static_cast<float>(x)` only look like calls.
     static NOT_A_CALL: LazyLock<Regex> = LazyLock::new(|| {
-        let type_word = r"@\w+|const|unsigned|signed|char|short|int|long|float|double|bool|size_t";
-        pattern(&format!(r"\b(?:sizeof|alignof)\b|(?:^|[^\w\s)\]>])\s*\((?:\s*(?:{type_word})\b)+[\s*]*\)"))
+        let type_word = r"const|unsigned|signed|char|short|int|long|float|double|bool|size_t|u?int\d+_t";
+        let c_cast = format!(r"(?:^|[^\w\s)\]>])\s*\((?:\s*(?:@\w+|{type_word})\b)+[\s*]*\)");
+        let named_cast = r"\b(?:static|reinterpret|const)_cast\s*<[^()]*>";
+        pattern(&format!(r"{c_cast}|{named_cast}|\b(?:sizeof|alignof)\b|\b(?:{type_word})\s*\("))
     });
     static ACCESSOR: LazyLock<Regex> =
         LazyLock::new(|| pattern(&format!(r"(?:\.|->)(?:{})\s*\(", ACCESSORS.join("|"))));
@@ -68,6 +70,8 @@ mod tests {
             "a - -b",
             "v.at(p->size() - 1) + m[\"a=b\"]",
             "a * (b + c)",
+            "static_cast<unsigned int>(a) * *reinterpret_cast<Pair<int> *>(p)",
+            "int(a) + (uint8_t)(b)",
         ] {
             assert_eq!(side_effect(expression), None, "{expression}");
         }
@@ -86,6 +90,10 @@ mod tests {
             "(f)(1)",
             "t[0](1)",
             "f<int>(1)",
+            "static_cast<int>(f(1))",
+            "int(f (1))",
+            "print(1)",
+            "f(int(a))",
             "'f.cu'::f()",
             "$_shell(\"x\")",
             "a == (b = 1)",
