@@ -30,6 +30,9 @@ impl Runs {
         while let Some(update) = self.activity.as_ref().and_then(|activity| activity.task.next(around.shared)) {
             let outcome = self.take_update(update, around);
             around.shared.report(outcome);
+            if self.activity.is_none() {
+                self.status_at_end = Some(around.shared.status.clone());
+            }
             if started.elapsed() >= TIME_FOR_EVENTS {
                 return around.shared.workers.wake();
             }

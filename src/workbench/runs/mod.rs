@@ -32,7 +32,7 @@ use super::dialogs::{Choice, Dialog};
 use super::editor::Editor;
 use super::editor::document::Reveal;
 use super::files::Files;
-use super::shared::Shared;
+use super::shared::{Shared, Status};
 use super::task_handle::TaskHandle;
 use super::work::Work;
 use super::workers::Workers;
@@ -97,6 +97,8 @@ pub struct Runs {
     attachment: Option<TaskHandle<(), debug::Report>>,
     queued: Option<Queued>,
     last_work: Option<Work>,
+    /// What the status bar said when the last activity ended.
+    status_at_end: Option<Status>,
     /// The targets of the last run on several.
     last_several: Vec<String>,
 }
@@ -167,6 +169,7 @@ impl Runs {
             attachment: None,
             queued: None,
             last_work: None,
+            status_at_end: None,
             last_several: Vec::new(),
         }
     }
@@ -300,8 +303,9 @@ impl Runs {
     fn build_ahead_if_due(&mut self, around: &mut Surroundings) {
         let shared = &mut *around.shared;
         if let Some(compiled) = self.ahead.take_result() {
-            // What the status bar says of the last build is about other text.
-            if self.build.has_failed() || self.last_work == Some(Work::Build) {
+            // What the status bar says of the last build is about other text. A later message stays.
+            let ended_with_build = self.build.has_failed() || self.last_work == Some(Work::Build);
+            if ended_with_build && self.status_at_end.as_ref() == Some(&shared.status) {
                 shared.set_ready();
             }
             self.build.take_build_ahead(compiled.compiles, compiled.diagnostics, compiled.numbering, shared);

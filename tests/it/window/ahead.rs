@@ -104,6 +104,25 @@ fn a_stale_program_never_runs() {
 }
 
 #[test]
+fn it_clears_what_the_status_bar_says_of_the_last_build_but_no_later_message() {
+    let (computer, _sshd, mut screen) = watched_project();
+    screen.click("Build on");
+    screen.wait_for("files sent");
+    screen.retype("a.cpp", &saying("two"));
+    screen.wait_for("Built ahead");
+    assert!(screen.has("Ready"));
+
+    computer.write("gate", "");
+    screen.retype("a.cpp", &saying("three"));
+    screen.key(Key::F12);
+    screen.wait_for("Put the cursor on a name");
+    screen.wait_until("the next build ahead", |screen| !screen.shows("Built ahead"));
+    fs::remove_file(computer.path("gate")).unwrap();
+    screen.wait_for("Built ahead");
+    assert!(screen.shows("Put the cursor on a name"));
+}
+
+#[test]
 fn typing_is_compiled_after_the_first_build_but_not_during_a_run_or_when_switched_off() {
     let (computer, _sshd, mut screen) = watched_project();
     let mark = computer.path("ran");
