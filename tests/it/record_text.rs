@@ -2,15 +2,12 @@
 
 use std::process::Command;
 
-use crate::support::{Outcome, fixture, in_repo};
+use crate::support::{Outcome, build_with_runner_headers};
 
 #[test]
 fn whole_numbers_read_as_the_c_library_prints_them() {
     let folder = tempfile::tempdir().unwrap();
-    let program = folder.path().join("record_text");
-    let mut compiler = Command::new("g++");
-    compiler.args(["-std=c++98", "-O1", "-I", &in_repo("native/runner"), &fixture("record_text.cpp"), "-o"]);
-    Outcome::of(compiler.arg(&program)).expect(0);
+    let program = build_with_runner_headers("record_text.cpp", folder.path());
 
     let mut values = vec![0, 1, -1, 9, 10, -10, 1_000_000_000, i32::MAX, i32::MIN];
     let mut random = fastrand::Rng::with_seed(1);

@@ -2,17 +2,14 @@
 
 use std::process::Command;
 
-use crate::support::{fixture, in_repo};
+use crate::support::build_with_runner_headers;
 
 const MIB: u64 = 1 << 20;
 
 #[test]
 fn a_stalled_link_loses_no_frame_and_fills_no_more_than_the_cap_or_the_disk() {
     let folder = tempfile::tempdir().unwrap();
-    let program = folder.path().join("stalled_link");
-    let mut compiler = Command::new("g++");
-    compiler.args(["-std=c++98", "-O2", "-I", &in_repo("native/runner"), &fixture("stalled_link.cpp"), "-o"]);
-    assert!(compiler.arg(&program).status().unwrap().success());
+    let program = build_with_runner_headers("stalled_link.cpp", folder.path());
 
     for (room, largest) in [(512, 256), (20, 20), (0, 0)] {
         let output = Command::new(&program).arg(room.to_string()).current_dir(&folder).output().unwrap();

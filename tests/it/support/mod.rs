@@ -77,6 +77,15 @@ pub fn skip(reason: &str) -> bool {
     false
 }
 
+/// Compiles a fixture that drives a part of the runner directly, and returns the program, which lies in `folder`.
+pub fn build_with_runner_headers(name: &str, folder: &Path) -> PathBuf {
+    let program = folder.join("program");
+    let mut compiler = Command::new("g++");
+    compiler.args(["-std=c++98", "-O2", "-I", &in_repo("native/runner"), &fixture(name), "-o"]).arg(&program);
+    Outcome::of(&mut compiler).expect(0);
+    program
+}
+
 pub fn is_running(process: &str) -> bool {
     fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|status| !status.contains(") Z"))
 }
